@@ -1,0 +1,1 @@
+"""People and model observers take the same trials, and are compared trial by trial."""
