@@ -46,8 +46,11 @@ def make_array(
     theta_deg[:n] = direction_deg + rng.uniform(-jitter_deg, jitter_deg, n)
     # Shuffled, so that an index says nothing about the target.
     order = rng.permutation(design.elements)
+    elements = _stored(xy[order], theta_deg[order])
     geometry: Geometry = {
-        **_stored(xy[order], theta_deg[order]),
+        "x": elements["x"],
+        "y": elements["y"],
+        "theta_deg": elements["theta_deg"],
         "frequency": design.frequency,
         "path": order.argsort()[:n].tolist(),
     }

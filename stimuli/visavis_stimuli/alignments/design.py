@@ -1,11 +1,12 @@
 """The parameters of an alignment study, with the paper's first experiment as the default."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from visavis_stimuli.alignments.graph import NEIGHBOUR_COUNTS
+from visavis_stimuli.alignments.graph import check_neighbours
 from visavis_stimuli.alignments.layout import FIELD_PX, min_distance_px, target_spacing_px
 from visavis_stimuli.paradigm import MAX_TRIALS, Design, Preset, Published
 
@@ -92,7 +93,7 @@ class AlignmentDesign(Design):
 
     @model_validator(mode="after")
     def _trials_can_be_listed(self) -> Self:
-        levels = {
+        levels: dict[str, Sequence[float]] = {
             "target lengths": self.lengths,
             "orientation jitters": self.jitters_deg,
             "turning angles": self.turns_deg,
@@ -138,8 +139,7 @@ class AlignmentDesign(Design):
     def _trials_can_be_run(self) -> Self:
         if self.mask_ms and not self.presentation_ms:
             raise ValueError("A mask needs a timed image: set a presentation time, or no mask.")
-        if self.neighbours not in NEIGHBOUR_COUNTS:
-            raise ValueError(f"The model takes 4 or 6 neighbours, not {self.neighbours}.")
+        check_neighbours(self.neighbours)
         return self
 
 

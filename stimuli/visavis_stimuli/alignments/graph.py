@@ -40,11 +40,15 @@ class Graph:
         return log10_nfa(omega, points, len(self.xy), self.neighbours)
 
 
-def build_graph(xy: ArrayLike, theta: ArrayLike, neighbours: int) -> Graph:
+def check_neighbours(neighbours: int) -> None:
     if neighbours not in NEIGHBOUR_COUNTS:
         raise ValueError(
             f"The number of neighbours must be 6, or 4 for a square grid, not {neighbours!r}."
         )
+
+
+def build_graph(xy: ArrayLike, theta: ArrayLike, neighbours: int) -> Graph:
+    check_neighbours(neighbours)
     neighbours = int(neighbours)
     xy, theta = _checked(xy, theta)
     order = _order_by_position(xy)

@@ -12,6 +12,7 @@ from visavis_stimuli.alignments.design import PRESETS, AlignmentDesign
 from visavis_stimuli.alignments.detector import Detection, detect
 from visavis_stimuli.alignments.gabor import draw_patches
 from visavis_stimuli.alignments.graph import build_graph
+from visavis_stimuli.alignments.hiding import hiding_checks
 from visavis_stimuli.alignments.layout import IMAGE_PX, min_distance_px
 from visavis_stimuli.alignments.nfa import Floats, chain_log10_nfa
 from visavis_stimuli.alignments.simulation import simulate_subject
@@ -19,6 +20,7 @@ from visavis_stimuli.alignments.wording import TEXTS, describe_design
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
     Answer,
+    Check,
     Column,
     Conditions,
     Curve,
@@ -153,6 +155,14 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
     def easiest(self, trials: Columns) -> NDArray[np.bool_] | None:
         log10_nfa = _numbers(trials, "target_log10_nfa")
         return None if log10_nfa is None else log10_nfa < EASY_LOG10_NFA
+
+    def checks(
+        self,
+        design: AlignmentDesign,
+        stimuli: Sequence[Stimulus[Geometry]],
+        rng: np.random.Generator,
+    ) -> list[Check]:
+        return hiding_checks(design, [stimulus.geometry for stimulus in stimuli], rng)
 
 
 def _detect(design: AlignmentDesign, geometry: Geometry) -> Detection:
