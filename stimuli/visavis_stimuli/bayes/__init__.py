@@ -1,0 +1,1 @@
+"""What the Demon and the three experiments on priors share (Mamassian, Landy & Maloney)."""

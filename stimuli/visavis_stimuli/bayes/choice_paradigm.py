@@ -1,0 +1,179 @@
+"""An ambiguous figure, shown briefly at many orientations, and a choice between two readings."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from visavis_stimuli.bayes import inference
+from visavis_stimuli.bayes.design import ChoiceDesign
+from visavis_stimuli.bayes.prior_model import PriorModel
+from visavis_stimuli.bayes.table import split_conditions
+from visavis_stimuli.fitted_model import Columns
+from visavis_stimuli.paradigm import (
+    Answer,
+    Column,
+    Conditions,
+    GeometryT,
+    Paradigm,
+    Stimulus,
+    Timing,
+)
+
+ChoiceDesignT = TypeVar("ChoiceDesignT", bound=ChoiceDesign)
+
+SOURCE = "Mamassian, Landy & Maloney, Bayesian Modelling of Visual Perception"
+ORIENTATION = Column(
+    "orientation_deg", "Orientation", "How far the figure is turned anticlockwise.", "°"
+)
+HOW_TO_ANSWER = (
+    "Look at the centre of the screen. Each picture appears only briefly, and may be followed by "
+    "a jumbled pattern, which you can ignore.\n\n"
+    "Give your first impression. There is no right or wrong answer, and it is fine to give the "
+    "same answer many times in a row. If you are unsure, choose whichever seemed closer.\n\n"
+    "Please sit straight, and keep your head and the screen upright throughout."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
+    """Its geometry holds the trial's conditions under their column names."""
+
+    fitted_model: PriorModel = field()
+
+    @abstractmethod
+    def make_geometry(
+        self, conditions: Conditions, mask_seed: int, rng: np.random.Generator
+    ) -> GeometryT: ...
+
+    @abstractmethod
+    def describe_stimuli(self, design: ChoiceDesignT) -> str:
+        """Sentences on the picture and on the question asked."""
+
+    def test_conditions(self, design: ChoiceDesignT) -> list[Conditions]:
+        levels = design.levels()
+        combinations = list(product(*levels.values())) * design.repeats
+        return [dict(zip(levels, values, strict=True)) for values in combinations]
+
+    def training_conditions(
+        self, design: ChoiceDesignT, count: int, rng: np.random.Generator
+    ) -> list[Conditions]:
+        # Spread evenly round the circle, so that practice favours neither reading.
+        levels = design.levels()
+        orientations = levels.pop("orientation_deg")
+        turns = rng.permutation((np.arange(count) + rng.random()) / count)
+        return [
+            {"orientation_deg": orientations[int(turn * len(orientations))]}
+            | {name: values[rng.integers(len(values))] for name, values in levels.items()}
+            for turn in turns
+        ]
+
+    def make_stimulus(
+        self, design: ChoiceDesignT, conditions: Conditions, rng: np.random.Generator
+    ) -> Stimulus[GeometryT]:
+        geometry = self.make_geometry(conditions, int(rng.integers(2**31)), rng)
+        return Stimulus(geometry, dict(conditions))
+
+    def timing(self, design: ChoiceDesignT) -> Timing:
+        return Timing(design.gap_ms, design.fixation_ms, design.image_ms, design.mask_ms)
+
+    def score(self, geometry: GeometryT, answer: Answer) -> bool:
+        return answer.choice == self.choices[0]
+
+    def observe(
+        self, design: ChoiceDesignT, geometry: GeometryT, rng: np.random.Generator
+    ) -> Answer:
+        model = self.fitted_model
+        (belief,) = model.posterior(np.array(model.typical), self._as_columns([geometry]))
+        if design.decision_rule == "MAP":
+            return Answer(choice=self.choices[int(inference.maximum_a_posteriori(belief))])
+        return Answer(choice=self.choices[int(inference.match_probability(belief, rng))])
+
+    def simulate(
+        self,
+        design: ChoiceDesignT,
+        stimuli: Sequence[Stimulus[GeometryT]],
+        rng: np.random.Generator,
+    ) -> list[tuple[Answer, float]]:
+        if not stimuli:
+            return []
+        model = self.fitted_model
+        solution = model.individual(rng)
+        trials = self._as_columns([stimulus.geometry for stimulus in stimuli])
+        belief = np.empty((len(stimuli), 2))
+        for _, rows in split_conditions(trials, model.fitted_apart_by):
+            part = {name: values[rows] for name, values in trials.items()}
+            contrasts = {name: part[name][0] for name in model.fitted_apart_by}
+            belief[rows] = model.posterior(model.at_contrast(solution, contrasts), part)
+
+        lapse_rate = rng.uniform(0, 0.03)
+        readings = inference.match_probability(belief + lapse_rate * (0.5 - belief), rng)
+        # Answers slow down as the two readings come closer to a tie.
+        doubt = 4 * belief.prod(axis=1)
+        pace_ms = 420 * rng.lognormal(0, 0.2)
+        rt_ms = design.image_ms + design.mask_ms + pace_ms * rng.lognormal(0.4 * doubt, 0.35)
+        return [
+            (Answer(choice=self.choices[reading]), rt)
+            for reading, rt in zip(readings.tolist(), rt_ms.tolist(), strict=True)
+        ]
+
+    def geometry_table(self, geometry: GeometryT) -> dict[str, list[Any]]:
+        return {name: [value] for name, value in geometry.items()}
+
+    def describe(self, design: ChoiceDesignT) -> str:
+        sentences = (
+            self.describe_stimuli(design),
+            _describe_procedure(design),
+            self._describe_observer(design),
+        )
+        return " ".join(sentences)
+
+    def _describe_observer(self, design: ChoiceDesignT) -> str:
+        model = self.fitted_model
+        values = "; ".join(
+            f"{parameter.label[0].lower()}{parameter.label[1:]}: "
+            f"{scale.report(value):.3g}{parameter.unit}"
+            for (parameter, scale), value in zip(model.unknowns, model.typical, strict=True)
+        )
+        return (
+            "The model observer summed over the three-dimensional scenes that could have produced "
+            f"the image, weighted by its priors ({values}), and answered by {design.decision_rule}."
+        )
+
+    def _as_columns(self, geometries: Sequence[Mapping[str, Any]]) -> Columns:
+        return {
+            column.name: np.array([geometry[column.name] for geometry in geometries])
+            for column in self.columns
+        }
+
+
+def listed(values: Iterable[object]) -> str:
+    *others, last = map(str, values)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _describe_procedure(design: ChoiceDesign) -> str:
+    phases = {
+        "a blank screen": design.gap_ms,
+        "a fixation mark": design.fixation_ms,
+        "the image": design.image_ms,
+        "a mask": design.mask_ms,
+    }
+    shown = ", then ".join(f"{phase} for {ms} ms" for phase, ms in phases.items() if ms)
+    practice = sum(design.training_runs)
+    return (
+        f"The figure appeared at {360 // design.orientation_step_deg} orientations, "
+        f"{design.orientation_step_deg}° apart, with {_counted(design.repeats, 'trial')} of each "
+        f"in each condition: {design.test_trials()} trials in random order, in "
+        f"{_counted(design.blocks, 'block')}"
+        f"{', after ' + _counted(practice, 'practice trial') if practice else ''}. "
+        f"A trial showed {shown}. Subjects gave their first impression, with no time limit and "
+        "no feedback."
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

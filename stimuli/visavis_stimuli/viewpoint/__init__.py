@@ -1,0 +1,1 @@
+"""Egg or saddle line drawings, which measure the prior that surfaces are seen from above."""
