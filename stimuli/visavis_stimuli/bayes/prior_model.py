@@ -17,6 +17,9 @@ from visavis_stimuli.paradigm import Conditions
 
 Flag = Literal["", "on a bound", "not identifiable"]
 
+MIN_TRIALS_PER_PARAMETER = 5
+"""With fewer, the standard errors behind the flags cannot be trusted."""
+
 
 class PriorModel(FittedModel):
     """To an observer, a stimulus is an orientation and one more number: its variant."""
@@ -114,8 +117,10 @@ class PriorModel(FittedModel):
         return problem.solve(np.array(self.starts, dtype=float))
 
     def _flags(self, problem: Problem, solution: Floats, variants: set[float]) -> list[Flag]:
-        one_answer_only = not problem.counts.sum(axis=0).all()
-        confounded = self.parameters if one_answer_only else self.confounded(variants)
+        answers = problem.counts.sum(axis=0)
+        if not answers.all() or answers.sum() < MIN_TRIALS_PER_PARAMETER * len(solution):
+            return ["not identifiable"] * len(solution)
+        confounded = self.confounded(variants)
         on_bound, errors = problem.on_bound(solution), problem.standard_errors(solution)
         flags: list[Flag] = []
         for index, (parameter, scale) in enumerate(self.unknowns):

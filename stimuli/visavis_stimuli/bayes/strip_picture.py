@@ -88,7 +88,7 @@ def draw_noise_mask(seed: int, size_px: int) -> GreyImage:
 
     def weights(positions: Plane) -> Plane:
         # The cap keeps clear of subnormal numbers, which are slow to multiply.
-        return np.exp(-np.minimum(((positions - grid) / blur) ** 2 / 2, 20))
+        return np.asarray(np.exp(-np.minimum(((positions - grid) / blur) ** 2 / 2, 20)))
 
     blurred_rows = noise @ weights(pixel_centres(size_px)[:, None]).T
     typical_step = math.sqrt(math.pi) / blur * 2 / size_px
@@ -113,7 +113,7 @@ def _figure_axes(strips: Strips, x: Plane, y: Plane) -> tuple[Plane, Plane]:
 
 
 def _wrap(position: Plane, period: float) -> Plane:
-    return position - period * np.rint(position / period)
+    return np.asarray(position - period * np.rint(position / period))
 
 
 def _height(across: Plane) -> Plane:

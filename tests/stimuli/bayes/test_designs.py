@@ -1,0 +1,134 @@
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from visavis_stimuli.interaction.paradigm import PARADIGM as INTERACTION
+from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
+from visavis_stimuli.sequence import make_sequence
+from visavis_stimuli.viewpoint.paradigm import PARADIGM as VIEWPOINT
+
+each_paradigm = pytest.mark.parametrize(
+    "paradigm", [LIGHT, VIEWPOINT, INTERACTION], ids=lambda paradigm: paradigm.name
+)
+
+
+def fit(paradigm, stimuli, answers):
+    trials = {
+        column.name: np.array([stimulus.conditions[column.name] for stimulus in stimuli])
+        for column in paradigm.columns
+    }
+    outcome = np.array(list(map(paradigm.score, (s.geometry for s in stimuli), answers)))
+    subject = np.zeros(len(outcome), int)
+    return paradigm.fitted_model.fit(trials, outcome, subject, 0, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "preset", "stimuli", "repeats", "image_ms"),
+    [
+        (LIGHT, 0, 24, 10, 120),
+        (VIEWPOINT, 0, 72, 4, 500),
+        (INTERACTION, 0, 48, 10, 500),
+        (INTERACTION, 1, 192, 5, 500),
+    ],
+)
+def test_presets_cross_their_conditions_evenly(paradigm, preset, stimuli, repeats, image_ms):
+    design = paradigm.presets[preset].design
+    counts = Counter(tuple(trial.values()) for trial in paradigm.test_conditions(design))
+    assert list(counts.values()) == [repeats] * stimuli
+    timing = paradigm.timing(design)
+    assert (timing.fixation_ms, timing.image_ms, timing.mask_ms) == (500, image_ms, 300)
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "settings", "message"),
+    [
+        (LIGHT, {"orientation_step_deg": 25}, "must divide 360"),
+        (INTERACTION, {"repeats": 50}, "2400 trials, and the limit is 2000"),
+        (LIGHT, {"orientation_step_deg": 90, "repeats": 1, "blocks": 5}, "at most 4 blocks"),
+        (VIEWPOINT, {"figures": ["A", "A"]}, "each value once"),
+        (VIEWPOINT, {"figures": []}, "at least 1"),
+        (INTERACTION, {"contour_contrasts": [0.5, 0.5]}, "each value once"),
+    ],
+)
+def test_an_impossible_design_is_refused_with_cause_and_limit(paradigm, settings, message):
+    with pytest.raises(ValueError, match=message):
+        paradigm.design_type(**settings)
+
+
+def test_practice_goes_evenly_round_the_circle():
+    practice = LIGHT.training_conditions(LIGHT.design_type(), 8, np.random.default_rng(0))
+    assert set(np.diff(sorted(trial["orientation_deg"] for trial in practice))) == {45}
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "repeats", "expected"),
+    [
+        (LIGHT, 80, {"light_bias_deg": 25, "light_sd_deg": 40}),
+        (VIEWPOINT, 20, {"viewpoint_sd_deg": 30}),
+        (INTERACTION, 40, {"light_bias_deg": 10, "light_sd_deg": 40, "viewpoint_sd_deg": 80}),
+    ],
+)
+def test_the_model_subject_has_the_chapters_priors(paradigm, repeats, expected):
+    trials = list(make_sequence(paradigm, paradigm.design_type(repeats=repeats), 1, 1))
+    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials])
+    values = {name: found.estimates[name].value for name in expected}
+    assert values == pytest.approx(expected, rel=0.12, abs=4)
+
+
+def test_the_map_model_always_gives_the_more_probable_reading():
+    for trial in make_sequence(LIGHT, LIGHT.design_type(decision_rule="MAP"), 1, 1):
+        lit_from_above_left = np.cos(np.radians(trial.stimulus.conditions["orientation_deg"] - 25))
+        assert trial.model_answer.choice == ("narrow" if lit_from_above_left > 0 else "wide")
+
+
+def test_simulated_subjects_differ_and_hesitate_near_a_tie():
+    design, rng = LIGHT.design_type(), np.random.default_rng(0)
+    stimuli = [trial.stimulus for trial in make_sequence(LIGHT, design, 1, 1)]
+    subjects = [LIGHT.simulate(design, stimuli, rng) for _ in range(30)]
+    fits = [fit(LIGHT, stimuli, [answer for answer, _ in subject])[0] for subject in subjects]
+    biases = [found.estimates["light_bias_deg"].value for found in fits]
+    assert np.mean(biases) == pytest.approx(25, abs=6)
+    assert 7 < np.std(biases) < 16
+
+    rt_ms = np.mean([[rt for _, rt in subject] for subject in subjects], axis=0)
+    orientation = np.array([stimulus.conditions["orientation_deg"] for stimulus in stimuli])
+    assert rt_ms[orientation == 120].mean() > rt_ms[orientation == 30].mean() + 50
+
+
+def test_simulated_subjects_lean_more_on_a_prior_when_its_cue_has_more_contrast():
+    design, rng = INTERACTION.presets[1].design, np.random.default_rng(0)
+    stimuli = [trial.stimulus for trial in make_sequence(INTERACTION, design, 1, 1)] * 20
+    answers = [answer for answer, _ in INTERACTION.simulate(design, stimuli, rng)]
+    fits = fit(INTERACTION, stimuli, answers)
+    following = [each for each in INTERACTION.fitted_model.parameters if each.plotted_against]
+    assert len(following) == 2
+    for parameter in following:
+        low, high = (
+            [
+                found.estimates[parameter.name].value
+                for found in fits
+                if found.condition[parameter.plotted_against] == contrast
+            ]
+            for contrast in (0.2, 0.8)
+        )
+        assert min(low) > max(high)
+
+
+def test_the_description_follows_the_settings():
+    design = VIEWPOINT.design_type(
+        figures=["C"], orientation_step_deg=30, image_ms=250, mask_ms=0, decision_rule="MAP"
+    )
+    text = VIEWPOINT.describe(design)
+    for phrase in ("120° (figure C)", "12 orientations", "48 trials", "250 ms", "by MAP"):
+        assert phrase in text
+    assert "mask" not in text
+
+
+@each_paradigm
+def test_the_manual_names_every_field_and_parameter(paradigm):
+    manual = (Path(__file__).parents[3] / "docs" / "bayesian-observers.md").read_text("utf-8")
+    parameters = [parameter.name for parameter in paradigm.fitted_model.parameters]
+    for name in [*paradigm.design_type.model_fields, *parameters]:
+        assert f"`{name}`" in manual
