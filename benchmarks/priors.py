@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s, print_rows
 from visavis_stimuli.bayes import demon
@@ -101,11 +102,13 @@ def drawing(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    for mode in demon.MODES:
-        yield measure("Demon", mode, partial(demon.solve, 135, mode))
-    for paradigm in (LIGHT, VIEWPOINT, INTERACTION):
-        yield from fitting(paradigm)
-        yield from drawing(paradigm)
+    # The matrices are small, and on a busy machine BLAS threads only wait for one another.
+    with threadpool_limits(1):
+        for mode in demon.MODES:
+            yield measure("Demon", mode, partial(demon.solve, 135, mode))
+        for paradigm in (LIGHT, VIEWPOINT, INTERACTION):
+            yield from fitting(paradigm)
+            yield from drawing(paradigm)
 
 
 if __name__ == "__main__":
