@@ -64,9 +64,9 @@ def build_graph(xy: ArrayLike, theta: ArrayLike, neighbours: int) -> Graph:
     missing = (distance == 0) | (distance > 2 * distance[0].mean() * (1 + 1e-12))
     distance[missing] = np.inf
 
-    link_x, link_y = ((axis[head] - axis) / distance for axis in xy.T)
+    link_x, link_y = ((axis.take(head) - axis) / distance for axis in xy.T)
     cos, sin = np.cos(theta), np.sin(theta)
-    omega = link_omega(link_x, link_y, (cos, sin), (cos[head], sin[head]))
+    omega = link_omega(link_x, link_y, (cos, sin), (cos.take(head), sin.take(head)))
     omega[missing] = np.inf
     successor = head * neighbours + _straightest_rank(link_x, link_y, head, missing)
     return Graph(
@@ -87,7 +87,7 @@ def _straightest_rank(link_x: Floats, link_y: Floats, head: Indices, missing: An
     # NaN loses every comparison, so a missing link is never chosen over one that exists.
     onward_x = np.where(missing, np.nan, link_x)
     for rank in range(len(head)):
-        cosine = link_x * onward_x[rank][head] + link_y * link_y[rank][head]
+        cosine = link_x * onward_x[rank].take(head) + link_y * link_y[rank].take(head)
         np.maximum(best_rank, rank * (cosine > best_cosine), out=best_rank)
         np.fmax(best_cosine, cosine, out=best_cosine)
     return best_rank

@@ -56,7 +56,7 @@ def read_image(source: Source) -> Pixels:
     """Grey levels from 0 to 255, from a path or a binary file. Raises ValueError if unusable."""
     limit = f"the limit is {MAX_PIXELS:,} pixels (4096 × 4096)"
     try:
-        with Image.open(source, formats=FORMATS) as image:  # type: ignore[arg-type]
+        with Image.open(source, formats=FORMATS) as image:
             width, height = image.size
             grey = _grey_levels(image) if width * height <= MAX_PIXELS else None
     except UnidentifiedImageError as error:

@@ -22,8 +22,8 @@ def link_omega(link_x: Floats, link_y: Floats, *end_axes: tuple[Floats, Floats])
 
 def inner_probability(omega: Floats | float) -> Any:
     """F of Eq. 4, its three pieces written as one sum: the chance of ω or less inside a chain."""
-    past_first = np.maximum(omega - math.pi / 12, 0)
-    past_second = np.maximum(omega - 5 * math.pi / 12, 0)
+    past_first = (omega - math.pi / 12) * (omega > math.pi / 12)
+    past_second = (omega - 5 * math.pi / 12) * (omega > 5 * math.pi / 12)
     return 12 / math.pi**2 * (omega**2 - past_first**2 + past_second**2)
 
 

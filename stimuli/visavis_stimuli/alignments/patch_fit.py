@@ -1,4 +1,4 @@
-"""Least-squares fits of Gabor patches that share one size and frequency, each with its own phase."""
+"""Least-squares fits of Gabor patches that share a size and frequency, but not a phase."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ Pixels = NDArray[np.float32]
 
 # A patch is one row of these; EVEN and ODD are the amplitudes of its cosine and sine.
 X, Y, THETA, EVEN, ODD = range(5)
-WINDOW_SIGMAS = 2.8
+WINDOW_SIGMAS = 2.7
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,10 @@ class Fit:
     def __init__(self, image: Pixels, patches: Floats, shape: Shape) -> None:
         self.patches, self.shape = patches, shape
         height, width = image.shape
-        reach = math.ceil(WINDOW_SIGMAS * shape.sigma_px)
+        radius_px = WINDOW_SIGMAS * shape.sigma_px + 0.5
+        reach = math.floor(radius_px)
         down, right = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
-        disc = down**2 + right**2 <= (reach + 0.5) ** 2
+        disc = down**2 + right**2 <= radius_px**2
         columns = np.rint(patches[:, [X]]).astype(np.int32) + right[disc].astype(np.int32)
         rows = np.rint(patches[:, [Y]]).astype(np.int32) + down[disc].astype(np.int32)
         # Pixels beyond the border weigh nothing, so a cut patch is fitted on the part that shows.

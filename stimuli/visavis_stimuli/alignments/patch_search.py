@@ -6,7 +6,7 @@ patches that touch, and tells whether they are Gabor patches at all.
 """
 
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +26,11 @@ MIN_SIGMA_PX = 0.7
 MIN_RELATIVE_AMPLITUDE = 0.25
 MIN_SIGNAL_TO_NOISE = 5
 MIN_TYPICAL_SIGNAL_TO_NOISE = 7
+# What is left under the median patch, as a share of its energy: in all, and beyond the noise.
+MAX_RESIDUE = 0.5
 MAX_MISFIT = 0.2
+# A few objects in a photograph can resemble patches by luck, so fewer than this must fit better.
+MANY_PATCHES = 20
 MIN_TYPICAL_GAP_SIGMAS = 2.6
 
 
@@ -43,7 +47,10 @@ def find_elements(grey: ArrayLike) -> tuple[Floats, Floats]:
         return nothing
     picture = (picture - picture.min()) / np.ptp(picture)
     rows, columns = _panel(picture)
-    panel = picture[rows, columns]
+    # Rescaling and JPEG smear a margin into the panel's outermost pixels.
+    trim_px = 0 if picture[rows, columns].size == picture.size else 2
+    top, left = rows.start + trim_px, columns.start + trim_px
+    panel = picture[top : rows.stop - trim_px, left : columns.stop - trim_px]
     if min(panel.shape) < MIN_SIDE_PX:
         return nothing
 
@@ -57,8 +64,8 @@ def find_elements(grey: ArrayLike) -> tuple[Floats, Floats]:
     size = np.array(panel.shape[::-1])
     xy = (fit.patches[:, [X, Y]] + 0.5) * size / image.shape[::-1] - 0.5
     # A patch whose centre is beyond the border helps to fit its neighbours, but is no element.
-    within = ((xy > -1.5) & (xy < size + 0.5)).all(axis=1)
-    return xy[within] + (columns.start, rows.start), fit.patches[within, THETA] % math.pi
+    within = ((xy > -0.5 - trim_px) & (xy < size - 0.5 + trim_px)).all(axis=1)
+    return xy[within] + (left, top), fit.patches[within, THETA] % math.pi
 
 
 def _panel(picture: Pixels) -> tuple[slice, slice]:
@@ -70,14 +77,13 @@ def _panel(picture: Pixels) -> tuple[slice, slice]:
     if block.size > 0.05 * picture.size and block.mean() > 0.7:
         return rows, columns
     # Patches with faint flanks put the ground itself near one end of the range.
-    return slice(0, None), slice(0, None)
+    return slice(0, picture.shape[0]), slice(0, picture.shape[1])
 
 
 def _longest_run(counts: Floats) -> slice:
     changes = np.flatnonzero(np.diff(counts >= 0.3 * counts.max(), prepend=False, append=False))
     start, stop = max(changes.reshape(-1, 2).tolist(), key=lambda run: run[1] - run[0])
-    # Rescaling and JPEG smear a margin into the panel's outermost pixels.
-    return slice(start + 2 * (start > 0), stop - 2 * (stop < len(counts)))
+    return slice(start, stop)
 
 
 def _resized(image: Pixels, factor: float, resample: Image.Resampling) -> Pixels:
@@ -107,13 +113,15 @@ def _blurred(image: Pixels) -> Pixels:
     rows = padded[:-1] + padded[1:]
     rows = rows[:-1] + rows[1:]
     both = rows[:, :-1] + rows[:, 1:]
-    return (both[:, :-1] + both[:, 1:]) / np.float32(16)
+    total: Pixels = both[:, :-1] + both[:, 1:]
+    total /= 16
+    return total
 
 
 def _ground(image: Pixels) -> Pixels:
     """The background, which may vary slowly."""
-    block_means = _resized(image, 1 / 8, Image.Resampling.BOX)
-    background = ndimage.median_filter(block_means, 7)
+    block_means = _resized(image, 1 / 10, Image.Resampling.BOX)
+    background = ndimage.median_filter(block_means, 5)
     smooth = Image.fromarray(background).resize(image.shape[::-1], Image.Resampling.BILINEAR)
     return np.asarray(smooth)
 
@@ -126,19 +134,20 @@ def _guesses(image: Pixels, shape: Shape, most: int, min_amplitude: float = 0) -
     energy = smooth**2 + (slope_x**2 + slope_y**2) / slope_gain**2
     energy = ndimage.gaussian_filter(energy, 0.5 * shape.sigma_px, truncate=3)
 
-    floor = max(0.02 * energy.max(), 1e-8) if min_amplitude == 0 else (0.35 * min_amplitude) ** 2
-    rows, columns = np.nonzero(energy > floor)
-    padded = np.pad(energy, 1)
+    # Smoothing leaves a peak at least about a third of its patch's amplitude.
+    floor = (0.35 * min_amplitude) ** 2 if min_amplitude else max(0.02 * energy.max(), 1e-8)
+    peaks, padded = energy > floor, np.pad(energy, 1)
     for down, right in np.ndindex(3, 3):
-        peak = energy[rows, columns] >= padded[rows + down, columns + right]
-        rows, columns = rows[peak], columns[peak]
-    order = np.argsort(-energy[rows, columns])
+        peaks &= energy >= padded[down:, right:][: len(energy), : energy.shape[1]]
+    rows, columns = np.nonzero(peaks)
+    # Some to spare, since a few will lie too close to another.
+    order = np.argsort(-energy[rows, columns])[: 4 * most]
     guesses = np.zeros((len(order), 5))
     guesses[:, X], guesses[:, Y] = columns[order], rows[order]
     guesses = _apart(guesses, shape)[:most]
 
     # Doubling the gradients' angles lets the two sides of a stripe agree.
-    windows = Fit(image, guesses, shape)
+    windows = Fit(image, guesses, replace(shape, sigma_px=0.7 * shape.sigma_px))
     slopes = slope_x.take(windows.pixel) + 1j * slope_y.take(windows.pixel)
     guesses[:, THETA] = np.angle((windows.envelope * slopes**2).sum(axis=1)) / 2 + math.pi / 2
     return guesses
@@ -185,9 +194,9 @@ def _fit_all(image: Pixels, shape: Shape) -> Fit:
             break
         half_typical = float(np.median(amplitudes(fit.patches))) / 2
         missed = _guesses(fit.residual, shape, len(fit.patches), half_typical)
-        fit = _settled(image, np.concatenate([fit.patches, missed]), shape)
         if len(missed) == 0:
-            break
+            return _refitted(image, fit.improved(), shape)
+        fit = _settled(image, np.concatenate([fit.patches, missed]), shape)
     return fit
 
 
@@ -198,7 +207,7 @@ def _settled(image: Pixels, patches: Floats, shape: Shape) -> Fit:
         patches = fit.improved()
         moved = np.abs(patches - fit.patches)[:, [X, Y, THETA]]
         fit = _refitted(image, patches, shape)
-        if moved.max(initial=0) < 0.03:
+        if moved.max(initial=0) < 0.1:
             break
     return fit
 
@@ -233,6 +242,7 @@ def _looks_like_patches(fit: Fit) -> bool:
     gap_px = np.median(cKDTree(centres).query(centres, [2])[0])
     return bool(
         np.median(own) > (MIN_TYPICAL_SIGNAL_TO_NOISE * noise) ** 2
-        and misfit < MAX_MISFIT
+        and np.median(left) < MAX_RESIDUE * np.median(own)
+        and misfit < MAX_MISFIT * min(len(own) / MANY_PATCHES, 1)
         and gap_px > MIN_TYPICAL_GAP_SIGMAS * fit.shape.sigma_px
     )

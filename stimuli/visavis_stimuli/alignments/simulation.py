@@ -63,8 +63,8 @@ def _fineness(design: AlignmentDesign) -> float:
 
 def _design_ease_logits(design: AlignmentDesign) -> float:
     haste = 2 / (1 + design.presentation_ms / 1000) if design.presentation_ms else 0
-    return 0.0 + 1.0 * _fineness(design) + 0.0 * math.log(design.elements / 200) - haste
+    return 0.35 + 0.9 * _fineness(design) - haste
 
 
 def _pace_ms(design: AlignmentDesign) -> float:
-    return 700 if design.presentation_ms else 13_000 - 5_000 * _fineness(design)
+    return 700 if design.presentation_ms else 13_100 - 4_900 * _fineness(design)

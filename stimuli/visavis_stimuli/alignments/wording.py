@@ -8,21 +8,21 @@ from visavis_stimuli.alignments.layout import IMAGE_PX, min_distance_px, target_
 from visavis_stimuli.paradigm import Timing
 
 _TARGET = (
-    "You will see images made of many small dashes. In every image, a few dashes line up one "
-    "after another and point roughly along the line that they form. Its length, place and "
+    "You will see images made of many small dashes. In every image, a few dashes follow one "
+    "another to form a path, and each points roughly along it. The path's length, place and "
     "direction change from image to image."
 )
-_GUESS = "Some lines are very hard to see. If you are unsure, make your best guess."
+_GUESS = "Some paths are very hard to see. If you are unsure, make your best guess."
 
 TEXTS = {
-    "instructions": f"{_TARGET}\n\nFind the line and click on any one of its dashes.\n\n"
+    "instructions": f"{_TARGET}\n\nFind the path and click on any one of its dashes.\n\n"
     f"{_GUESS} There is no time limit, but try to spend no more than about 20 seconds on an image.",
     "instructions_timed": f"{_TARGET}\n\nLook at the centre before each image: it appears only "
-    "briefly, and may be followed by a second image that holds no line. When the frame is empty, "
-    f"click where you saw one of the line's dashes.\n\n{_GUESS}",
-    "caption_plain": "A few of these dashes line up. Can you find them?",
-    "caption_marked": "Here they are. A click on any of the circled dashes is correct.",
-    "caption_harder": "Often the line is shorter, or its dashes follow it less closely.",
+    "briefly, and may be followed by a second image that holds no path. When the frame is empty, "
+    f"click where you saw one of the path's dashes.\n\n{_GUESS}",
+    "caption_plain": "A few of these dashes form a path. Can you find it?",
+    "caption_marked": "Here it is. A click on any of the circled dashes is correct.",
+    "caption_harder": "Often the path is harder to see, like this one.",
 }
 
 
