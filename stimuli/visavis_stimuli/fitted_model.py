@@ -25,7 +25,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval. None stands for no finite number; a flagged one is no finding."""
+    """A value with its 95% interval. None is no finite number; a flagged one is no finding."""
 
     value: float | None
     low: float | None
@@ -72,4 +72,4 @@ class FittedModel(ABC):
     def priors(
         self, fit: Fit, direction_deg: NDArray[np.float64]
     ) -> dict[str, NDArray[np.float64]]:
-        """Each prior's density per degree, by label; directions run anticlockwise from rightward."""
+        """Each prior's density per degree, by label; directions run anticlockwise from right."""

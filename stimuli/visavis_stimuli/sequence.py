@@ -1,4 +1,4 @@
-"""A sequence: training runs, then the test trials in a fixed random order, each with the model's answer."""
+"""Training runs, then the test trials in a fixed random order, each with the model's answer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,0 +1,1 @@
+"""Statistics on arrays. Nothing here knows of paradigms, files or the database."""

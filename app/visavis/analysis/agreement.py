@@ -1,0 +1,172 @@
+"""Whether two observers succeed and fail on the same trials (Blusseau et al., Eq. 7)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from visavis.analysis.intervals import Interval, mean_interval
+from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
+
+MAX_PEERS = 300
+_PAIRS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Observers × stimuli."""
+
+    seen: Flags
+    right: Flags
+
+    @classmethod
+    def of(cls, trials: Trials) -> "Answers":
+        seen = np.zeros((len(trials.observers), trials.stimulus_count), dtype=np.bool_)
+        right = seen.copy()
+        seen[trials.observer, trials.stimulus] = True
+        right[trials.observer, trials.stimulus] = trials.outcome
+        return cls(seen, right)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """For pairs of observers a and b, over the `n` trials that they share."""
+
+    n: Indices
+    right_a: Indices
+    right_b: Indices
+    both_right: Indices
+
+    def __getitem__(self, which: Any) -> "Counts":
+        return Counts(
+            self.n[which], self.right_a[which], self.right_b[which], self.both_right[which]
+        )
+
+    @property
+    def k(self) -> Indices:
+        """The trials with the same outcome."""
+        return self.n - self.right_a - self.right_b + 2 * self.both_right
+
+    @property
+    def kappa(self) -> Floats:
+        """Cohen's κ. NaN when both give one and the same outcome throughout."""
+        by_chance = self.right_a * self.right_b + (self.n - self.right_a) * (self.n - self.right_b)
+        return ratio(self.k * self.n - by_chance, self.n**2 - by_chance)
+
+
+def count_pairs(answers: Answers, a: Indices, b: Indices, stimuli: Any = slice(None)) -> Counts:
+    """Every observer of `a` against every one of `b`, as matrices."""
+    seen_a, right_a, seen_b, right_b = (
+        matrix[:, stimuli][rows].astype(np.float32)  # Exact for counts below 16 million.
+        for rows in (a, b)
+        for matrix in (answers.seen, answers.right)
+    )
+    factors = ((seen_a, seen_b), (right_a, seen_b), (seen_a, right_b), (right_a, right_b))
+    return Counts(*((left @ right.T).astype(np.intp) for left, right in factors))
+
+
+def p_value(pairs: Counts) -> Floats:
+    """The chance of agreeing at least as often, were each observer's successes shuffled."""
+    tails = [np.empty(0)]
+    for start in range(0, len(pairs.n), _PAIRS_AT_ONCE):
+        some = pairs[start : start + _PAIRS_AT_ONCE]
+        tails.append(_upper_tail(_hypergeometric(some), some.both_right - _fewest_in_common(some)))
+    return np.concatenate(tails)
+
+
+def p_within_conditions(answers: Answers, a: Indices, b: Indices, condition: Indices) -> Floats:
+    """For the pairs (a[i], b[i]): as `p_value`, but shuffling only within each condition.
+
+    The number that both get right is then a sum of independent hypergeometrics.
+    """
+    order = np.argsort(condition, kind="stable")
+    starts = np.flatnonzero(np.diff(condition[order], prepend=-1))
+    seen, right = answers.seen[:, order], answers.right[:, order]
+    tails = [np.empty(0)]
+    for start in range(0, len(a), _PAIRS_AT_ONCE):
+        i, j = a[start : start + _PAIRS_AT_ONCE], b[start : start + _PAIRS_AT_ONCE]
+        shared = (seen[i] & seen[j], right[i] & seen[j], seen[i] & right[j], right[i] & right[j])
+        counts = Counts(*(np.add.reduceat(each, starts, axis=1, dtype=np.intp) for each in shared))
+        law = np.ones((1, len(i)))
+        for group in range(len(starts)):
+            law = _convolve(law, _hypergeometric(counts[:, group]))
+        tails.append(_upper_tail(law, (counts.both_right - _fewest_in_common(counts)).sum(axis=1)))
+    return np.concatenate(tails)
+
+
+@dataclass(frozen=True)
+class Consistency:
+    """Mean κ over the subjects who share trials with the model and with another subject."""
+
+    subjects: int
+    between_subjects: Interval
+    with_model: Interval
+    difference: Interval
+
+
+def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consistency:
+    """Do subjects agree with the model as much as with each other?
+
+    Each is compared with at most MAX_PEERS others, drawn at random, so that time stays linear.
+    """
+    peers = np.random.default_rng(0).permutation(subjects)[:MAX_PEERS]
+    with_peers, with_model = np.empty(len(subjects)), np.empty(len(subjects))
+    for start in range(0, len(subjects), 1000):
+        some = slice(start, start + 1000)
+        kappa = count_pairs(answers, subjects[some], peers).kappa
+        kappa[subjects[some, None] == peers] = np.nan
+        with_peers[some] = _known_mean(kappa)
+        with_model[some] = _known_mean(count_pairs(answers, subjects[some], models).kappa)
+    usable = ~np.isnan(with_peers) if not len(models) else ~np.isnan(with_peers + with_model)
+    with_peers, with_model = with_peers[usable], with_model[usable]
+    # A subject is in every one of their pairs, so pairs are not independent. Doubling each
+    # subject's deviation gives the variance of a mean over pairs (a U-statistic).
+    influence = 2 * with_peers - with_peers.mean() if len(with_peers) else with_peers
+    if len(with_peers) < 3:  # One pair says nothing about the spread between pairs.
+        means = [
+            mean_interval(each).value for each in (influence, with_model, with_model - influence)
+        ]
+        return Consistency(len(with_peers), *(Interval(mean, np.nan, np.nan) for mean in means))
+    return Consistency(
+        len(with_peers), *map(mean_interval, (influence, with_model, with_model - influence))
+    )
+
+
+def _known_mean(matrix: Floats) -> Floats:
+    return ratio(np.nansum(matrix, axis=1), (~np.isnan(matrix)).sum(axis=1))
+
+
+def _fewest_in_common(pairs: Counts) -> Indices:
+    return np.maximum(pairs.right_a + pairs.right_b - pairs.n, 0)
+
+
+def _hypergeometric(pairs: Counts) -> Floats:
+    """Counts × pairs: the law of `both_right`, starting from the fewest that each pair can have."""
+    n, a, b = pairs.n, pairs.right_a, pairs.right_b
+    fewest, most = _fewest_in_common(pairs), np.minimum(a, b)
+    tried = fewest + np.arange((most - fewest).max() + 1)[:, None]
+    both = np.minimum(tried, most)
+    log_factorial = gammaln(np.arange(n.max() + 1) + 1.0)
+
+    def log_choose(total: NDArray[Any], chosen: NDArray[Any]) -> Floats:
+        return np.asarray(
+            log_factorial[total] - log_factorial[chosen] - log_factorial[total - chosen]
+        )
+
+    log_law = log_choose(a, both) + log_choose(n - a, b - both) - log_choose(n, b)
+    return np.where(tried <= most, np.exp(log_law), 0)
+
+
+def _convolve(law: Floats, other: Floats) -> Floats:
+    """Directly: a Fourier transform would lose the small tail probabilities."""
+    total = np.zeros((len(law) + len(other) - 1, law.shape[1]))
+    for shift, chance in enumerate(other):
+        total[shift : shift + len(law)] += law * chance
+    return total
+
+
+def _upper_tail(law: Floats, first: Indices) -> Floats:
+    tail: Floats = np.sum(law, axis=0, where=np.arange(len(law))[:, None] >= first)
+    return tail.clip(max=1)

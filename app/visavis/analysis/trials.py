@@ -1,0 +1,106 @@
+"""The table that every analysis starts from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Test trials. An observer answers a stimulus at most once."""
+
+    observers: list[str]
+    is_model: Flags
+    stimuli: dict[str, NDArray[Any]]
+    """The columns that describe the stimuli; `stimulus` holds their names."""
+
+    # One entry for each trial.
+    observer: Indices
+    stimulus: Indices
+    outcome: Flags
+    rt_ms: Floats
+    """NaN where there is none."""
+
+    @property
+    def stimulus_count(self) -> int:
+        return len(self.stimuli["stimulus"])
+
+    def where(self, keep: Flags) -> "Trials":
+        """Fewer trials, with observers and stimuli numbered as before."""
+        return replace(
+            self,
+            observer=self.observer[keep],
+            stimulus=self.stimulus[keep],
+            outcome=self.outcome[keep],
+            rt_ms=self.rt_ms[keep],
+        )
+
+    def of_subjects(self) -> "Trials":
+        return self.where(~self.is_model[self.observer])
+
+    def of_model(self) -> "Trials":
+        return self.where(self.is_model[self.observer])
+
+    def count_by_observer(self, values: NDArray[Any] | None = None) -> Floats:
+        return np.bincount(self.observer, values, len(self.observers)).astype(np.float64)
+
+    def count_by_stimulus(self, values: NDArray[Any] | None = None) -> Floats:
+        return np.bincount(self.stimulus, values, self.stimulus_count).astype(np.float64)
+
+    def mean_by_observer(self, values: NDArray[Any]) -> Floats:
+        """Over the values that are not NaN."""
+        known = ~np.isnan(values)
+        return ratio(
+            self.count_by_observer(np.where(known, values, 0)), self.count_by_observer(known)
+        )
+
+    def tabulate(self, group: Indices, groups: int, values: NDArray[Any] | None = None) -> Floats:
+        """Observers × groups: the sum of `values`, or the count, given each stimulus's group."""
+        cell = self.observer * groups + group[self.stimulus]
+        totals = np.bincount(cell, values, len(self.observers) * groups)
+        return totals.reshape(len(self.observers), groups).astype(np.float64)
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
+    """NaN where there is nothing to divide by."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bottom != 0, top / bottom, np.nan)
+
+
+def group_codes(columns: Sequence[NDArray[Any]], length: int) -> Indices:
+    """Numbers the combinations of the columns' values from zero, in sorted order."""
+    codes = np.zeros(length, dtype=np.intp)
+    for column in columns:
+        levels, level = np.unique(column, return_inverse=True)
+        codes = np.unique(codes * len(levels) + level, return_inverse=True)[1]
+    return codes
+
+
+def pool(studies: dict[str, Trials]) -> Trials:
+    """Several studies as one. Their subjects stay distinct; their models become one observer."""
+    observers = [MODEL]
+    observer, stimulus, first_stimulus = [], [], 0
+    for name, part in studies.items():
+        place = np.where(part.is_model, 0, len(observers) + np.cumsum(~part.is_model) - 1)
+        observers += [f"{name} {part.observers[at]}" for at in np.flatnonzero(~part.is_model)]
+        observer.append(place[part.observer])
+        stimulus.append(part.stimulus + first_stimulus)
+        first_stimulus += part.stimulus_count
+    parts = list(studies.values())
+    return Trials(
+        observers,
+        np.arange(len(observers)) == 0,
+        {name: np.concatenate([part.stimuli[name] for part in parts]) for name in parts[0].stimuli},
+        np.concatenate(observer),
+        np.concatenate(stimulus),
+        np.concatenate([part.outcome for part in parts]),
+        np.concatenate([part.rt_ms for part in parts]),
+    )

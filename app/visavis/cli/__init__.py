@@ -1,0 +1,38 @@
+"""The `visavis` command. Each subcommand imports what it needs only when it runs."""
+
+import os
+from typing import Any
+
+import click
+
+from visavis.cli import analysis, data, serving, studies
+from visavis.cli.tools import demon, detector
+from visavis.errors import Refused, Unavailable
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refused, Unavailable) as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has seen enough.
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        *(serving.serve, serving.admin, serving.backup, serving.restore),
+        *(studies.study, studies.generate, data.simulate, data.export),
+        *(analysis.analyze, analysis.fit, detector.detect, detector.false_alarms, demon.demon),
+    ],
+)
+@click.version_option(package_name="visavis")
+def main() -> None:
+    """Psychophysics in the browser, with model observers taking the same trials."""
+    # The matrices here are small. BLAS's threads would only spin, and take cores from subjects.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,89 @@
+"""Running a lab: the server, accounts and backups."""
+
+from pathlib import Path
+
+import click
+
+from visavis.cli.shared import EXISTING_FILE, PATH, built, data_option, lab_in
+
+
+@click.command()
+@data_option
+@click.option("--host", help="The address to listen on. Default: this computer only.")
+@click.option("--port", type=int, help="Default: 8000.")
+def serve(data: Path | None, host: str | None, port: int | None) -> None:
+    """Serve the studies and the experimenter's pages."""
+    from visavis.lab import accounts
+    from visavis.lab.building import needed_at_start
+    from visavis.lab.opening import open_lab
+    from visavis.settings import load_settings
+    from visavis.web import server
+
+    settings = load_settings(data, host=host, port=port)
+    address = server.resolve_free_address(settings)
+    lab = open_lab(settings)
+    accounts.add_configured_account(lab)
+    for study in needed_at_start(lab):
+        built(lab, study)
+    shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+        address, f"[{address}]" if ":" in address else address
+    )
+    url = settings.public_url.rstrip("/") or f"http://{shown_host}:{settings.port}"
+    click.echo(f"visavis is at {url}/admin (stop it with Ctrl+C)")
+    click.echo(f"Data folder: {settings.data_folder}")
+    if token := accounts.setup_token(lab):
+        click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
+    lab.close()  # Connections must not cross into the worker process.
+    server.run(settings, address)
+
+
+@click.group()
+def admin() -> None:
+    """Manage experimenters' accounts."""
+
+
+@admin.command()
+@click.argument("name")
+@click.password_option()
+@data_option
+def add(name: str, password: str, data: Path | None) -> None:
+    """Add an account."""
+    from visavis.lab.accounts import add_account
+
+    add_account(lab_in(data), name, password)
+    click.echo(f"Added {name}.")
+
+
+@admin.command()
+@click.argument("name")
+@click.password_option()
+@data_option
+def reset(name: str, password: str, data: Path | None) -> None:
+    """Set a new password, and end the account's logins."""
+    from visavis.lab.accounts import reset_password
+
+    reset_password(lab_in(data, create=False), name, password)
+    click.echo(f"{name} has a new password.")
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@data_option
+def backup(file: Path, data: Path | None) -> None:
+    """Copy the whole lab into one new FILE. Subjects can go on meanwhile."""
+    from visavis.lab.opening import back_up
+
+    back_up(lab_in(data, create=False), file)
+    click.echo(f"Wrote {file}. It holds recruitment IDs and the lab's secret: keep it private.")
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@data_option
+def restore(file: Path, data: Path | None) -> None:
+    """Bring a backup into a new data folder or an empty Postgres database."""
+    from visavis.lab import opening
+    from visavis.settings import load_settings
+
+    opening.restore(load_settings(data), file)
+    click.echo(f"Restored {file}.")

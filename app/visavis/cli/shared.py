@@ -1,0 +1,92 @@
+"""What the commands have in common."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from visavis.lab.lab import Lab
+    from visavis.lab.studies import Study
+    from visavis.tabular.writing import Table
+
+PATH = click.Path(path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**63 - 1)
+MAX_ROWS_PRINTED = 60
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="VISAVIS_DATA",
+    help="The data folder. Default: your user data folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
+    from visavis.lab.opening import open_lab
+    from visavis.settings import load_settings
+
+    lab = open_lab(load_settings(data), create=create)
+    click.get_current_context().call_on_close(lab.close)
+    return lab
+
+
+def built(lab: "Lab", study: "Study") -> "Study":
+    """Builds what is missing of the study first."""
+    from visavis.lab.building import build, image_total, images_built
+    from visavis.lab.studies import find_study
+
+    if not study.built:
+        follow(
+            f"Building {study.name}",
+            build(lab, study, threads=2),
+            image_total(study) - images_built(lab, study),
+        )
+    return find_study(lab, study.name)
+
+
+def follow(label: str, steps: Iterable[int], total: int) -> None:
+    """Runs the steps behind a progress bar, on standard error."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True, markup=False), redirect_stdout=False) as progress:
+        task = progress.add_task(label, total=total)
+        for step in steps:
+            progress.advance(task, step)
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def print_json(content: object) -> None:
+    click.echo(json.dumps(content, allow_nan=False))
+
+
+def print_table(table: "Table") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+
+    shown = RichTable(box=box.SIMPLE_HEAD)
+    for heading in table.headings:
+        shown.add_column(
+            heading.label, justify="right" if heading.style else "left", overflow="fold"
+        )
+    for row in table.shown_rows(MAX_ROWS_PRINTED):
+        shown.add_row(*(cell if cell.isprintable() else repr(cell) for cell in row))
+    console = Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
+    )
+    console.print(table.title, style="bold")
+    console.print(shown)
+    if len(table.rows) > MAX_ROWS_PRINTED:
+        console.print(
+            f"… and {len(table.rows) - MAX_ROWS_PRINTED:,} more rows: use --out or --json.\n"
+        )

@@ -1,0 +1,136 @@
+"""Studies as TOML files, and their stimuli without a server."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from visavis.cli.shared import (
+    EXISTING_FILE,
+    PATH,
+    SEED,
+    built,
+    data_option,
+    follow,
+    lab_in,
+    print_table,
+    say,
+)
+
+if TYPE_CHECKING:
+    from visavis.lab.definition import Definition
+
+
+def definition_from(source: str) -> "Definition":
+    """A preset's name, or a TOML file."""
+    from visavis.lab.definition import MAX_FILE_BYTES, from_preset, from_toml
+
+    if not (source.lower().endswith(".toml") or Path(source).is_file()):
+        return from_preset(source)
+    with Path(source).open("rb") as file:
+        return from_toml(file.read(MAX_FILE_BYTES + 1), source)
+
+
+@click.group()
+def study() -> None:
+    """List, read and write studies."""
+
+
+@study.command("list")
+@data_option
+def list_studies(data: Path | None) -> None:
+    """List the lab's studies with their progress."""
+    from visavis.lab.progress import progress_of
+    from visavis.lab.studies import all_studies
+    from visavis.tabular.writing import Heading, Table
+
+    lab = lab_in(data, create=False)
+    every = [progress_of(lab, each) for each in all_studies(lab)]
+    rows = [(each.study.name, each.state, each.finished, each.under_way) for each in every]
+    headings = [
+        Heading("study", "Study"),
+        Heading("state", "State"),
+        Heading("finished", "Finished", "d"),
+        Heading("under_way", "Under way", "d"),
+    ]
+    print_table(Table("Studies", headings, rows))
+
+
+@study.command()
+@click.argument("name")
+def preset(name: str) -> None:
+    """Print a preset as TOML, to start a study from."""
+    from visavis.lab.definition import from_preset
+
+    click.echo(from_preset(name).to_toml().encode(), nl=False)
+
+
+@study.command()
+@click.argument("name")
+@data_option
+def show(name: str, data: Path | None) -> None:
+    """Print one of the lab's studies as TOML."""
+    from visavis.lab.studies import find_study
+
+    click.echo(find_study(lab_in(data, create=False), name).definition.to_toml().encode(), nl=False)
+
+
+@study.command()
+@click.argument("file", type=EXISTING_FILE)
+@data_option
+def add(file: Path, data: Path | None) -> None:
+    """Create a draft study from a TOML FILE."""
+    from visavis.lab.studies import create_study, find_study
+
+    definition, lab = definition_from(str(file)), lab_in(data)
+    create_study(lab, definition)
+    built(lab, find_study(lab, definition.name))
+    click.echo(
+        f"{definition.name} is a draft. Open it with: visavis study status {definition.name} open"
+    )
+
+
+@study.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--discard-pilots", is_flag=True, help="Allow a new design to delete pilot sessions.")
+@data_option
+def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
+    """Change the study that a TOML FILE names."""
+    from visavis.lab.studies import find_study, update_study
+
+    definition, lab = definition_from(str(file)), lab_in(data, create=False)
+    update_study(lab, find_study(lab, definition.name), definition, discard_pilots=discard_pilots)
+    built(lab, find_study(lab, definition.name))
+    click.echo(f"Updated {definition.name}.")
+
+
+@study.command()
+@click.argument("name")
+@click.argument("new", type=click.Choice(["open", "closed"]))
+@data_option
+def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None:
+    """Open or close a study."""
+    from visavis.lab.studies import find_study, set_status
+
+    lab = lab_in(data, create=False)
+    set_status(lab, find_study(lab, name), new)
+    click.echo(f"{name} is {new}.")
+
+
+@click.command()
+@click.argument("source", metavar="STUDY")
+@click.option("--out", type=PATH, required=True, help="A new or empty folder.")
+@click.option("--seed", type=SEED, help="Default: a fresh one, recorded in trials.csv.")
+def generate(source: str, out: Path, seed: int | None) -> None:
+    """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
+    from visavis.lab.exports.formats import whole_or_nothing
+    from visavis.lab.exports.stimulus_files import write_fresh
+    from visavis.lab.studies import new_seed
+    from visavis_stimuli.sequence import plan_runs
+
+    definition = definition_from(source)
+    seed = new_seed() if seed is None else seed
+    total = sum(run.trials for run in plan_runs(definition.implementation, definition.design))
+    with whole_or_nothing(out, is_folder=True) as folder:
+        follow(f"Drawing {definition.name}", write_fresh(definition, seed, folder), total)
+    say(f"Wrote {total} trials to {out}, from seed {seed}.")

@@ -1,0 +1,111 @@
+"""The contour detector, and the check of its false-alarm bound."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from visavis.cli.shared import PATH, SEED, follow, json_option, print_json, print_table, say
+from visavis.cli.studies import definition_from
+from visavis.errors import Refused
+
+_ARRAYS_AT_ONCE = 25
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True))
+@click.option(
+    "--neighbours", type=click.Choice([4, 6]), default=6, help="4 for displays on a square grid."
+)
+@click.option("--overlay", type=PATH, help="Write a picture of each result into this folder.")
+@json_option
+def detect(paths: tuple[str, ...], neighbours: int, overlay: Path | None, as_json: bool) -> None:
+    """Find contours in images, in tables of x, y and theta_deg, or in folders of them."""
+    files = [file for path in paths for file in _files_in(path)]
+    if overlay:
+        overlay.mkdir(parents=True, exist_ok=True)
+        if len({Path(file).name for file in files}) < len(files):
+            raise Refused("Two files have the same name, so their overlays would collide.")
+    work = partial(_detect_one, neighbours=neighbours, overlay=overlay, as_json=as_json)
+    failed = False
+    for line in _on_all_cores(work, files) if len(files) > 3 else map(work, files):
+        if isinstance(line, Refused):
+            failed = True
+            say(f"Error: {line}")
+        else:
+            click.echo(line)
+    if failed:
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("source", metavar="STUDY")
+@click.option("--arrays", type=click.IntRange(2, 1_000_000), default=1000, help="Default: 1000.")
+@click.option("--seed", type=SEED, default=0)
+@json_option
+def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
+    """Check that target-free arrays hold fewer than ε chains with NFA < ε (Proposition 1).
+
+    STUDY is an alignments preset or TOML file.
+    """
+    from visavis.lab.false_alarms import count_batch, false_alarm_table
+
+    count = partial(count_batch, definition_from(source).design, seed)
+    batches = [
+        (start, min(_ARRAYS_AT_ONCE, arrays - start)) for start in range(0, arrays, _ARRAYS_AT_ONCE)
+    ]
+    results = _on_all_cores(count, batches)
+    counts = [next(results)]  # Workers are forked here, before the progress bar's thread starts.
+
+    def collect() -> Iterator[int]:
+        yield len(counts[0])
+        for batch in results:
+            counts.append(batch)
+            yield len(batch)
+
+    follow("Simulating", collect(), arrays)
+    table = false_alarm_table(counts)
+    if as_json:
+        print_json({"arrays": arrays, "false_alarms": table.records()})
+    else:
+        print_table(table)
+
+
+def _files_in(path: str) -> list[str]:
+    from visavis.lab.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES
+
+    if not Path(path).is_dir():
+        return [path]
+    files = sorted(
+        str(file)
+        for file in Path(path).iterdir()
+        # trials.csv is the index that `visavis generate` writes beside its stimuli.
+        if file.suffix.lower() in IMAGE_SUFFIXES + TABLE_SUFFIXES and file.name != "trials.csv"
+    )
+    if not files:
+        raise Refused(f"{path} holds no image or table.")
+    return files
+
+
+def _detect_one(name: str, neighbours: int, overlay: Path | None, as_json: bool) -> str | Refused:
+    from visavis.lab.detection import detect_in_file
+
+    try:
+        with Path(name).open("rb") as file:
+            found = detect_in_file(file, name, neighbours)
+    except Refused as refusal:
+        return refusal
+    if overlay:
+        (overlay / f"{Path(name).name}.overlay.png").write_bytes(found.overlay_png())
+    return json.dumps(found.as_json()) if as_json else f"{name}: {found.verdict}"
+
+
+def _on_all_cores(work: Any, items: list[Any]) -> Iterator[Any]:
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(min(len(items), os.cpu_count() or 1)) as pool:
+        yield from pool.map(work, items)

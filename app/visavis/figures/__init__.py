@@ -1,0 +1,1 @@
+"""Results as matplotlib figures: one path for pages, files and the report."""

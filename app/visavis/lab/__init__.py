@@ -1,0 +1,1 @@
+"""Use cases: studies, sessions, answers, results and exports."""

@@ -1,0 +1,66 @@
+"""One self-contained HTML file with the methods, figures and tables."""
+
+from base64 import b64encode
+from dataclasses import replace
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from visavis.lab.exports.methods import describe_analysis, describe_study
+from visavis.lab.lab import Lab
+from visavis.lab.results.catalogue import Results
+from visavis.lab.results.observers import quality_table
+from visavis.lab.results.stored import load_dataset
+from visavis.lab.results.stored_fits import fit_missing, stored_priors
+from visavis.lab.sessions import list_sessions
+from visavis.lab.studies import Study
+from visavis.resources import RESOURCES
+
+_TABLES = (
+    "summary",
+    "observers",
+    "thresholds",
+    "priors",
+    "consistency",
+    "agreement-model",
+    "curves",
+)
+_MAX_MATRIX_OBSERVERS = 16
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
+    """Of the simulated subjects instead of people, if `simulated`: the two are never pooled."""
+    dataset = load_dataset(lab, study, "simulated" if simulated else "subjects")
+    fitted = None
+    if study.paradigm.fitted_model:
+        sum(fit_missing(lab, study, dataset))
+        fitted, _ = stored_priors(lab, study, dataset)
+    results = Results([dataset], fitted=fitted)
+    tables = [results.table(name) for name in _TABLES]
+    if len(dataset.trials.observers) <= _MAX_MATRIX_OBSERVERS:
+        tables.append(results.table("agreement-matrix"))
+    left_out = [
+        each
+        for each in list_sessions(lab, study)
+        if each.kind == "human" and each.status != "finished"
+    ]
+    if left_out and not simulated:
+        tables.append(replace(quality_table(lab, study, left_out), title="Sessions left out"))
+    figures = [
+        (chart, data_url(results.figure_file(name, "svg"), "image/svg+xml"))
+        for name in results.figures
+        if (chart := results.figure(name))
+    ]
+    templates = Environment(loader=FileSystemLoader(RESOURCES / "templates"), autoescape=True)
+    page = templates.get_template("report.html").render(
+        study=study,
+        simulated=simulated,
+        methods=[describe_study(study), describe_analysis(study, dataset)],
+        figures=figures,
+        tables=filter(None, tables),
+    )
+    path.write_bytes(page.encode())

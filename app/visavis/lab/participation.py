@@ -1,0 +1,105 @@
+"""What a subject can do with their private code, apart from answering."""
+
+import time
+from dataclasses import asdict
+from typing import Any, Literal
+
+from pydantic import Field
+from sqlalchemy import bindparam, select
+
+from visavis.errors import Conflict, NotFound
+from visavis.lab.lab import Lab
+from visavis.lab.recruitment import way_out
+from visavis.lab.sessions import Session, hash_code, select_sessions
+from visavis.lab.stimuli import geometry_of
+from visavis.lab.studies import Study, study_by_id
+from visavis.store.tables import questionnaires, responses, sessions
+from visavis.validation import Checked, Text
+
+UNKNOWN_CODE = "No session has that private code."
+_BY_CODE = select_sessions().where(sessions.c.code_hash == bindparam("code_hash"))
+
+
+class Opening(Checked):
+    tab: str = Field(pattern=r"^\w{1,32}$")
+    study: str = Field(max_length=50)
+
+
+class Questionnaire(Checked):
+    age: int | None = Field(None, ge=1, le=120)
+    gender: Text | None = Field(None, max_length=100)
+    vision: Literal["normal", "corrected", "impaired"] | None = None
+
+
+def session_of_code(lab: Lab, code: str) -> Session:
+    with lab.database.read() as connection:
+        row = connection.execute(_BY_CODE, {"code_hash": hash_code(code)}).first()
+    if row is None:
+        raise NotFound(UNKNOWN_CODE)
+    return Session(*row)
+
+
+def open_in_tab(lab: Lab, code: str, opening: Opening) -> dict[str, Any]:
+    """Makes this tab the only one whose answers count, and says where the session stands."""
+    session = session_of_code(lab, code)
+    if _study_of(lab, session).name != opening.study:
+        raise NotFound(UNKNOWN_CODE)
+    with lab.database.write() as connection:
+        claim = sessions.update().where(sessions.c.id == session.id).values(active_tab=opening.tab)
+        if not session.finished:  # For a finished session it stays the time of the last answer.
+            claim = claim.values(last_seen_at=time.time())
+        stored = connection.scalar(claim.returning(sessions.c.trials_stored))
+        asked = connection.scalar(select(questionnaires).filter_by(session_id=session.id))
+    return {"stored": stored, "screened_out": session.screened_out, "asked": asked is not None}
+
+
+def answer_questionnaire(lab: Lab, session: Session, answers: Questionnaire) -> None:
+    """The first answers stand."""
+    with lab.database.write() as connection:
+        connection.execute(select(sessions.c.id).filter_by(id=session.id).with_for_update())
+        if not connection.scalar(select(questionnaires).filter_by(session_id=session.id)):
+            connection.execute(
+                questionnaires.insert().values(session_id=session.id, **dict(answers))
+            )
+
+
+def screen_out(lab: Lab, session: Session) -> None:
+    with lab.database.write() as connection:
+        unstarted = sessions.update().filter_by(id=session.id, trials_stored=0)
+        if not connection.execute(unstarted.values(screened_out=True)).rowcount:
+            raise Conflict("A session that has answers cannot be screened out.")
+
+
+def training_feedback(lab: Lab, session: Session, block: int) -> list[dict[str, Any]]:
+    """The targets of a training run, once all of its answers are stored."""
+    study = _study_of(lab, session)
+    runs = study.design.training_runs
+    if not 1 <= block <= len(runs) or session.trials_stored < sum(runs[:block]):
+        raise Conflict("Targets are shown only after a finished training run.")
+    query = (
+        select(*responses.c["trial", "outcome", "x", "y"])
+        .where(responses.c.session_id == session.id)
+        .where(responses.c.trial.between(sum(runs[: block - 1]) + 1, sum(runs[:block])))
+        .order_by(responses.c.trial)
+    )
+    with lab.database.read() as connection:
+        rows = connection.execute(query).all()
+    targets = [
+        study.paradigm.target(geometry_of(lab, session.sequence_id, row.trial)) for row in rows
+    ]
+    return [
+        row._asdict() | {"rings": asdict(target)["rings"]}
+        for row, target in zip(rows, targets, strict=True)
+        if target
+    ]
+
+
+def leave(lab: Lab, session: Session) -> dict[str, str]:
+    if not (session.finished or session.screened_out):
+        raise Conflict("The session is not finished.")
+    return way_out(lab, _study_of(lab, session), session)
+
+
+def _study_of(lab: Lab, session: Session) -> Study:
+    with lab.database.read() as connection:
+        return study_by_id(connection, session.study_id)

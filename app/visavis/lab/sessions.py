@@ -1,0 +1,147 @@
+"""Sessions as the experimenter sees them: their state, exclusion and withdrawal."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Select, func, select
+
+from visavis.analysis.trials import MODEL
+from visavis.errors import Conflict, NotFound, Refused
+from visavis.lab.lab import Lab
+from visavis.lab.studies import Study
+from visavis.store.tables import (
+    consents,
+    fits,
+    questionnaires,
+    sequences,
+    sessions,
+    studies,
+)
+from visavis.validation import storable
+
+Kind = Literal["human", "pilot", "simulated", "model"]
+CODE_ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+CODE_LENGTH = 16  # 80 bits.
+MAX_REASON_LENGTH = 500
+_LABEL_PREFIX = {"human": "S", "pilot": "pilot", "simulated": "simulated"}
+
+
+@dataclass(frozen=True)
+class Session:
+    id: int
+    study_id: int
+    sequence_id: int
+    kind: Kind
+    number: int
+    trials_stored: int
+    trials_planned: int
+    started_at: float
+    last_seen_at: float
+    screened_out: bool
+    exclusion_reason: str | None
+    sequence: int
+
+    @property
+    def label(self) -> str:
+        return MODEL if self.kind == "model" else f"{_LABEL_PREFIX[self.kind]}{self.number:03d}"
+
+    @property
+    def finished(self) -> bool:
+        return self.trials_stored == self.trials_planned
+
+    @property
+    def status(self) -> str:
+        if self.exclusion_reason is not None:
+            return "excluded"
+        if self.screened_out:
+            return "screened out"
+        return "finished" if self.finished else "unfinished"
+
+
+def select_sessions() -> Select[*tuple[Any, ...]]:
+    """Rows that make a `Session`."""
+    own = [name for name in Session.__dataclass_fields__ if name != "sequence"]
+    return select(*sessions.c[tuple(own)], sequences.c.number).join(sequences)
+
+
+def list_sessions(lab: Lab, study: Study) -> list[Session]:
+    query = select_sessions().where(sessions.c.study_id == study.id)
+    with lab.database.read() as connection:
+        rows = connection.execute(query.order_by(sessions.c.kind, sessions.c.number))
+        return [Session(*row) for row in rows]
+
+
+def find_session(lab: Lab, study: Study, label: str) -> Session:
+    for session in list_sessions(lab, study):
+        if session.label == label and session.kind != "model":
+            return session
+    raise NotFound(f"{study.name} has no subject {label!r}.")
+
+
+def next_number(connection: Connection, study: Study, kind: Kind) -> int:
+    """Call it with the study locked. The number of a subject who withdrew is not given again."""
+    count = func.count() + study.withdrawals if kind == "human" else func.max(sessions.c.number)
+    query = select(count).where(sessions.c.study_id == study.id, sessions.c.kind == kind)
+    return int(connection.scalar(query) or 0) + 1
+
+
+def hash_code(code: str) -> str:
+    """However the code was typed. It is random, so a plain hash is enough."""
+    return hashlib.sha256(re.sub(r"[^A-Z0-9]", "", code.upper()).encode()).hexdigest()
+
+
+def consent_of(lab: Lab, session: Session) -> dict[str, Any] | None:
+    with lab.database.read() as connection:
+        row = connection.execute(select(consents).filter_by(session_id=session.id)).first()
+    return row._asdict() if row else None
+
+
+def questionnaires_of(lab: Lab, study: Study) -> dict[int, Sequence[Any]]:
+    """Age, gender and vision, by session id."""
+    query = select(questionnaires).join(sessions).where(sessions.c.study_id == study.id)
+    with lab.database.read() as connection:
+        return {row[0]: row[1:] for row in connection.execute(query)}
+
+
+def exclude(lab: Lab, session: Session, reason: str) -> None:
+    if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
+        raise Refused(
+            f"Give a reason for the exclusion, in at most {MAX_REASON_LENGTH} characters."
+        )
+    _update(lab, session, exclusion_reason=storable(reason.strip()))
+
+
+def include(lab: Lab, session: Session) -> None:
+    _update(lab, session, exclusion_reason=None)
+
+
+def replace_code(lab: Lab, session: Session) -> str:
+    """For a subject who has lost both their browser and their code. The old code stops working."""
+    if session.kind == "simulated":
+        raise Conflict("A simulated subject has no private code.")
+    code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
+    _update(lab, session, code_hash=hash_code(code))
+    return "-".join(re.findall("....", code))
+
+
+def withdraw(lab: Lab, session: Session) -> None:
+    """Deletes the session with its answers, consent, questionnaire, recruitment ID and fits."""
+    with lab.database.write() as connection:
+        # Enrolment locks the study first too, so the two cannot deadlock.
+        study = studies.c.id == session.study_id
+        connection.execute(select(studies.c.id).where(study).with_for_update())
+        deleted = connection.execute(sessions.delete().where(sessions.c.id == session.id)).rowcount
+        connection.execute(fits.delete().filter_by(study_id=session.study_id, session_id=None))
+        if deleted and session.kind == "human":
+            connection.execute(
+                studies.update().where(study).values(withdrawals=studies.c.withdrawals + 1)
+            )
+
+
+def _update(lab: Lab, session: Session, **values: object) -> None:
+    with lab.database.write() as connection:
+        connection.execute(sessions.update().where(sessions.c.id == session.id).values(values))

@@ -1,0 +1,175 @@
+"""Creating, changing, opening and closing studies."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+from sqlalchemy import Connection, RowMapping, func, select
+
+from visavis.errors import Conflict, NotFound
+from visavis.lab.definition import Definition
+from visavis.lab.lab import Lab
+from visavis.store.tables import sequences, sessions, studies
+from visavis.validation import storable
+from visavis_stimuli.paradigm import AnyParadigm, Design, Published
+from visavis_stimuli.sequence import Run, plan_runs
+
+Status = Literal["draft", "open", "closed"]
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    name: str
+    definition: Definition
+    paradigm_version: int
+    seed: int
+    status: Status
+    built: bool
+    build_error: str | None
+    withdrawals: int
+
+    @property
+    def paradigm(self) -> AnyParadigm:
+        return self.definition.implementation
+
+    @property
+    def design(self) -> Design:
+        return self.definition.design
+
+    @property
+    def runs(self) -> list[Run]:
+        return plan_runs(self.paradigm, self.design)
+
+    @property
+    def trial_count(self) -> int:
+        return sum(run.trials for run in self.runs)
+
+    @property
+    def published(self) -> Published | None:
+        """The source's results, if this study shows the same kind of trials."""
+        ignored = set(Design.model_fields)
+        own = self.design.model_dump(exclude=ignored)
+        for preset in self.paradigm.presets:
+            if preset.design.model_dump(exclude=ignored) == own:
+                return preset.published
+        return None
+
+
+def new_seed() -> int:
+    return secrets.randbits(63)
+
+
+def all_studies(lab: Lab) -> list[Study]:
+    with lab.database.read() as connection:
+        rows = connection.execute(select(studies).order_by(studies.c.id)).mappings()
+        return [_study(row) for row in rows]
+
+
+def find_study(lab: Lab, name: str) -> Study:
+    with lab.database.read() as connection:
+        found = connection.execute(select(studies).where(studies.c.name == storable(name)))
+        row = found.mappings().first()
+    if row is None:
+        raise NotFound(f"There is no study named {name!r}.")
+    return _study(row)
+
+
+def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) -> Study:
+    """With `lock`, nobody else can change the study or enrol in it until the transaction ends."""
+    query = select(studies).where(studies.c.id == study_id)
+    row = connection.execute(query.with_for_update() if lock else query).mappings().first()
+    if row is None:
+        raise NotFound("That study has been deleted.")
+    return _study(row)
+
+
+def create_study(lab: Lab, definition: Definition) -> None:
+    with lab.database.write_alone() as connection:
+        if connection.scalar(select(studies.c.id).where(studies.c.name == definition.name)):
+            raise Conflict(f"There is a study named {definition.name!r} already.")
+        insert_study(connection, definition, "draft")
+
+
+def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
+    connection.execute(
+        studies.insert().values(
+            name=definition.name,
+            definition=definition.model_dump_json(),
+            status=status,
+            withdrawals=0,
+            created_at=time.time(),
+            **_unbuilt(definition),
+        )
+    )
+
+
+def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: bool = False) -> None:
+    with lab.database.write() as connection:
+        old = study_by_id(connection, study.id, lock=True).definition
+        if (new.name, new.paradigm) != (old.name, old.paradigm):
+            raise Conflict("A study keeps its name and paradigm. Copy it to change them.")
+        if _viewing(new) != _viewing(old) and _count(connection, study, "human"):
+            raise Conflict(
+                "The design and the display are frozen, as a subject has started. "
+                "Copy the study to change them."
+            )
+        changes: dict[str, Any] = {"definition": new.model_dump_json()}
+        if new.design != old.design:
+            _protect_pilots(connection, study, discard_pilots)
+            connection.execute(sequences.delete().where(sequences.c.study_id == study.id))
+            changes |= _unbuilt(new)
+        connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
+
+
+def set_status(lab: Lab, study: Study, status: Status) -> None:
+    with lab.database.write() as connection:
+        connection.execute(studies.update().where(studies.c.id == study.id).values(status=status))
+
+
+def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
+    with lab.database.write() as connection:
+        study_by_id(connection, study.id, lock=True)
+        if _count(connection, study, "human"):
+            raise Conflict("A study that has subjects cannot be deleted. Close it instead.")
+        _protect_pilots(connection, study, discard_pilots)
+        connection.execute(studies.delete().where(studies.c.id == study.id))
+
+
+def _protect_pilots(connection: Connection, study: Study, discard: bool) -> None:
+    if not discard and (pilots := _count(connection, study, "pilot")):
+        raise Conflict(
+            f"This would delete the study's pilot sessions ({pilots}). "
+            "Choose to discard pilots, or copy the study instead."
+        )
+
+
+def _count(connection: Connection, study: Study, kind: str) -> int:
+    query = select(func.count()).where(sessions.c.study_id == study.id, sessions.c.kind == kind)
+    return connection.execute(query).scalar_one()
+
+
+def _viewing(definition: Definition) -> tuple[object, ...]:
+    return definition.design, definition.display.calibration, definition.display.size_deg
+
+
+def _unbuilt(definition: Definition) -> dict[str, Any]:
+    return {
+        "seed": str(new_seed()),
+        "paradigm_version": definition.implementation.version,
+        "built": False,
+        "build_error": None,
+    }
+
+
+@lru_cache(maxsize=256)
+def _parse(definition: str) -> Definition:
+    return Definition.model_validate_json(definition)
+
+
+def _study(row: RowMapping) -> Study:
+    values = {name: row[name] for name in Study.__dataclass_fields__}
+    values["definition"], values["seed"] = _parse(row["definition"]), int(row["seed"])
+    return Study(**values)

@@ -1,0 +1,132 @@
+"""Every string that a subject sees, apart from the paradigm's own. A study can replace any.
+
+Blank lines separate paragraphs. A {name} is filled in by the page.
+"""
+
+TEXTS = {
+    "page_title": "Perception study",
+    "continue": "Continue",
+    "back": "Back",
+    "consent_title": "Welcome",
+    "consent": (
+        "This is a study of visual perception. You will look at a series of pictures and give a "
+        "simple answer to each. You can rest between blocks.\n\n"
+        "We record your answers, their timing, your browser and the size of your screen. We do "
+        "not record your name or your network address. The data may be published and shared in a "
+        "form that does not identify you.\n\n"
+        "Taking part is voluntary, and you can stop at any time. You will get a private code with "
+        "which you can delete your data."
+    ),
+    "agree": "I agree to take part",
+    "decline": "I do not agree",
+    "declined": "Nothing has been recorded. You can close this page.",
+    "questionnaire_title": "About you",
+    "questionnaire": "You can leave any of these blank.",
+    "age": "Age in years",
+    "gender": "Gender",
+    "vision": "Eyesight",
+    "vision_normal": "Normal",
+    "vision_corrected": "Normal with the glasses or lenses that I am wearing",
+    "vision_impaired": "Not fully corrected",
+    "card_title": "Measure your screen",
+    "card": (
+        "Hold a bank card, or any card of that size, flat against the screen. Move the slider "
+        "until the rectangle is exactly as wide as the card."
+    ),
+    "card_slider": "Width of the rectangle",
+    "blind_spot_title": "Measure your distance",
+    "blind_spot": (
+        "Sit as you will for the whole study. Cover your right eye, and keep your left eye on the "
+        "black square.\n\n"
+        "Start the red dot with the button or the space bar. It will seem to vanish as it moves "
+        "left: press again the moment that it does."
+    ),
+    "blind_spot_start": "Start the dot ({count} to go)",
+    "blind_spot_stop": "It vanished",
+    "distance_title": "Viewing distance",
+    "distance": "Distance from the eyes to the screen, in centimetres",
+    "measure_again": "That measurement does not look right. Please take it again.",
+    "too_close": (
+        "The pictures would be too small at this distance. Sit further back and measure again."
+    ),
+    "too_far": "The pictures would be too large at this distance. Sit closer and measure again.",
+    "too_small_title": "This window is too small",
+    "too_small": (
+        "The pictures do not fit. Enlarge the window or zoom out, then continue. "
+        "A phone's screen is usually too small."
+    ),
+    "cannot_take_part": "I cannot take part on this device",
+    "screened_out": "Thank you for trying. This study needs a different screen.",
+    "instructions_title": "Your task",
+    "plan": "After any practice there are {trials} pictures. You can rest between blocks.",
+    "keys": "Answer with the {first} and {second} keys, or with the buttons.",
+    "private_code": (
+        "Your private code is {code}. Note it down: it lets you continue on another computer, or "
+        "delete your data."
+    ),
+    "feedback_title": "Practice: the answers",
+    "feedback": (
+        "The rings mark the target in each picture, and the cross marks your click. You found "
+        "{found} of {trials}."
+    ),
+    "found": "Found",
+    "missed": "Missed",
+    "next_practice": "Next comes more practice, with {trials} pictures.",
+    "next_test": "Practice is over. The study itself comes next, and gives no feedback.",
+    "ready_title": "Ready?",
+    "pause_title": "Take a break",
+    "pause": (
+        "You have finished block {block} of {blocks}. Rest your eyes, and continue when you are "
+        "ready."
+    ),
+    "resume_title": "Welcome back",
+    "resume": "You have answered {answered} of {trials} pictures, and will go on from there.",
+    "someone_else": "I am someone else",
+    "have_code": "Continue with a private code",
+    "code_title": "Your private code",
+    "code": (
+        "Enter the private code that you were given when you started. If you have lost it, go "
+        "back to the browser where you started, or ask the experimenter."
+    ),
+    "code_taken": "A session has been started with this link already.",
+    "code_label": "Private code",
+    "code_unknown": "That code is not known. Check it and try again.",
+    "waiting_title": "One moment",
+    "waiting_image": (
+        "Waiting for the next picture. Your answers are safe, and the study will go on by itself "
+        "when the connection is back."
+    ),
+    "waiting_save": (
+        "Sending your answers. Please keep this page open: it will go on by itself when the "
+        "connection is back."
+    ),
+    "waiting_server": "Waiting for the server. This page will go on by itself.",
+    "elsewhere_title": "Open in another window",
+    "elsewhere": (
+        "This session has been opened in another tab or browser. Carry on there, or continue here"
+        " instead."
+    ),
+    "closed_title": "Not open",
+    "closed": "This study is not taking new participants at the moment.",
+    "preparing": "This study is being prepared. This page will go on by itself in a moment.",
+    "bad_link": "This link is not valid. Please check it, or ask the experimenter for another.",
+    "error_title": "Something went wrong",
+    "error": (
+        "Your answers so far are safe. Continue to try again. If this keeps happening, tell the "
+        "experimenter: {cause}"
+    ),
+    "done_title": "Thank you",
+    "debriefing": "All your answers have been saved. Thank you for taking part.",
+    "completion_code": "Your completion code is {code}.",
+    "leave": "Return to the recruitment site",
+    "next_subject": "Next participant",
+    "withdraw_title": "Withdraw from the study",
+    "withdraw": (
+        "Enter your private code to delete all your data from this study. This cannot be undone."
+    ),
+    "withdraw_button": "Delete my data",
+    "withdrawn": "Your data has been deleted.",
+    "picture": "Test picture",
+    "pilot": "Pilot session: left out of the results",
+    "needs_script": "This study needs JavaScript.",
+}

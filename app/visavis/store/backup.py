@@ -1,0 +1,64 @@
+"""A backup is a SQLite file with the whole lab in it, whichever database it came from."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, func, select
+
+from visavis.errors import Refused
+from visavis.store import tables
+from visavis.store.database import Database, sqlite_url
+from visavis.store.schema import migrate, revision
+
+
+def back_up(database: Database, path: Path) -> None:
+    if path.exists():
+        raise Refused(f"{path} exists already. Choose another name.")
+    # It gets its name only once it is whole.
+    with TemporaryDirectory(dir=path.parent) as folder:
+        partial = Path(folder) / "backup"
+        partial.touch(mode=0o600)
+        with closing(Database(sqlite_url(partial))) as copy:
+            migrate(copy)
+            with database.snapshot() as source, copy.write() as target:
+                _copy_rows(source, target)
+            with copy.read() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
+        partial.rename(path)
+
+
+def restore(path: Path, database: Database) -> None:
+    with TemporaryDirectory() as folder:
+        # An older backup is migrated as a copy, and itself stays as it is.
+        scratch = Path(shutil.copyfile(path, Path(folder) / path.name))
+        with closing(Database(sqlite_url(scratch))) as backup:
+            if revision(backup) is None:
+                raise Refused(f"{path} is not a visavis backup.")
+            migrate(backup)
+            migrate(database)
+            with backup.snapshot() as source, database.write_alone() as target:
+                if target.scalar(select(func.count()).select_from(tables.installation)):
+                    raise Refused(
+                        "That database is in use already, and restore never overwrites. "
+                        "Restore into a new data folder or an empty Postgres database."
+                    )
+                _copy_rows(source, target)
+                if not database.is_sqlite:
+                    _continue_ids(target)
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    for table in tables.metadata.sorted_tables:
+        at_once = 100 if table in (tables.images, tables.stimuli) else 5000
+        rows = source.execute(select(table).execution_options(yield_per=at_once))
+        for some in rows.mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in some])
+
+
+def _continue_ids(postgres: Connection) -> None:
+    for table in tables.metadata.sorted_tables:
+        if "id" in table.c:
+            counter = func.pg_get_serial_sequence(table.name, "id")
+            postgres.execute(select(func.setval(counter, func.max(table.c.id))))

@@ -1,0 +1,38 @@
+"""Group commit: requests that arrive together share one transaction and one wait for the disk."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Batcher(Generic[Item, Result]):
+    def __init__(self, commit: Callable[[list[Item]], Sequence[Result | Exception]]) -> None:
+        """`commit` gives each item its result or its own refusal; if it raises, all fail."""
+        self._commit = commit
+        self._waiting: deque[tuple[Item, Future[Result]]] = deque()
+        self._writer = ThreadPoolExecutor(1, "writer")
+
+    def submit(self, item: Item) -> Result:
+        """Returns only after the transaction that holds the item has been committed."""
+        future: Future[Result] = Future()
+        self._waiting.append((item, future))
+        self._writer.submit(self._drain)
+        return future.result()
+
+    def _drain(self) -> None:
+        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        if not batch:
+            return
+        try:
+            results = self._commit([item for item, _ in batch])
+        except Exception as error:
+            results = [error] * len(batch)
+        for (_, future), result in zip(batch, results, strict=True):
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result)

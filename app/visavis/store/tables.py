@@ -1,0 +1,188 @@
+"""The schema. Times are Unix seconds. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _owned_by(table: str) -> ForeignKey:
+    return ForeignKey(f"{table}.id", ondelete="CASCADE")
+
+
+installation = Table(
+    "installation",
+    metadata,
+    # One row. Replicas share the key through it.
+    Column("secret_key", Text, primary_key=True),
+)
+
+admins = Table(
+    "admins",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("password_hash", Text, nullable=False),
+    # What a login cookie holds. Replacing it ends every login to the account.
+    Column("login_token", Text, nullable=False, unique=True),
+)
+
+# Ids are never reused (sqlite_autoincrement), so caches may be keyed by them.
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("definition", Text, nullable=False),
+    Column("paradigm_version", Integer, nullable=False),
+    Column("seed", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("built", Boolean, nullable=False),
+    Column("build_error", Text),
+    Column("withdrawals", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+sequences = Table(
+    "sequences",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False),
+    Column("number", Integer, nullable=False),
+    UniqueConstraint("study_id", "number"),
+    sqlite_autoincrement=True,
+)
+
+stimuli = Table(
+    "stimuli",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sequence_id", Integer, _owned_by("sequences"), nullable=False),
+    Column("trial", Integer, nullable=False),
+    Column("phase", Text, nullable=False),
+    Column("block", Integer, nullable=False),
+    Column("conditions", JSON, nullable=False),
+    Column("geometry", JSON, nullable=False),
+    UniqueConstraint("sequence_id", "trial"),
+    sqlite_autoincrement=True,
+)
+
+images = Table(
+    "images",
+    metadata,
+    Column("stimulus_id", Integer, _owned_by("stimuli"), primary_key=True),
+    Column("image", LargeBinary, nullable=False),
+    Column("mask", LargeBinary),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False),
+    Column("sequence_id", Integer, _owned_by("sequences"), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("code_hash", Text, unique=True),
+    Column("active_tab", Text),
+    Column("trials_stored", Integer, nullable=False),
+    Column("trials_planned", Integer, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("last_seen_at", Double, nullable=False),
+    Column("screened_out", Boolean, nullable=False),
+    Column("exclusion_reason", Text),
+    UniqueConstraint("study_id", "kind", "number"),
+    sqlite_autoincrement=True,
+)
+
+# Apart from `sessions`, whose rows are rewritten with every answer and so are kept small.
+consents = Table(
+    "consents",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("agreed_at", Double, nullable=False),
+    Column("browser", Text, nullable=False),
+)
+
+questionnaires = Table(
+    "questionnaires",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("age", Integer),
+    Column("gender", Text),
+    Column("vision", Text),
+)
+
+responses = Table(
+    "responses",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("outcome", SmallInteger, nullable=False),
+    Column("x", Double),
+    Column("y", Double),
+    Column("choice", Text),
+    Column("rt_ms", Double),
+    Column("input", Text),
+    Column("showings", Integer),
+    Column("resumed", SmallInteger),
+    Column("gap_ms", Double),
+    Column("shown_ms", Double),
+    Column("frame_ms", Double),
+    Column("late_frames", Integer),
+    Column("hidden_ms", Double),
+    Column("gap_hidden_ms", Double),
+    Column("focus_losses", Integer),
+    Column("resizes", Integer),
+    Column("full_screen", SmallInteger),
+    Column("viewport_width", Integer),
+    Column("viewport_height", Integer),
+    Column("pixel_ratio", Double),
+    Column("image_px", Integer),
+    Column("shown_px", Double),
+    Column("px_per_deg", Double),
+    Column("distance_cm", Double),
+    Column("received_at", Double),
+    sqlite_with_rowid=False,
+)
+
+# The only place where a recruitment ID is kept. A single-use link waits here without a session.
+recruits = Table(
+    "recruits",
+    metadata,
+    Column("study_id", Integer, _owned_by("studies"), primary_key=True),
+    Column("recruitment_id", Text, primary_key=True),
+    Column("session_id", Integer, _owned_by("sessions"), unique=True),
+    Column("platform_session", Text),
+    Column("created_at", Double, nullable=False),
+)
+
+# Fitted priors: derived, slow to compute, and safe to delete. No session means the pooled fit.
+fits = Table(
+    "fits",
+    metadata,
+    Column("study_id", Integer, _owned_by("studies"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("session_id", Integer, _owned_by("sessions"), index=True),
+    Column("result", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Tables as files: reading them as people save them, and writing them for people."""

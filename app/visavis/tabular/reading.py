@@ -1,0 +1,237 @@
+"""The one reader of tables: trials, choices and elements, as CSV, TSV or xlsx."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visavis.errors import Refused
+from visavis.tabular.writing import unguard
+
+MAX_ROWS = 3_000_000
+MAX_LINES_ABOVE_HEADER = 50
+SEPARATORS = ",;\t|"
+MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
+FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
+FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
+_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """Each distinct cell once, so that a long table is parsed and held in little space."""
+
+    values: list[str]
+    index: NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    source: str
+    columns: dict[str, TextColumn]
+    lines: NDArray[np.intp]
+    separator: str
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def where(self, keep: NDArray[np.bool_]) -> "TextTable":
+        columns = {}
+        for name, column in self.columns.items():
+            used, index = np.unique(column.index[keep], return_inverse=True)
+            columns[name] = TextColumn([column.values[at] for at in used], index)
+        return TextTable(self.source, columns, self.lines[keep], self.separator)
+
+    def names(self, name: str) -> tuple[list[str], NDArray[np.intp]]:
+        """Identifiers, kept as written, in order of appearance; and each row's place among them."""
+        column = self.columns[name]
+        places: dict[str, int] = {}
+        for at, value in enumerate(column.values):
+            if not value.strip():
+                raise self._fault(name, at, "is empty")
+        place = [places.setdefault(unguard(value.strip()), len(places)) for value in column.values]
+        return list(places), np.array(place, dtype=np.intp)[column.index]
+
+    def words(self, name: str, allowed: Sequence[str] = ()) -> NDArray[np.str_]:
+        """Categories, in lower case."""
+        column = self.columns[name]
+        words = [value.strip().lower() for value in column.values]
+        for at, word in enumerate(words):
+            if allowed and word not in allowed:
+                raise self._fault(name, at, f"must be {' or '.join(allowed)}")
+        return np.array(words, dtype=np.str_)[column.index]
+
+    def flags(self, name: str) -> NDArray[np.bool_]:
+        column = self.columns[name]
+        flags = [FLAGS.get(value.strip().lower()) for value in column.values]
+        if None in flags:
+            raise self._fault(name, flags.index(None), "must be 0 or 1, or TRUE or FALSE")
+        return np.array(flags, dtype=np.bool_)[column.index]
+
+    def numbers(self, name: str, *, allow_missing: bool = False) -> NDArray[np.float64]:
+        """Missing values, where allowed, are NaN."""
+        column = self.columns[name]
+        cells = [value.strip().replace("−", "-") for value in column.values]
+        self._refuse_ambiguous_marks(name, cells)
+        numbers = np.full(len(cells), np.nan)
+        for at, cell in enumerate(cells):
+            plain = cell.replace(",", ".")
+            if _DECIMAL.fullmatch(plain) and abs(number := float(plain)) < 1e300:
+                numbers[at] = number
+            elif not (allow_missing and cell.lower() in MISSING):
+                raise self._fault(name, at, "must be a number, without units or thousands marks")
+        return numbers[column.index]
+
+    def _refuse_ambiguous_marks(self, name: str, cells: list[str]) -> None:
+        """1,234 is a decimal after semicolons, or when another cell of its column shows so."""
+        commas = [at for at, cell in enumerate(cells) if "," in cell]
+        if not commas:
+            return
+        if any("." in cell for cell in cells):
+            raise self._fault(name, commas[0], "has a comma, while the column also uses points")
+        if self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in commas):
+            raise self._fault(
+                name, commas[0], "could be decimals or thousands: use a decimal point"
+            )
+
+    def _fault(self, name: str, at: int, problem: str) -> Refused:
+        column = self.columns[name]
+        line = self.lines[np.argmax(column.index == at)]
+        return Refused(f"{self.source}, line {line}: {name} {column.values[at][:40]!r} {problem}.")
+
+
+def read_table(
+    file: BinaryIO,
+    source: str,
+    required: Sequence[str],
+    optional: Iterable[str] = (),
+    max_rows: int = MAX_ROWS,
+) -> TextTable:
+    """Reads the named columns, in any letter case, below the first row that holds the required."""
+    try:
+        if Path(source).suffix.lower() == ".xlsx":
+            separator, rows = "", _sheet_rows(file, required)
+        else:
+            separator, rows = _text_rows(file, required)
+        return _collect(rows, source, separator, required, {*required, *optional}, max_rows)
+    except UnicodeError:
+        raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
+    except (csv.Error, BadZipFile, KeyError) as error:
+        raise Refused(f"{source} cannot be read as a table: {error}.") from None
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().strip('"').lower())
+
+
+def _matches(row: Sequence[str], required: Sequence[str]) -> int:
+    return len(set(required) & {_heading(cell) for cell in row})
+
+
+Rows = Iterator[tuple[int, Sequence[str]]]
+
+
+def _text_rows(file: BinaryIO, required: Sequence[str]) -> tuple[str, Rows]:
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    top = [text.readline(100_000) for _ in range(MAX_LINES_ABOVE_HEADER + 1)]
+    if "\0" in top[0]:
+        raise UnicodeError
+    separator = max(
+        SEPARATORS, key=lambda mark: max(_matches(line.split(mark), required) for line in top)
+    )
+    text.seek(0)
+
+    def rows() -> Rows:
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        for row in reader:
+            yield reader.line_num, row
+
+    return separator, rows()
+
+
+def _sheet_rows(file: BinaryIO, required: Sequence[str]) -> Rows:
+    from openpyxl import load_workbook
+
+    def rows(sheet: int) -> Rows:
+        for line, row in enumerate(book.worksheets[sheet].iter_rows(values_only=True), 1):
+            yield line, ["" if cell is None else str(cell) for cell in row]
+
+    def best_match(sheet: int) -> int:
+        top = islice(rows(sheet), MAX_LINES_ABOVE_HEADER + 1)
+        return max((_matches(row, required) for _, row in top), default=0)
+
+    book = load_workbook(file, read_only=True, data_only=True)
+    return rows(max(range(len(book.worksheets)), key=best_match))
+
+
+def _find_header(rows: Rows, source: str, required: Sequence[str]) -> Sequence[str]:
+    closest: Sequence[str] = []
+    for _, row in islice(rows, MAX_LINES_ABOVE_HEADER + 1):
+        if _matches(row, required) == len(required):
+            return row
+        closest = max(closest, row, key=lambda cells: _matches(cells, required))
+    missing = [name for name in required if name not in map(_heading, closest)]
+    raise Refused(
+        f"{source} has no column named {' or '.join(missing)}. "
+        f"It needs a header row with {', '.join(required)}."
+    )
+
+
+def _collect(
+    rows: Rows,
+    source: str,
+    separator: str,
+    required: Sequence[str],
+    wanted: set[str],
+    max_rows: int,
+) -> TextTable:
+    header = _find_header(rows, source, required)
+    headings = [_heading(cell) for cell in header]
+    for name in wanted:
+        if headings.count(name) > 1:
+            raise Refused(f"{source} has two columns named {name}.")
+    places = {name: at for at, name in enumerate(headings) if name in wanted}
+    distinct: dict[str, dict[str, int]] = {name: {} for name in places}
+    indices: dict[str, list[NDArray[np.intp]]] = {name: [] for name in places}
+    lines: list[int] = []
+    records = _records(rows, source, header)
+    while some := list(islice(records, 2000)):
+        lines += [line for line, _ in some]
+        if len(lines) > max_rows:
+            raise Refused(f"{source} has more than {max_rows:,} rows, which is the limit.")
+        for name, at in places.items():
+            seen = distinct[name]
+            index = [seen.setdefault(row[at], len(seen)) for _, row in some]
+            indices[name].append(np.array(index, dtype=np.intp))
+    if not lines:
+        raise Refused(f"{source} has no rows below its header.")
+    columns = {
+        name: TextColumn(list(distinct[name]), np.concatenate(indices[name])) for name in places
+    }
+    return TextTable(source, columns, np.array(lines, dtype=np.intp), separator)
+
+
+def _records(rows: Rows, source: str, header: Sequence[str]) -> Rows:
+    """Rows as wide as the header, without empty ones and repeats of the header."""
+    width = len(header)
+    for line, row in rows:
+        if row == header or not any(map(str.strip, row)):
+            continue
+        if len(row) == width:
+            yield line, row
+        elif any(map(str.strip, row[width:])):
+            raise Refused(
+                f"{source}, line {line}: {len(row)} cells under a header of {width}. "
+                "A cell that holds the separator needs quotes."
+            )
+        else:
+            yield line, [*row, *[""] * (width - len(row))]

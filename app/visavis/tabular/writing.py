@@ -1,0 +1,111 @@
+"""Tables as CSV, LaTeX and xlsx. Users' text stays text in all of them."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import IO
+
+Cell = str | int | float | None
+MAX_SHEET_ROWS = 1_048_576
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_LATEX = str.maketrans(
+    {mark: "\\" + mark for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
+    | {"κ": r"$\kappa$", "°": r"$^\circ$", "₁": "$_1$", "₀": "$_0$", "−": "$-$", "≥": r"$\geq$"}
+    | {"α": r"$\alpha$", "λ": r"$\lambda$", "σ": r"$\sigma$", "ρ": r"$\rho$", "χ": r"$\chi$"}
+)
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    """For programs."""
+    label: str
+    """For people."""
+    style: str = ""
+    """A format specification for numbers on a page. CSV keeps every digit."""
+
+    def show(self, cell: Cell) -> str:
+        if cell is None:
+            return ""
+        return cell if isinstance(cell, str) else format(cell, self.style)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[Heading]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+    def records(self) -> list[dict[str, Cell]]:
+        names = [heading.name for heading in self.headings]
+        return [dict(zip(names, row, strict=True)) for row in self.rows]
+
+    def shown_rows(self, limit: int | None = None) -> list[list[str]]:
+        return [
+            [heading.show(cell) for heading, cell in zip(self.headings, row, strict=True)]
+            for row in self.rows[:limit]
+        ]
+
+    def with_header(self) -> list[Sequence[Cell]]:
+        return [[heading.name for heading in self.headings], *self.rows]
+
+
+def guard(cell: Cell) -> Cell:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def csv_lines(rows: Iterable[Iterable[Cell]]) -> list[str]:
+    """One line for each row, ending in CRLF. Cells must be guarded already."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return lines
+
+
+def to_csv(table: Table) -> str:
+    return "".join(csv_lines(map(guard, row) for row in table.with_header()))
+
+
+def to_latex(table: Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+    caption = f"{table.title}. {table.note}".strip().translate(_LATEX)
+    alignment = "".join("r" if heading.style else "l" for heading in table.headings)
+    lines = [
+        r"% Needs \usepackage{booktabs,longtable}",
+        rf"\begin{{longtable}}{{{alignment}}}",
+        rf"\caption{{{caption}}} \\",
+        r"\toprule",
+        line(heading.label for heading in table.headings),
+        r"\midrule \endhead",
+        *map(line, table.shown_rows()),
+        r"\bottomrule",
+        r"\end{longtable}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def write_xlsx(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:
+    """The first row of each sheet is its header. A sheet holds at most MAX_SHEET_ROWS."""
+    from xlsxwriter import Workbook
+
+    with Workbook(file, {"constant_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for line, row in enumerate(rows):
+                for at, cell in enumerate(row):
+                    if isinstance(cell, str):
+                        sheet.write_string(line, at, cell)
+                    elif cell is not None:
+                        sheet.write_number(line, at, cell)

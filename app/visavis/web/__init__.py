@@ -1,0 +1,1 @@
+"""Pages and the subjects' API: parse, call one use case, format."""

@@ -1,0 +1,35 @@
+"""The experimenter's pages. Every route here is behind the one login check below."""
+
+from flask import Blueprint, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from visavis.lab import accounts
+from visavis.web.admin import data, design, inspector, recruitment, results, studies, subjects
+from visavis.web.services import csrf, lab
+from visavis.web.tools import detector
+
+MAX_UPLOAD_BYTES = 64_000_000
+
+admin = Blueprint("admin", __name__, url_prefix="/admin")
+for area in (studies, design, subjects, results, inspector, recruitment, data, detector):
+    admin.register_blueprint(area.pages)
+
+
+@admin.before_request
+def require_login() -> ResponseReturnValue | None:
+    g.account = accounts.logged_in_name(lab(), session.get("login", ""))
+    if g.account is None:
+        wanted = (
+            request.script_root + request.full_path.rstrip("?") if request.method == "GET" else None
+        )
+        return redirect(url_for("login.log_in", next=wanted))
+    request.max_content_length = MAX_UPLOAD_BYTES
+    csrf.protect()
+    return None
+
+
+@admin.post("/logout")
+def log_out() -> ResponseReturnValue:
+    accounts.log_out(lab(), session["login"])
+    session.clear()
+    return redirect(url_for("login.log_in"), 303)

@@ -1,0 +1,93 @@
+"""What the experimenter's views have in common."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from flask import Blueprint, Response, abort, flash, g, request, send_file, url_for
+
+from visavis.errors import Refused
+from visavis.lab.results.catalogue import TABLE_FORMATS
+from visavis.lab.results.dataset import WHO_LABELS, Who
+from visavis.lab.studies import Study, find_study
+from visavis.tabular.writing import Table
+from visavis.web.services import lab
+
+Item = TypeVar("Item")
+
+
+def study_blueprint(name: str, path: str = "") -> Blueprint:
+    """Its views find their study with `study()`, and links to them need not name it."""
+    pages = Blueprint(name, __name__, url_prefix=f"/studies/<name>{path}")
+
+    @pages.url_value_preprocessor
+    def take_name(_: str | None, values: dict[str, str] | None) -> None:
+        g.study_name = (values or {}).pop("name")
+
+    @pages.url_defaults
+    def give_name(_: str, values: dict[str, str]) -> None:
+        values.setdefault("name", g.get("study_name"))
+
+    @pages.context_processor
+    def for_templates() -> dict[str, object]:
+        # An error page is rendered here too, when there is no such study or no database.
+        found = g.get("study")
+        return {
+            "study": found,
+            "who": who(),
+            "who_labels": WHO_LABELS,
+            "keeping_query": keeping_query,
+        }
+
+    @pages.before_request
+    def load_study() -> None:
+        g.study = find_study(lab(), g.study_name)
+
+    return pages
+
+
+def keeping_query(endpoint: str, **values: Any) -> str:
+    """A link with this page's options, so that a download shows what the page does."""
+    url = urlsplit(url_for(endpoint, **values))
+    query = request.args.to_dict(flat=False) | parse_qs(url.query)
+    return url._replace(query=urlencode(query, doseq=True)).geturl()
+
+
+def study() -> Study:
+    found: Study = g.study
+    return found
+
+
+def who() -> Who:
+    return next((each for each in WHO_LABELS if each == request.args.get("who")), "subjects")
+
+
+def one_page(items: Sequence[Item], size: int) -> tuple[Sequence[Item], int, int]:
+    """The items of the page asked for, its number, and the number of pages."""
+    count = max(1, math.ceil(len(items) / size))
+    page = min(max(request.args.get("page", 1, int), 1), count)
+    return items[(page - 1) * size : page * size], page, count
+
+
+@contextmanager
+def reported(success: str) -> Iterator[None]:
+    """Says on the next page how an action went."""
+    try:
+        yield
+    except Refused as refusal:
+        flash(str(refusal), "error")
+    else:
+        flash(success, "success")
+
+
+def download(content: bytes, file_name: str) -> Response:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=file_name)
+
+
+def table_download(table: Table | None, stem: str, file_format: str) -> Response:
+    if table is None or file_format not in TABLE_FORMATS:
+        abort(404, "These data have no such table.")
+    return download(TABLE_FORMATS[file_format](table).encode(), f"{stem}.{file_format}")

@@ -1,0 +1,70 @@
+"""The list of studies, and each one's overview."""
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from visavis.lab import studies
+from visavis.lab.building import image_total, images_built
+from visavis.lab.exports.methods import describe_study
+from visavis.lab.preview import sequence_checks
+from visavis.lab.progress import Progress, progress_of
+from visavis.lab.recruitment import link_query, pilot_token
+from visavis.web.admin.shared import reported, study, study_blueprint
+from visavis.web.services import lab
+
+pages = Blueprint("studies", __name__)
+one = study_blueprint("one")
+pages.register_blueprint(one)
+
+
+@pages.app_template_global()
+def subject_link(of: studies.Study) -> str:
+    return url_for("subject.run", name=of.name, _external=True) + link_query(of)
+
+
+@pages.app_template_global()
+def built_share(of: studies.Study) -> float:
+    return images_built(lab(), of) / image_total(of)
+
+
+@pages.get("", strict_slashes=False)
+def index() -> ResponseReturnValue:
+    every: list[Progress] = [progress_of(lab(), each) for each in studies.all_studies(lab())]
+    return render_template("admin/studies.html", studies=every)
+
+
+@one.get("")
+def overview() -> ResponseReturnValue:
+    return render_template(
+        "admin/overview.html",
+        progress=progress_of(lab(), study()),
+        pilot_link=url_for("subject.run", name=study().name, pilot=pilot_token(lab(), study())),
+        methods=describe_study(study()),
+    )
+
+
+@one.get("/checks/<int:sequence>")
+def checks(sequence: int) -> ResponseReturnValue:
+    return render_template("admin/checks.html", checks=sequence_checks(lab(), study(), sequence))
+
+
+@one.post("/status")
+def change_status() -> ResponseReturnValue:
+    status = request.form["status"]
+    if status not in ("open", "closed"):
+        abort(400)
+    said = (
+        "The study is open."
+        if status == "open"
+        else "The study is closed. Those under way can finish."
+    )
+    with reported(said):
+        studies.set_status(lab(), study(), "open" if status == "open" else "closed")
+    return redirect(url_for(".overview"), 303)
+
+
+@one.post("/delete")
+def delete() -> ResponseReturnValue:
+    with reported(f"{study().name} has been deleted."):
+        studies.delete_study(lab(), study(), discard_pilots="discard_pilots" in request.form)
+    return redirect(url_for("admin.studies.index"), 303)

@@ -1,0 +1,107 @@
+"""The study form, made from the fields of the definition and of the paradigm's design."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+
+from visavis.errors import Refused
+from visavis.lab.definition import Definition, Display, Recruitment, default_texts
+from visavis.lab.texts import TEXTS
+from visavis.validation import describe
+from visavis_stimuli.paradigm import AnyParadigm
+
+MAIN_TEXTS = ("consent", "instructions", "debriefing")
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    label: str
+    help: str
+    kind: Literal["text", "number", "list", "switch", "select"]
+    options: tuple[str, ...]
+
+
+def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
+    models: dict[str, type[BaseModel]] = {
+        "": Definition,
+        "design.": paradigm.design_type,
+        "recruitment.": Recruitment,
+        "display.": Display,
+    }
+    return {
+        prefix.rstrip("."): [
+            _field(prefix + name, field.title, field.description or "", field.annotation)
+            for name, field in model.model_fields.items()
+            if field.title
+        ]
+        for prefix, model in models.items()
+    }
+
+
+def form_values(definition: Definition) -> dict[str, str]:
+    """As a browser would send them."""
+    data = definition.model_dump(mode="json")
+    values = {f"texts.{key}": text for key, text in definition.all_texts.items()}
+    for section, fields in sections(definition.implementation).items():
+        for field in fields:
+            value = (data[section] if section else data)[field.name.rpartition(".")[2]]
+            if value is not False:
+                values[field.name] = (
+                    ", ".join(map(_written, value)) if field.kind == "list" else _written(value)
+                )
+    return values
+
+
+def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
+    data: dict[str, Any] = {"paradigm": paradigm.name}
+    labels = {"design": "", "recruitment": ""}
+    for section, fields in sections(paradigm).items():
+        values = {field.name.rpartition(".")[2]: _parsed(field, form) for field in fields}
+        data |= {section: values} if section else values
+        labels |= {field.name: field.label for field in fields}
+    defaults = TEXTS | dict(paradigm.texts)
+    data["texts"] = {}
+    for key in default_texts(paradigm, paradigm.presets[0].design):
+        text = form.get(f"texts.{key}", "").replace("\r\n", "\n").strip()
+        if text and text not in (defaults[key], defaults.get(f"{key}_timed")):
+            data["texts"][key] = text
+    try:
+        return Definition.model_validate(data)
+    except ValidationError as error:
+        raise Refused(describe(error, labels)) from None
+
+
+def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
+    if get_origin(annotation) is Literal:
+        return FormField(name, label, help_text, "select", get_args(annotation))
+    if get_origin(annotation) is list:
+        return FormField(name, label, f"{help_text} Separate with commas.", "list", ())
+    if annotation is bool:
+        return FormField(name, label, help_text, "switch", ())
+    return FormField(name, label, help_text, "text" if annotation is str else "number", ())
+
+
+def _written(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _parsed(field: FormField, form: Mapping[str, str]) -> object:
+    text = form.get(field.name, "").strip()
+    if field.kind == "switch":
+        return field.name in form
+    if field.kind == "list":
+        # "9, 22,5" could be two levels or three.
+        if re.search(r"\d,\d", text) and re.search(r"[\s;]", text):
+            raise Refused(
+                f"{field.label}: write decimals with a point, and a space after each comma."
+            )
+        return [_number_if_whole(item) for item in re.split(r"[\s,;]+", text) if item]
+    return text
+
+
+def _number_if_whole(item: str) -> object:
+    return int(item) if re.fullmatch(r"[+-]?\d{1,9}", item) else item

@@ -1,0 +1,77 @@
+"""Sessions with their data quality; exclusion and withdrawal."""
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from visavis.errors import Refused
+from visavis.lab import sessions
+from visavis.lab.results.observers import quality_table
+from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
+from visavis.web.services import lab
+
+pages = study_blueprint("subjects", "/subjects")
+SESSIONS_PER_PAGE = 100
+
+
+def _listed() -> list[sessions.Session]:
+    kinds = ("simulated",) if who() == "simulated" else ("human", "pilot")
+    return [each for each in sessions.list_sessions(lab(), study()) if each.kind in kinds]
+
+
+def _session(label: str) -> sessions.Session:
+    return sessions.find_session(lab(), study(), label)
+
+
+@pages.get("")
+def index() -> ResponseReturnValue:
+    shown, page, page_count = one_page(_listed(), SESSIONS_PER_PAGE)
+    table = quality_table(lab(), study(), shown)
+    return render_template("admin/subjects.html", table=table, page=page, page_count=page_count)
+
+
+@pages.get("/quality.<file_format>")
+def table(file_format: str) -> ResponseReturnValue:
+    return table_download(
+        quality_table(lab(), study(), _listed()), f"{study().name}-sessions", file_format
+    )
+
+
+@pages.get("/<label>")
+def detail(label: str, new_code: str = "") -> ResponseReturnValue:
+    session = _session(label)
+    return render_template(
+        "admin/subject.html",
+        subject=session,
+        quality=quality_table(lab(), study(), [session]),
+        consent=sessions.consent_of(lab(), session),
+        about=sessions.questionnaires_of(lab(), study()).get(session.id),
+        new_code=new_code,
+    )
+
+
+@pages.post("/<label>/exclude")
+def exclude(label: str) -> ResponseReturnValue:
+    with reported(f"{label} is excluded from the analysis. Their data is kept."):
+        sessions.exclude(lab(), _session(label), request.form["reason"])
+    return redirect(url_for(".detail", label=label), 303)
+
+
+@pages.post("/<label>/include")
+def include(label: str) -> ResponseReturnValue:
+    with reported(f"{label} is no longer excluded."):
+        sessions.include(lab(), _session(label))
+    return redirect(url_for(".detail", label=label), 303)
+
+
+@pages.post("/<label>/code")
+def replace_code(label: str) -> ResponseReturnValue:
+    return detail(label, sessions.replace_code(lab(), _session(label)))
+
+
+@pages.post("/<label>/withdraw")
+def withdraw(label: str) -> ResponseReturnValue:
+    with reported(f"All data of {label} has been deleted."):
+        if request.form["confirmation"].strip() != label:
+            raise Refused(f"Nothing was deleted: type {label} to confirm.")
+        sessions.withdraw(lab(), _session(label))
+    return redirect(url_for(".index"), 303)

@@ -1,0 +1,71 @@
+"""What the runner calls. The private code, sent as a bearer token, is its only credential."""
+
+from flask import Blueprint, Response, request
+from flask.typing import ResponseReturnValue
+
+from visavis.lab import participation
+from visavis.lab.answers import Delivery
+from visavis.lab.enrolment import Consent, enrol
+from visavis.lab.participation import Opening, Questionnaire
+from visavis.lab.pictures import Part
+from visavis.lab.recruitment import read_link
+from visavis.lab.sessions import Session
+from visavis.lab.studies import find_study
+from visavis.validation import check
+from visavis.web.services import count_attempt, lab, services
+
+api = Blueprint("api", __name__, url_prefix="/api")
+
+
+def _code() -> str:
+    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+
+
+def _session() -> Session:
+    return participation.session_of_code(lab(), _code())
+
+
+@api.post("/start/<name>")
+def start(name: str) -> ResponseReturnValue:
+    count_attempt(lab().settings.start_limit)
+    study = find_study(lab(), name)
+    consent = check(Consent, request.get_data())
+    enrol(lab(), study, read_link(lab(), study, request.args), consent, request.user_agent.string)
+    return {}
+
+
+@api.post("/open")
+def open_session() -> ResponseReturnValue:
+    return participation.open_in_tab(lab(), _code(), check(Opening, request.get_data()))
+
+
+@api.post("/questionnaire")
+def questionnaire() -> ResponseReturnValue:
+    participation.answer_questionnaire(lab(), _session(), check(Questionnaire, request.get_data()))
+    return {}
+
+
+@api.post("/screen-out")
+def screen_out() -> ResponseReturnValue:
+    participation.screen_out(lab(), _session())
+    return {}
+
+
+@api.get("/<any(image, mask):part>/<int:trial>/<int:size_px>")
+def picture(part: Part, trial: int, size_px: int) -> ResponseReturnValue:
+    return Response(services().painter.png(_session(), trial, part, size_px), mimetype="image/png")
+
+
+@api.post("/answers")
+def answers() -> ResponseReturnValue:
+    return {"stored": services().answers.save(_code(), check(Delivery, request.get_data()))}
+
+
+@api.get("/feedback/<int:block>")
+def feedback(block: int) -> ResponseReturnValue:
+    return participation.training_feedback(lab(), _session(), block)
+
+
+@api.get("/exit")
+def leave() -> ResponseReturnValue:
+    return participation.leave(lab(), _session())

@@ -1,0 +1,88 @@
+"""The Flask application."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+
+from flask import Flask, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from visavis.errors import Conflict, NotFound, Refused, Unavailable
+from visavis.lab.answers import AnswerBook
+from visavis.lab.exports.report import data_url
+from visavis.lab.lab import Lab
+from visavis.lab.pictures import Painter
+from visavis.lab.results.stored_fits import BackgroundFitter
+from visavis.resources import RESOURCES
+from visavis.web import api, login, security, subject
+from visavis.web.admin import admin
+from visavis.web.services import Services, csrf
+from visavis.web.tools import demon
+
+log = logging.getLogger(__name__)
+MAX_REQUEST_BYTES = 64_000
+
+
+def create_app(lab: Lab) -> Flask:
+    app = Flask(
+        "visavis", template_folder=RESOURCES / "templates", static_folder=RESOURCES / "static"
+    )
+    app.config.update(
+        SECRET_KEY=lab.secret_key,
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        SESSION_COOKIE_NAME="visavis",
+        SESSION_COOKIE_SAMESITE="Lax",
+        PERMANENT_SESSION_LIFETIME=timedelta(days=7),
+        # Subjects have no cookie to forge a request with; the experimenter's routes ask for CSRF.
+        WTF_CSRF_CHECK_DEFAULT=False,
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.extensions["visavis"] = Services(lab, AnswerBook(lab), Painter(lab), BackgroundFitter(lab))
+    csrf.init_app(app)
+    security.protect(app, lab.settings)
+    for blueprint in (subject.pages, api.api, login.pages, admin, demon.pages):
+        app.register_blueprint(blueprint)
+    for kind in (Refused, Unavailable, HTTPException):
+        app.register_error_handler(kind, _explain)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters |= {"data_url": data_url, "utc": _utc, "short": _short}
+
+    @app.get("/")
+    def home() -> ResponseReturnValue:
+        return redirect(url_for("admin.studies.index"))
+
+    @app.get("/healthz")
+    def health() -> ResponseReturnValue:
+        lab.check_health()
+        return {"status": "ok"}
+
+    return app
+
+
+def _short(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _utc(unix_s: float) -> str:
+    return datetime.fromtimestamp(unix_s, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    headers = {}
+    if isinstance(error, Refused):
+        status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422
+        code, message = error.code, str(error)
+    elif isinstance(error, HTTPException):
+        status, code, message = error.code or 500, "http", error.description or error.name
+        if isinstance(error, CSRFError):
+            message = "This form is out of date. Go back, reload the page and try again."
+        elif status == 413:
+            message = f"The request is larger than {request.max_content_length:,} bytes, the limit."
+    else:
+        log.error("%s", error)
+        status, code, message = 503, "unavailable", "The database is not available. Try again."
+        headers["Retry-After"] = "2"
+    if request.path.startswith("/api/"):
+        return jsonify(error=message, code=code), status, headers
+    return render_template("error.html", message=message, status=status), status, headers

@@ -1,0 +1,58 @@
+"""Logging in, and creating the first account."""
+
+from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from visavis.errors import Refused
+from visavis.lab import accounts
+from visavis.web.services import count_attempt, csrf, forget_attempts, lab
+
+pages = Blueprint("login", __name__)
+
+
+@pages.before_request
+def check_csrf() -> None:
+    csrf.protect()
+
+
+@pages.route("/login", methods=["GET", "POST"])
+def log_in() -> ResponseReturnValue:
+    error = None
+    if request.method == "POST":
+        count_attempt(lab().settings.login_limit)
+        if _start_session():
+            forget_attempts(lab().settings.login_limit)
+            wanted = request.args.get("next", "")
+            home = url_for("admin.studies.index")
+            return redirect(
+                wanted if wanted.startswith(f"{home}/") and wanted.isprintable() else home, 303
+            )
+        error = "That name and password do not match."
+    page = render_template("login.html", error=error, no_accounts=not accounts.account_names(lab()))
+    return page, 401 if error else 200
+
+
+@pages.route("/setup", methods=["GET", "POST"])
+def set_up() -> ResponseReturnValue:
+    if not accounts.is_setup_token(lab(), request.args.get("token", "")):
+        abort(403, "This link is not valid, or has been used already.")
+    error = None
+    if request.method == "POST":
+        try:
+            accounts.add_account(
+                lab(), request.form["username"], request.form["password"], only_if_first=True
+            )
+        except Refused as refusal:
+            error = str(refusal)
+        else:
+            _start_session()
+            return redirect(url_for("admin.studies.index"), 303)
+    return render_template("login.html", error=error, first=True), 422 if error else 200
+
+
+def _start_session() -> bool:
+    token = accounts.log_in(lab(), request.form["username"], request.form["password"])
+    if token:
+        session.clear()
+        session["login"] = token
+    return token is not None

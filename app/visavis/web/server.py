@@ -1,0 +1,90 @@
+"""Runs the application on granian."""
+
+import logging
+import multiprocessing
+import os
+import socket
+import sys
+import threading
+import time
+from functools import partial
+
+from flask import Flask
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from visavis.errors import NotFound, Refused, Unavailable
+from visavis.lab.building import build_next
+from visavis.lab.lab import Lab
+from visavis.lab.opening import open_lab
+from visavis.settings import Settings
+from visavis.web.app import create_app
+
+log = logging.getLogger(__name__)
+MAX_CONNECTIONS = 8192
+REQUEST_THREADS = 48
+
+
+def resolve_free_address(settings: Settings) -> str:
+    """granian would share a port with another lab's server, and split its subjects between them."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(settings.host, settings.port)[0]
+        socket.create_server((settings.host, settings.port), family=family).close()
+    except OSError as error:
+        raise Refused(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. "
+            "Choose another with --host or --port."
+        ) from None
+    return str(address[0])
+
+
+def run(settings: Settings, address: str) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        # Each subject holds a connection or two, and many systems start with 256 or 1,024 files.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = MAX_CONNECTIONS if hard == resource.RLIM_INFINITY else min(MAX_CONNECTIONS, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    Granian(
+        "visavis",
+        address=address,
+        port=settings.port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        blocking_threads=REQUEST_THREADS,
+        backlog=MAX_CONNECTIONS,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+    ).serve(target_loader=partial(_start_worker, settings), wrap_loader=False)
+
+
+def _start_worker(settings: Settings) -> Flask:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # A save gives up the interpreter several times. At the default 5 ms, each would wait that
+    # long to get it back from an export or a figure.
+    sys.setswitchinterval(0.0005)
+    lab = open_lab(settings)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_keep_building, args=[lab], daemon=True).start()
+    return create_app(lab)
+
+
+def _end_with_parent() -> None:
+    """After a kill -9, a worker left behind would hold the port against the restarted server."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _keep_building(lab: Lab) -> None:
+    while True:
+        try:
+            busy = build_next(lab)
+        except (Unavailable, NotFound):
+            busy = False
+        if not busy:
+            time.sleep(0.5)

@@ -1,0 +1,48 @@
+"""What the views share for the life of a server process."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+import limits
+from flask import abort, current_app, request
+from flask_wtf import CSRFProtect
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+
+from visavis.lab.answers import AnswerBook
+from visavis.lab.lab import Lab
+from visavis.lab.pictures import Painter
+from visavis.lab.results.stored_fits import BackgroundFitter
+
+csrf = CSRFProtect()
+
+
+@dataclass(frozen=True)
+class Services:
+    lab: Lab
+    answers: AnswerBook
+    painter: Painter
+    fitter: BackgroundFitter
+    # Addresses are counted in memory only. This is Flask-Limiter's engine without its hooks,
+    # which would run on every save.
+    limiter: FixedWindowRateLimiter = field(
+        default_factory=lambda: FixedWindowRateLimiter(MemoryStorage())
+    )
+
+
+def services() -> Services:
+    return cast(Services, current_app.extensions["visavis"])
+
+
+def lab() -> Lab:
+    return services().lab
+
+
+def count_attempt(limit: str) -> None:
+    """Refuses an address that is past the limit on this route."""
+    if not services().limiter.hit(limits.parse(limit), f"{request.endpoint} {request.remote_addr}"):
+        abort(429, f"Too many attempts: the limit is {limit}. Wait, then try again.")
+
+
+def forget_attempts(limit: str) -> None:
+    services().limiter.clear(limits.parse(limit), f"{request.endpoint} {request.remote_addr}")

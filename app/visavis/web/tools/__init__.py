@@ -1,0 +1,1 @@
+"""Pages for one paradigm's own instruments. No study depends on them."""

@@ -1,0 +1,76 @@
+// Small conveniences of the experimenter's pages, each asked for by a data attribute.
+
+import { oneAtATime, sleep } from "../dom.js";
+
+const REFRESH_MS = 3000;
+const TYPING_PAUSE_MS = 400;
+
+/** @param {string} selector */
+const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
+
+/** @param {string} url @param {RequestInit} [options] Rejects if it leads to the login page. */
+async function fetchText(url, options) {
+  return (await fetch(url, { redirect: "error", ...options })).text();
+}
+
+/** Replaces each `data-live` element with its counterpart in a fresh copy of the page. */
+async function keepLive() {
+  while (all("[data-live]").length) {
+    await sleep(REFRESH_MS);
+    if (document.hidden) continue;
+    const page = await fetchText(`${location.pathname}${location.search}`).catch(() => "");
+    const fresh = new DOMParser().parseFromString(page, "text/html");
+    for (const part of all("[data-live]")) {
+      const update = fresh.getElementById(part.id);
+      const inUse =
+        part.contains(document.activeElement) && document.activeElement?.matches(":focus-visible");
+      if (update && !inUse && update.innerHTML !== part.innerHTML) part.replaceWith(update);
+    }
+  }
+}
+
+/** @param {HTMLElement} bar Reloads the page when the work at `data-progress` is done. */
+async function followProgress(bar) {
+  for (;;) {
+    await sleep(1000);
+    const { left, of } = JSON.parse(await fetchText(bar.dataset.progress ?? ""));
+    if (!left) return location.reload();
+    bar.setAttribute("value", String(1 - left / of));
+  }
+}
+
+/** @param {HTMLElement} pane Shows what the design in the form would give, as it is typed. */
+function keepPreview(pane) {
+  const form = /** @type {HTMLFormElement} */ (document.getElementById("study"));
+  const update = oneAtATime(async () => {
+    pane.ariaBusy = "true";
+    await sleep(TYPING_PAUSE_MS);
+    const options = { method: "POST", body: new FormData(form) };
+    const failed = "<p>The preview could not be loaded. Is the server running?</p>";
+    pane.innerHTML = await fetchText(pane.dataset.preview ?? "", options).catch(() => failed);
+    pane.ariaBusy = "false";
+  });
+  for (const field of all("[name^='design.']")) field.addEventListener("input", update);
+  update();
+}
+
+for (const form of all("form[data-submit-on-change]")) {
+  form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());
+}
+for (const box of all("input[data-layer]")) {
+  box.addEventListener("change", () => {
+    const hidden = !(/** @type {HTMLInputElement} */ (box).checked);
+    document.getElementById(box.dataset.layer ?? "")?.toggleAttribute("data-hidden", hidden);
+  });
+}
+for (const details of all("details[data-load]")) {
+  const load = async () =>
+    details.insertAdjacentHTML("beforeend", await fetchText(details.dataset.load ?? ""));
+  details.addEventListener("toggle", load, { once: true });
+}
+for (const field of all("[data-select-all]")) {
+  field.addEventListener("focus", () => /** @type {HTMLInputElement} */ (field).select());
+}
+all("[data-progress]").forEach(followProgress);
+all("[data-preview]").forEach(keepPreview);
+keepLive();

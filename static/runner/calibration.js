@@ -1,0 +1,142 @@
+// The virtual chinrest (Li, Joo, Yeatman and Reinecke 2020): a bank card gives the size of a
+// pixel, and the blind spot gives the viewing distance.
+
+import { element } from "../dom.js";
+import { plan, text } from "./plan.js";
+import { paragraphs, showCard } from "./screens.js";
+
+const CARD_MM = { width: 85.6, height: 53.98 };
+const BLIND_SPOT_DEG = 13.5;
+const REPEATS = 5;
+const DOT_MM_PER_S = 35;
+const SCREEN_WIDTH_CM = { least: 15, most: 130 };
+const DISTANCE_CM = { least: 25, most: 150 };
+const MOST_SPREAD = 0.3; // Of the five distances, as a share of their mean.
+const ACTIONS = { continue: "continue", "screen-out": "cannot_take_part" };
+
+/** @param {number} degrees */
+export const tangent = (degrees) => Math.tan((degrees * Math.PI) / 180);
+
+/** @param {number} value @param {{least: number, most: number}} range */
+const within = (value, { least, most }) => value >= least && value <= most;
+
+/** @param {string} problem A text's key, or empty. */
+const warning = (problem) => (problem ? [element("p", { role: "alert" }, text(problem))] : []);
+
+/**
+ * @param {string} problem Why the last attempt would not do.
+ * @returns {Promise<{devicePxPerMm: number, distanceCm: number} | null>} Null if they give up.
+ */
+export async function calibrate(problem) {
+  for (; ; problem = "measure_again") {
+    const cssPxPerMm = await measureCard(problem);
+    if (cssPxPerMm === null) return null;
+    if (!within(screen.width / cssPxPerMm / 10, SCREEN_WIDTH_CM)) continue;
+    const devicePxPerMm = cssPxPerMm * devicePixelRatio;
+    const measure = plan.display.calibration.includes("blind") ? measureBlindSpot : askDistance;
+    for (let again = ""; ; again = "measure_again") {
+      const distanceCm = await measure(devicePxPerMm, again);
+      if (distanceCm === null) return null;
+      if (within(distanceCm, DISTANCE_CM)) return { devicePxPerMm, distanceCm };
+    }
+  }
+}
+
+/** @param {string} problem */
+async function measureCard(problem) {
+  const outline = element("div", { class: "bank-card" });
+  const slider = element("input", { type: "range", min: 100, max: 900, value: 320 });
+  const resize = () => {
+    outline.style.width = `${slider.valueAsNumber}px`;
+    outline.style.height = `${(slider.valueAsNumber * CARD_MM.height) / CARD_MM.width}px`;
+  };
+  slider.addEventListener("input", resize);
+  resize();
+  const label = element("label", {}, text("card_slider"), slider);
+  const content = [...warning(problem), ...paragraphs("card"), label, outline];
+  const action = await showCard({ screen: "card", title: "card_title", content, actions: ACTIONS });
+  return action === "continue" ? slider.valueAsNumber / CARD_MM.width : null;
+}
+
+/** @param {number} _devicePxPerMm @param {string} problem */
+async function askDistance(_devicePxPerMm, problem) {
+  const field = element("input", { type: "number", step: "any", required: "" });
+  const content = [...warning(problem), element("label", {}, text("distance"), field)];
+  const action = await showCard({
+    screen: "distance",
+    title: "distance_title",
+    content,
+    actions: ACTIONS,
+  });
+  return action === "continue" ? field.valueAsNumber : null;
+}
+
+/**
+ * @param {number} devicePxPerMm
+ * @param {string} problem
+ * @returns {Promise<number | null>} NaN if the repeats disagree.
+ */
+async function measureBlindSpot(devicePxPerMm, problem) {
+  const dot = element("div", { class: "dot" });
+  const track = element(
+    "div",
+    { class: "track", dir: "ltr" },
+    element("div", { class: "square" }),
+    dot,
+  );
+  const button = element("button", { type: "button", "data-action": "dot" });
+  const givingUp = showCard({
+    screen: "blind-spot",
+    title: "blind_spot_title",
+    content: [...warning(problem), ...paragraphs("blind_spot"), track, button],
+    actions: { "screen-out": ACTIONS["screen-out"] },
+  }).then(() => null);
+  button.focus();
+
+  async function measure() {
+    const distances = [];
+    while (distances.length < REPEATS) {
+      button.textContent = text("blind_spot_start", { count: REPEATS - distances.length });
+      const start = await pressed(button);
+      button.textContent = text("blind_spot_stop");
+      // By time, not by frame: the dot's speed is the same on any screen.
+      const cssPxPerMs = (DOT_MM_PER_S * devicePxPerMm) / devicePixelRatio / 1000;
+      const travelPx = dot.offsetLeft;
+      const moving = dot.animate(
+        { transform: ["none", `translateX(${-travelPx}px)`] },
+        { duration: travelPx / cssPxPerMs },
+      );
+      moving.startTime = start;
+      const end = await Promise.race([pressed(button), moving.finished.then(() => NaN)]);
+      moving.cancel();
+      if (Number.isNaN(end)) return NaN; // It left the screen and never vanished.
+      distances.push((((end - start) / 1000) * DOT_MM_PER_S) / 10 / tangent(BLIND_SPOT_DEG));
+    }
+    const mean = distances.reduce((sum, distance) => sum + distance) / REPEATS;
+    return Math.max(...distances) - Math.min(...distances) > MOST_SPREAD * mean ? NaN : mean;
+  }
+  return Promise.race([givingUp, measure()]);
+}
+
+/**
+ * When the button goes down: its click would come later, with the dot further on.
+ * @param {HTMLElement} button
+ * @returns {Promise<number>}
+ */
+function pressed(button) {
+  const listening = new AbortController();
+  const options = { signal: listening.signal };
+  return new Promise((resolve) => {
+    /** @param {Event} event */
+    const press = (event) => {
+      listening.abort();
+      resolve(event.timeStamp);
+    };
+    button.addEventListener("pointerdown", press, options);
+    button.addEventListener(
+      "keydown",
+      (event) => [" ", "Enter"].includes(event.key) && !event.repeat && press(event),
+      options,
+    );
+  });
+}

@@ -1,0 +1,45 @@
+// What the server says of the study. It holds nothing about any one trial.
+
+import { byId } from "../dom.js";
+
+/**
+ * @typedef {{phase: "training" | "test", block: number, trials: number}} Run
+ * @typedef {object} Plan
+ * @property {string} study
+ * @property {string} api
+ * @property {string} version
+ * @property {"open" | "closed" | "preparing"} door Whether a new subject can start.
+ * @property {string | null} identity The recruitment ID in the link.
+ * @property {boolean} pilot
+ * @property {boolean} labMode
+ * @property {boolean} questionnaire
+ * @property {{calibration: string, size_deg: number, full_screen: boolean}} display
+ * @property {string} codeAlphabet
+ * @property {number} codeLength
+ * @property {number} imagePx
+ * @property {number[]} sizeStepsPx
+ * @property {number} grey
+ * @property {string[]} choices
+ * @property {{gap_ms: number, fixation_ms: number, image_ms: number, mask_ms: number}} timing
+ * @property {Run[]} runs
+ * @property {Record<string, string>} texts
+ */
+
+/** @type {Plan} */
+export const plan = JSON.parse(byId("plan").textContent ?? "");
+
+/** @param {Run[]} runs */
+export const countTrials = (runs) => runs.reduce((sum, run) => sum + run.trials, 0);
+
+export const totalTrials = countTrials(plan.runs);
+
+/**
+ * @param {string} key
+ * @param {Record<string, string | number>} [values] For the text's {placeholders}.
+ */
+export function text(key, values = {}) {
+  return (plan.texts[key] ?? key).replace(
+    /\{(\w+)\}/g,
+    (whole, name) => `${values[name] ?? whole}`,
+  );
+}

@@ -1,0 +1,107 @@
+// Screens of text. `<body data-screen>` always names what is showing.
+
+import { byId, element } from "../dom.js";
+import { text } from "./plan.js";
+
+const PATIENCE_MS = 1000;
+const card = byId("card");
+const halting = new AbortController();
+
+/** Aborted when this page has stopped running the session. */
+export const halted = halting.signal;
+
+/** @type {Promise<never>} */
+export const never = new Promise(() => {});
+
+/** @param {string} name */
+export function setScreen(name) {
+  if (!halted.aborted) document.body.dataset.screen = name;
+}
+
+/** @param {string} key @param {Record<string, string | number>} [values] */
+export function paragraphs(key, values) {
+  return text(key, values)
+    .split(/\n\s*\n/)
+    .map((paragraph) => element("p", {}, paragraph));
+}
+
+/**
+ * @typedef {object} Card
+ * @property {string} screen
+ * @property {string} title A text's key.
+ * @property {Node[]} content
+ * @property {Record<string, string>} [actions] Each button's action, and its text's key.
+ */
+
+/**
+ * @param {Card} shown
+ * @returns {Promise<string>} The action taken; with no buttons it never resolves.
+ */
+export function showCard({ screen, title, content, actions = { continue: "continue" } }) {
+  if (halted.aborted) return never;
+  const heading = element("h1", { tabindex: -1 }, text(title));
+  const buttons = Object.entries(actions).map(([action, label]) =>
+    element(
+      "button",
+      action === "continue"
+        ? { "data-action": action }
+        : { "data-action": action, class: "secondary outline", formnovalidate: "" },
+      text(label),
+    ),
+  );
+  const form = element("form", {}, heading, ...content, element("footer", {}, ...buttons));
+  byId("content").replaceChildren(form);
+  card.hidden = false;
+  setScreen(screen);
+  scrollTo(0, 0);
+  // On the heading, a held Enter key cannot press the next screen's button.
+  heading.focus({ preventScroll: true });
+  for (const button of buttons) {
+    // The second click of a double click belongs to the screen before.
+    button.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  }
+  return new Promise((resolve) => {
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      hideCard();
+      resolve(event.submitter?.dataset.action ?? "continue");
+    });
+  });
+}
+
+export function hideCard() {
+  if (halted.aborted) return;
+  card.hidden = true;
+  byId("content").replaceChildren();
+  setScreen("loading");
+}
+
+/**
+ * Says what is being waited for, if it takes a while.
+ * @template Result
+ * @param {Promise<Result>} work
+ * @param {string} key
+ */
+export async function waitFor(work, key) {
+  let said = false;
+  const timer = setTimeout(() => {
+    said = true;
+    showCard({ screen: "waiting", title: "waiting_title", content: paragraphs(key), actions: {} });
+  }, PATIENCE_MS);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+    if (said) hideCard();
+  }
+}
+
+/**
+ * Stops everything else on the page. Continuing reloads it, which picks the session up again.
+ * @param {Card} shown
+ */
+export function halt(shown) {
+  showCard(shown).then(() => location.reload());
+  byId("stage").hidden = true;
+  halting.abort();
+}

@@ -1,0 +1,1 @@
+"""Real parts for tests and benchmarks: servers, Postgres, subjects and a browser."""

@@ -1,0 +1,80 @@
+"""Driving the pages as a person would."""
+
+import io
+import shutil
+
+import numpy as np
+from PIL import Image
+
+from tests.support.server import PASSWORD
+
+ANSWERING = ("stimulus", "choice")
+CONTINUE = '[data-action="continue"]'
+PASSED_BY_CONTINUE = ("consent", "questionnaire", "instructions", "feedback", "pause", "resume")
+# Any other name fails to resolve, so no test can reach another host.
+HOST_RULES = "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+
+def launch(playwright, *arguments):
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    return playwright.chromium.launch(executable_path=path, args=[f"--host-resolver-rules={HOST_RULES}", *arguments])
+
+
+def wait_for(page, *screens, timeout_ms=30_000):
+    selector = ", ".join(f'body[data-screen="{screen}"]' for screen in screens)
+    page.wait_for_selector(selector, state="attached", timeout=timeout_ms)
+    return screen_of(page)
+
+
+def screen_of(page):
+    return page.get_attribute("body", "data-screen")
+
+
+def go_on_to(page, *screens):
+    """Presses Continue until one of the screens shows."""
+    while (screen := wait_for(page, *screens, *PASSED_BY_CONTINUE, "error")) not in screens:
+        assert screen != "error", page.inner_text("main")
+        page.click(CONTINUE)
+    return screen
+
+
+def click_image(page, x=248.0, y=248.0, press=None):
+    """At a place in the native image."""
+    box = page.locator("#stimulus").bounding_box()
+    scale = box["width"] / 496
+    (press or page.mouse.click)(box["x"] + (x + 0.5) * scale, box["y"] + (y + 0.5) * scale)
+
+
+def answer(page, count=1):
+    for _ in range(count):
+        if go_on_to(page, *ANSWERING) == "choice":
+            page.keyboard.press("ArrowLeft")
+        else:
+            click_image(page)
+
+
+def finish(page):
+    """Returns how many answers it took."""
+    answers = 0
+    while go_on_to(page, *ANSWERING, "done") != "done":
+        answer(page)
+        answers += 1
+    return answers
+
+
+def log_in(page, url):
+    page.goto(f"{url}/admin")
+    page.fill("[name=username]", "admin")
+    page.fill("[name=password]", PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/admin")
+
+
+def download(page, link):
+    with page.expect_download() as started:
+        link.click()
+    return started.value.path().read_bytes()
+
+
+def pixels(png):
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), dtype=int)

@@ -1,0 +1,35 @@
+"""Small studies, and reading back what was stored."""
+
+import csv
+import io
+
+from visavis.lab.building import build
+from visavis.lab.definition import Definition
+from visavis.lab.exports.trial_rows import csv_chunks
+from visavis.lab.studies import create_study, find_study, set_status
+
+# Two training trials, then two blocks of two.
+SMALL = {"lengths": [6, 8], "jitters_deg": [9, 45], "repeats": [1], "training_runs": [2], "blocks": 2}
+SMALL_TRIALS = 6
+
+
+def add_study(lab, name="small", design=None, status="open", **definition):
+    paradigm = definition.pop("paradigm", "alignments")
+    design = (SMALL if paradigm == "alignments" else {}) | (design or {})
+    create_study(lab, Definition(name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition))
+    sum(build(lab, find_study(lab, name)))
+    set_status(lab, find_study(lab, name), status)
+    return find_study(lab, name)
+
+
+def read_csv(content):
+    return list(csv.DictReader(io.StringIO(content.decode(), newline="")))
+
+
+def stored_rows(lab, name="small", kind="human"):
+    content = b"".join(csv_chunks(lab, find_study(lab, name), simulated=True))
+    return [row for row in read_csv(content) if row["observer_kind"] == kind]
+
+
+def column(rows, name, convert=float):
+    return [convert(row[name]) for row in rows]
