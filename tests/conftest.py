@@ -37,7 +37,9 @@ def database_url(request):
 
 @pytest.fixture
 def lab(tmp_path, database_url):
-    opened = open_lab(load_settings(tmp_path / "data", database_url=database_url, built_in_studies=False))
+    opened = open_lab(
+        load_settings(tmp_path / "data", database_url=database_url, built_in_studies=False)
+    )
     yield opened
     opened.close()
 
@@ -60,7 +62,9 @@ def admin(app, lab):
 
     def submit(path, form=None, page="/login", **options):
         token = re.search(r'name="csrf_token" value="(.*?)"', client.get(page).text)[1]
-        return client.post(path, data={"csrf_token": token, **(form or {})}, follow_redirects=True, **options)
+        return client.post(
+            path, data={"csrf_token": token, **(form or {})}, follow_redirects=True, **options
+        )
 
     client.submit = submit
     submit("/login", {"username": "admin", "password": PASSWORD})
@@ -95,7 +99,10 @@ def new_page(browser):
     def make(**options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         context.on("weberror", lambda fault: errors.append(fault.error))
-        context.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        context.on(
+            "console",
+            lambda line: "Content Security Policy" in line.text and errors.append(line.text),
+        )
         contexts.append(context)
         return context.new_page()
 

@@ -17,7 +17,9 @@ HOST_RULES = "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 def launch(playwright, *arguments):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=path, args=[f"--host-resolver-rules={HOST_RULES}", *arguments])
+    return playwright.chromium.launch(
+        executable_path=path, args=[f"--host-resolver-rules={HOST_RULES}", *arguments]
+    )
 
 
 def wait_for(page, *screens, timeout_ms=30_000):
@@ -67,7 +69,7 @@ def log_in(page, url):
     page.fill("[name=username]", "admin")
     page.fill("[name=password]", PASSWORD)
     page.keyboard.press("Enter")
-    page.wait_for_url("**/admin")
+    page.wait_for_selector("#studies")
 
 
 def download(page, link):

@@ -9,14 +9,25 @@ from visavis.lab.exports.trial_rows import csv_chunks
 from visavis.lab.studies import create_study, find_study, set_status
 
 # Two training trials, then two blocks of two.
-SMALL = {"lengths": [6, 8], "jitters_deg": [9, 45], "repeats": [1], "training_runs": [2], "blocks": 2}
+SMALL = {
+    "lengths": [6, 8],
+    "jitters_deg": [9, 45],
+    "repeats": [1],
+    "training_runs": [2],
+    "blocks": 2,
+}
 SMALL_TRIALS = 6
 
 
 def add_study(lab, name="small", design=None, status="open", **definition):
     paradigm = definition.pop("paradigm", "alignments")
     design = (SMALL if paradigm == "alignments" else {}) | (design or {})
-    create_study(lab, Definition(name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition))
+    create_study(
+        lab,
+        Definition(
+            name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition
+        ),
+    )
     sum(build(lab, find_study(lab, name)))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)

@@ -19,7 +19,11 @@ def lacking(what):
 
 def program(*names):
     # Debian keeps some servers off the PATH.
-    folders = [os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
+    ]
     for name in names:
         if found := shutil.which(name, path=os.pathsep.join(folders)):
             return found

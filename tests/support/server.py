@@ -32,7 +32,11 @@ class Server:
     def launch(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                self.command, env=environment(**self.settings), stdout=log, stderr=log, cwd=self.log.parent
+                self.command,
+                env=environment(**self.settings),
+                stdout=log,
+                stderr=log,
+                cwd=self.log.parent,
             )
         return self
 

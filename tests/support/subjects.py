@@ -68,11 +68,15 @@ class Subject:
     def call(self, path, body=None):
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.code}"}
-        return self.client.open(f"/api/{path}", method="GET" if body is None else "POST", data=data, headers=headers)
+        return self.client.open(
+            f"/api/{path}", method="GET" if body is None else "POST", data=data, headers=headers
+        )
 
     def consent(self):
         self.plan = plan_in(self.client.open(f"/s/{self.study}{self.query}").text)
-        return self.call(f"start/{self.study}{self.query}", {"code": self.code, "version": self.plan["version"]})
+        return self.call(
+            f"start/{self.study}{self.query}", {"code": self.code, "version": self.plan["version"]}
+        )
 
     def open(self):
         return self.call("open", {"tab": self.tab, "study": self.study})

@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from visavis.analysis.intervals import Interval, mean_interval
 from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
 
-MAX_PEERS = 300
 _PAIRS_AT_ONCE = 2000
 
 
@@ -56,10 +54,10 @@ class Counts:
         return ratio(self.k * self.n - by_chance, self.n**2 - by_chance)
 
 
-def count_pairs(answers: Answers, a: Indices, b: Indices, stimuli: Any = slice(None)) -> Counts:
+def count_pairs(answers: Answers, a: Indices, b: Indices) -> Counts:
     """Every observer of `a` against every one of `b`, as matrices."""
     seen_a, right_a, seen_b, right_b = (
-        matrix[:, stimuli][rows].astype(np.float32)  # Exact for counts below 16 million.
+        matrix[rows].astype(np.float32)  # Exact for counts below 16 million.
         for rows in (a, b)
         for matrix in (answers.seen, answers.right)
     )
@@ -94,48 +92,6 @@ def p_within_conditions(answers: Answers, a: Indices, b: Indices, condition: Ind
             law = _convolve(law, _hypergeometric(counts[:, group]))
         tails.append(_upper_tail(law, (counts.both_right - _fewest_in_common(counts)).sum(axis=1)))
     return np.concatenate(tails)
-
-
-@dataclass(frozen=True)
-class Consistency:
-    """Mean κ over the subjects who share trials with the model and with another subject."""
-
-    subjects: int
-    between_subjects: Interval
-    with_model: Interval
-    difference: Interval
-
-
-def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consistency:
-    """Do subjects agree with the model as much as with each other?
-
-    Each is compared with at most MAX_PEERS others, drawn at random, so that time stays linear.
-    """
-    peers = np.random.default_rng(0).permutation(subjects)[:MAX_PEERS]
-    with_peers, with_model = np.empty(len(subjects)), np.empty(len(subjects))
-    for start in range(0, len(subjects), 1000):
-        some = slice(start, start + 1000)
-        kappa = count_pairs(answers, subjects[some], peers).kappa
-        kappa[subjects[some, None] == peers] = np.nan
-        with_peers[some] = _known_mean(kappa)
-        with_model[some] = _known_mean(count_pairs(answers, subjects[some], models).kappa)
-    usable = ~np.isnan(with_peers) if not len(models) else ~np.isnan(with_peers + with_model)
-    with_peers, with_model = with_peers[usable], with_model[usable]
-    # A subject is in every one of their pairs, so pairs are not independent. Doubling each
-    # subject's deviation gives the variance of a mean over pairs (a U-statistic).
-    influence = 2 * with_peers - with_peers.mean() if len(with_peers) else with_peers
-    if len(with_peers) < 3:  # One pair says nothing about the spread between pairs.
-        means = [
-            mean_interval(each).value for each in (influence, with_model, with_model - influence)
-        ]
-        return Consistency(len(with_peers), *(Interval(mean, np.nan, np.nan) for mean in means))
-    return Consistency(
-        len(with_peers), *map(mean_interval, (influence, with_model, with_model - influence))
-    )
-
-
-def _known_mean(matrix: Floats) -> Floats:
-    return ratio(np.nansum(matrix, axis=1), (~np.isnan(matrix)).sum(axis=1))
 
 
 def _fewest_in_common(pairs: Counts) -> Indices:

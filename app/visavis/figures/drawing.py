@@ -19,7 +19,7 @@ from visavis.figures.charts import Chart, HeatMap, Panel, Series
 _COLOURS = ("#0072b2", "#009e73", "#000000", "#cc79a7", "#56b4e9", "#e69f00")
 _MODEL_COLOUR = "#d55e00"
 _MARKERS = "o^DvPX"
-_DASHES = ("-", "-.", (0, (4, 1, 1, 1, 1, 1)))
+_DASHES = ("-", "-.", (0, (4, 1, 1, 1, 1, 1)), (0, (1, 1)))
 _PANEL_INCHES = (3.35, 2.85)
 _MAX_LABELS = 40
 _STYLE: dict[Any, Any] = {
@@ -53,7 +53,7 @@ def _panels(chart: Chart) -> Figure:
     rows = math.ceil(len(chart.panels) / chart.columns)
     width = max(chart.columns, 2) * _PANEL_INCHES[0]
     labels = {series.label for panel in chart.panels for series in panel.series}
-    legend_columns = max(2, int(width / (0.6 + 0.07 * max(map(len, labels), default=1))))
+    legend_columns = max(2, int(width / (0.45 + 0.062 * max(map(len, labels), default=1))))
     legend_inches = 0.1 + 0.2 * math.ceil(len(labels) / legend_columns)
     footer_inches = 0.1 + 0.13 * math.ceil(len(chart.included) / (width * 16))
     height = rows * _PANEL_INCHES[1] + legend_inches + footer_inches
@@ -93,7 +93,6 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(3))
         axes.tick_params(axis="y", labelsize=7)
         axes.tick_params(axis="x", pad=1)
-        axes.set_title(panel.title, pad=17)
         axes.xaxis.set_label_coords(0.5, -0.13)
         return
     axes.set_title(textwrap.fill(panel.title, 44), fontsize=8.5, pad=3, linespacing=0.95)
@@ -101,7 +100,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     axes.xaxis.set_label_coords(0.5, -0.135)
     axes.yaxis.set_label_coords(-0.42 / (axes.bbox.width / axes.figure.dpi), 0.5)
     if panel.x_ticks is not None:
-        axes.set_xticks(panel.x_ticks, [f"{tick:g}" for tick in panel.x_ticks], fontsize=8)
+        axes.set_xticks(panel.x_ticks, [f"{tick:g}" for tick in panel.x_ticks])
     if panel.y_axis == "rate":
         low, high = axes.dataLim.intervaly  # The paper's bars can leave 0 to 1.
         axes.set_ylim(min(low, 0) - 0.03, max(high, 1) + 0.03)
@@ -129,7 +128,7 @@ def _draw_series(axes: Axes, series: Series, *, polar: bool) -> None:
     elif not series.style.endswith("fit"):
         look |= {
             "marker": "s" if is_model else _MARKERS[series.group % len(_MARKERS)],
-            "markersize": 4.5 if len(x) < 60 else 1.5,
+            "markersize": 4.5 if len(x) < 20 else 3 if len(x) < 60 else 1.5,
             "markerfacecolor": "white" if is_model else colour,
             "linestyle": dashes if series.joined else "none",
         }

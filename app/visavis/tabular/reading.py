@@ -151,7 +151,7 @@ def _text_rows(file: BinaryIO, required: Sequence[str]) -> tuple[str, Rows]:
     text.seek(0)
 
     def rows() -> Rows:
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
         for row in reader:
             yield reader.line_num, row
 

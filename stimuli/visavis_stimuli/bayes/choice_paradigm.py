@@ -27,7 +27,7 @@ ChoiceDesignT = TypeVar("ChoiceDesignT", bound=ChoiceDesign)
 
 SOURCE = "Mamassian, Landy & Maloney, Bayesian Modelling of Visual Perception"
 ORIENTATION = Column(
-    "orientation_deg", "Orientation", "How far the figure is turned anticlockwise.", "°"
+    "orientation_deg", "Orientation", "How far the figure is turned anticlockwise.", "deg"
 )
 HOW_TO_ANSWER = (
     "Look at the centre of the screen. Each picture appears only briefly, and may be followed by "

@@ -14,11 +14,11 @@ USUAL_CONTRAST = 0.8
 
 
 def light_bias(published: str) -> Parameter:
-    return Parameter("light_bias_deg", "Light direction, left of vertical", "°", published)
+    return Parameter("light_bias_deg", "Light direction, left of vertical", "deg", published)
 
 
 def light_sd(published: str) -> Parameter:
-    return Parameter("light_sd_deg", "Light prior SD", "°", published, "shading_contrast")
+    return Parameter("light_sd_deg", "Light prior SD", "deg", published, "shading_contrast")
 
 
 def contrast_factor(contrast: float) -> float:

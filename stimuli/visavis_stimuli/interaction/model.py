@@ -21,7 +21,7 @@ from visavis_stimuli.paradigm import Conditions
 
 LIGHT_BIAS = light_bias("10°")
 VIEWPOINT_SD = Parameter(
-    "viewpoint_sd_deg", "Viewpoint prior SD", "°", "about 80°", "contour_contrast"
+    "viewpoint_sd_deg", "Viewpoint prior SD", "deg", "about 80°", "contour_contrast"
 )
 
 

@@ -13,9 +13,11 @@ from visavis_stimuli.fitted_model import Columns, Fit, Parameter
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 from visavis_stimuli.viewpoint.observer import PatchObserver
 
-VIEWPOINT_SD = Parameter("viewpoint_sd_deg", "Viewpoint prior SD", "°", "about 30°")
+VIEWPOINT_SD = Parameter("viewpoint_sd_deg", "Viewpoint prior SD", "deg", "about 30°")
 CONVEX_PRIOR = Parameter("convex_prior", "Prior for a convex curvature", published="above 0.5")
-CONTOUR_SD = Parameter("contour_sd_deg", "Contour prior SD", "°", "close to the lines of curvature")
+CONTOUR_SD = Parameter(
+    "contour_sd_deg", "Contour prior SD", "deg", "close to the lines of curvature"
+)
 
 
 class ViewpointModel(PriorModel):

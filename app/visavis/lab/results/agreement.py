@@ -7,14 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from visavis.analysis.agreement import (
-    MAX_PEERS,
     Answers,
     Counts,
-    consistency,
     count_pairs,
     p_value,
     p_within_conditions,
 )
+from visavis.analysis.consistency import MAX_PEERS, consistency
 from visavis.analysis.trials import Indices
 from visavis.errors import Refused
 from visavis.figures.charts import HeatMap
@@ -177,7 +176,7 @@ def consistency_table(dataset: Dataset) -> Table:
         Heading("low", "95% low", ".3f"),
         Heading("high", "95% high", ".3f"),
     ]
-    method = f"Intervals are over subjects, each compared with up to {MAX_PEERS} others."
+    method = f"Intervals span subjects and stimuli; a subject has at most {MAX_PEERS} peers."
     title = "Do subjects agree with the model as much as with each other?"
     return Table(title, headings, rows, f"{verdict} {dataset.included} {method}")
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from visavis.analysis.curves import Bars, Points, make_levels, model_curve, rate_curve, rt_curve
-from visavis.analysis.trials import Flags, group_codes, ratio
+from visavis.analysis.trials import Flags, Floats, group_codes, ratio
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.lab.results.dataset import Dataset, number
 from visavis.tabular.writing import Cell, Heading, Table
@@ -182,7 +182,8 @@ def _series(
     if subjects:
         series.append(as_series(dataset.subjects_label, "subjects", subjects, joined=not fitted))
     if measured.model:
-        model = as_series("Model", "model", measured.model)
+        model = as_series("Model", "model", measured.model, joined=not fitted)
+        # Beside a fitted curve the model's few random answers would drown the subjects' bars.
         series.append(replace(model, low=None, high=None) if fitted else model)
     series += filter(None, [fitted, measured.chance])
     if dataset.published and subjects:
@@ -220,13 +221,23 @@ def _fitted_curve(dataset: Dataset, measured: Measured, fits: Sequence[Fit]) -> 
 
 def _panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> Panel:
     is_rate = measured.measure == "rate"
-    levels = np.unique(dataset.trials.stimuli.get(measured.curve.column, []))
-    ticks = levels[:: -(-len(levels) // 9) or 1].tolist() if len(levels) <= MAX_LEVELS else None
     return Panel(
         dataset.axis_label(measured.curve.column),
         dataset.paradigm.outcome_label if is_rate else RT_LABEL,
         series,
         dataset.say_condition(measured.split),
         "rate" if is_rate else "from zero",
-        None if measured.curve.bins else ticks,
+        None if measured.curve.bins else _ticks(dataset.trials.stimuli[measured.curve.column]),
     )
+
+
+def _ticks(values: Floats) -> list[float] | None:
+    """The levels themselves, skipping those whose labels would touch."""
+    levels = np.unique(values).tolist()
+    if not 1 < len(levels) <= MAX_LEVELS:
+        return None
+    ticks = levels[:1]
+    for level in levels:
+        if level - ticks[-1] >= (levels[-1] - levels[0]) / 9:
+            ticks.append(level)
+    return [float(tick) for tick in ticks]

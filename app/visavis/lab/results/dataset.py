@@ -14,7 +14,7 @@ from visavis_stimuli.paradigm import AnyParadigm, Published
 Who = Literal["subjects", "everyone", "pilots", "simulated"]
 WHO_LABELS: dict[Who, str] = {
     "subjects": "Finished subjects",
-    "everyone": "Subjects, unfinished and excluded too",
+    "everyone": "Everyone who started",
     "pilots": "Pilots",
     "simulated": "Simulated subjects",
 }

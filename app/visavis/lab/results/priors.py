@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavis.errors import Refused
-from visavis.figures.charts import Chart, Panel, Series
+from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.lab.results.dataset import Dataset
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.fitted_model import Estimate, Fit, FittedModel, Parameter
@@ -110,8 +110,8 @@ def priors_chart(dataset: Dataset, priors: Priors, singles: bool) -> Chart | Non
                 dataset.subjects_label if priors.pooled else "Model"
             )
             density = model.priors(fit, direction_deg)[prior]
-            style = "subjects fit" if priors.pooled or len(shown) > 1 else "model fit"
-            series.append(Series(label, style, direction_deg, density, group=group))  # type: ignore[arg-type]
+            style: Style = "subjects fit" if priors.pooled or len(shown) > 1 else "model fit"
+            series.append(Series(label, style, direction_deg, density, group=group))
         if priors.pooled and len(models) == 1:
             series.append(
                 Series(
@@ -121,9 +121,9 @@ def priors_chart(dataset: Dataset, priors: Priors, singles: bool) -> Chart | Non
                     model.priors(models[0], direction_deg)[prior],
                 )
             )
-        panels.append(Panel("Density per degree", "", series, prior, "polar"))
+        panels.append(Panel(f"{prior} prior (density per degree)", "", series, y_axis="polar"))
     panels += filter(None, (_against_condition(dataset, shown, each) for each in model.parameters))
-    caption = f"Each prior's density over direction in the image. {METHOD}"
+    caption = f"Each prior's density over direction. Flagged SDs are not plotted. {METHOD}"
     return Chart("Fitted priors", dataset.included, caption, panels, min(len(panels), 4))
 
 

@@ -85,7 +85,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
         Heading("lapse", "Lapse", ".3f"),
         Heading("remark", "Remark"),
     ]
-    title = f"Thresholds in {dataset.axis_label(fitted.column)}"
+    title = f"Thresholds: {dataset.axis_label(fitted.column)}"
     return Table(title, headings, rows, f"{dataset.included} {METHOD}")
 
 
