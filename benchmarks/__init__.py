@@ -1,1 +1,1 @@
-"""Speed, side by side with peers. Run `python -m benchmarks`."""
+"""Speed, side by side with peers. Run `scripts/benchmark`."""

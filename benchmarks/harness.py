@@ -53,7 +53,9 @@ def peer_python(name: str, *requirements: str) -> Path:
     installed = PEERS / name / "installed"
     if not installed.exists():
         subprocess.run([sys.executable, "-m", "venv", PEERS / name], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", "--quiet", *requirements], check=True
+        )
         installed.touch()
     return python
 

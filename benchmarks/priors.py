@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Row, allocated_mb, duration, median_s, print_rows
+from benchmarks.harness import Row, allocated_mb, duration, median_s
 from visavis_stimuli.bayes import demon
 from visavis_stimuli.bayes.choice_paradigm import ChoiceParadigm
 from visavis_stimuli.bayes.optimise import SMALLEST_PROBABILITY
@@ -96,20 +95,14 @@ def fitting(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
 def drawing(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
     geometry = next(make_sequence(paradigm, paradigm.presets[0].design, 1, 1)).stimulus.geometry
     for part, draw in (("image", paradigm.draw), ("mask", paradigm.draw_mask)):
-        for size_px in (512, 1024, 2048):
+        for size_px in (512, 1620):
             work = partial(draw, geometry, size_px)
             yield measure(f"Draw {paradigm.name} {part}", f"{size_px} px", work, 7)
 
 
 def run() -> Iterator[Row]:
-    # The matrices are small, and on a busy machine BLAS threads only wait for one another.
-    with threadpool_limits(1):
-        for mode in demon.MODES:
-            yield measure("Demon", mode, partial(demon.solve, 135, mode))
-        for paradigm in (LIGHT, VIEWPOINT, INTERACTION):
-            yield from fitting(paradigm)
-            yield from drawing(paradigm)
-
-
-if __name__ == "__main__":
-    print_rows(run())
+    for mode in demon.MODES:
+        yield measure("Demon", mode, partial(demon.solve, 135, mode))
+    for paradigm in (LIGHT, VIEWPOINT, INTERACTION):
+        yield from fitting(paradigm)
+        yield from drawing(paradigm)

@@ -20,15 +20,20 @@ export class Refusal extends Error {
  * @param {string} path
  * @param {string} code The session's private code.
  * @param {object} [body] Makes it a POST. Every POST is safe to repeat.
+ * @param {Record<string, string>} [headers]
  * @returns {Promise<any>} JSON, or a Blob for an image.
  */
-export async function call(path, code, body) {
+export async function call(path, code, body, headers = {}) {
   let timeoutMs = FIRST_TIMEOUT_MS;
   for (let attempt = 0; ; attempt++) {
     try {
       const response = await fetch(`${plan.api}/${path}`, {
         method: body ? "POST" : "GET",
-        headers: { Authorization: `Bearer ${code}`, "Content-Type": "application/json" },
+        headers: {
+          Authorization: `Bearer ${code}`,
+          "Content-Type": "application/json",
+          ...headers,
+        },
         body: body && JSON.stringify(body),
         signal: AbortSignal.timeout(timeoutMs),
       });

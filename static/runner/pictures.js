@@ -5,15 +5,16 @@ import { call } from "./api.js";
 import { plan, text, totalTrials } from "./plan.js";
 
 const AHEAD = 30;
+const DUE_SOON = 3;
+const PUT_OFF_MS = 1000;
 const KEPT_BEHIND = 50; // For the feedback after training.
-const LANES = 3;
 const PARTS = plan.timing.mask_ms ? ["image", "mask"] : ["image"];
 
 export class Pictures {
   /** @type {Map<number, Promise<Blob[]>>} */
   #files = new Map();
   #current = 1;
-  #busyLanes = 0;
+  #fetching = false;
 
   /** @param {string} code @param {number} sizePx */
   constructor(code, sizePx) {
@@ -21,11 +22,19 @@ export class Pictures {
     this.sizePx = sizePx;
   }
 
-  /** @param {number} trial The next one to be shown. */
-  fetchAhead(trial) {
+  /**
+   * One at a time, so that a crowd's look-ahead never swamps the server.
+   * @param {number} trial The next one to be shown.
+   */
+  async fetchAhead(trial) {
     this.#current = trial;
     this.#files.delete(trial - KEPT_BEHIND - 1);
-    for (let lane = this.#busyLanes; lane < LANES; lane++) this.#runLane();
+    if (this.#fetching) return;
+    this.#fetching = true;
+    for (let next = this.#firstMissing(); next; next = this.#firstMissing()) {
+      await this.#fetch(next).catch(() => {}); // A refusal surfaces when its trial comes.
+    }
+    this.#fetching = false;
   }
 
   /**
@@ -46,14 +55,6 @@ export class Pictures {
     }
   }
 
-  async #runLane() {
-    this.#busyLanes++;
-    for (let trial = this.#firstMissing(); trial; trial = this.#firstMissing()) {
-      await this.#fetch(trial).catch(() => {}); // A refusal surfaces when its trial comes.
-    }
-    this.#busyLanes--;
-  }
-
   #firstMissing() {
     const last = Math.min(this.#current + AHEAD, totalTrials);
     for (let trial = this.#current; trial <= last; trial++) {
@@ -64,10 +65,28 @@ export class Pictures {
 
   /** @param {number} trial */
   #fetch(trial) {
-    const files =
-      this.#files.get(trial) ??
-      Promise.all(PARTS.map((part) => call(`${part}/${trial}/${this.sizePx}`, this.code)));
+    const files = this.#files.get(trial) ?? this.#download(trial);
     this.#files.set(trial, files);
+    return files;
+  }
+
+  /** @param {number} trial */
+  async #download(trial) {
+    /** @type {Blob[]} */
+    const files = [];
+    while (files.length < PARTS.length) {
+      // A busy server may put off an image that is not due soon.
+      const canWait = trial > this.#current + DUE_SOON;
+      const path = `${PARTS[files.length]}/${trial}/${this.sizePx}`;
+      const file = await call(
+        path,
+        this.code,
+        undefined,
+        canWait ? { Prefer: "respond-async" } : {},
+      );
+      if (file instanceof Blob) files.push(file);
+      else await sleep(PUT_OFF_MS * (0.5 + Math.random()));
+    }
     return files;
   }
 }

@@ -160,7 +160,7 @@ def test_hidden_time_is_stored_and_no_image_starts_unseen(lab, page, link):
     page.wait_for_timeout(2000)
     page.evaluate(SET_HIDDEN, False)
     page.evaluate(
-        f"onpointerdown = () => {{ onpointerdown = null; setTimeout({SET_HIDDEN}, 0, true) }}"
+        f"onpointerdown = () => {{ onpointerdown = null; setTimeout({SET_HIDDEN}, 0, true) }}; 0"
     )
     click_image(page)
     page.wait_for_timeout(2000)

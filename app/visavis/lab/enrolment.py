@@ -67,7 +67,7 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
 
 def _check_recruit(connection: Connection, study: Study, arrival: Arrival) -> None:
     known = select(recruits).filter_by(study_id=study.id, recruitment_id=arrival.recruitment_id)
-    recruit = connection.execute(known).first()
+    recruit = connection.execute(known).first() if arrival.recruitment_id else None
     if recruit is None and study.definition.recruitment.mode == "single-use links":
         raise Refused("This link is not valid.", "bad_link")
     if recruit is not None and recruit.session_id is not None:

@@ -18,6 +18,11 @@ from visavis.validation import Checked, Text
 
 UNKNOWN_CODE = "No session has that private code."
 _BY_CODE = select_sessions().where(sessions.c.code_hash == bindparam("code_hash"))
+_CLAIM = (
+    sessions.update()
+    .where(sessions.c.id == bindparam("session_id"))
+    .returning(sessions.c.trials_stored)
+)
 
 
 class Opening(Checked):
@@ -44,11 +49,12 @@ def open_in_tab(lab: Lab, code: str, opening: Opening) -> dict[str, Any]:
     session = session_of_code(lab, code)
     if _study_of(lab, session).name != opening.study:
         raise NotFound(UNKNOWN_CODE)
+    claim: dict[str, object] = {"session_id": session.id, "active_tab": opening.tab}
+    if not session.finished:  # For a finished session it stays the time of the last answer.
+        claim["last_seen_at"] = time.time()
     with lab.database.write() as connection:
-        claim = sessions.update().where(sessions.c.id == session.id).values(active_tab=opening.tab)
-        if not session.finished:  # For a finished session it stays the time of the last answer.
-            claim = claim.values(last_seen_at=time.time())
-        stored = connection.scalar(claim.returning(sessions.c.trials_stored))
+        stored = connection.scalar(_CLAIM, claim)
+    with lab.database.read() as connection:
         asked = connection.scalar(select(questionnaires).filter_by(session_id=session.id))
     return {"stored": stored, "screened_out": session.screened_out, "asked": asked is not None}
 

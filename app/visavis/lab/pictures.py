@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from visavis.errors import NotFound, Refused
 from visavis.lab.lab import Lab
-from visavis.lab.sessions import Session
+from visavis.lab.participation import session_of_code
 from visavis.lab.stimuli import geometry_of, paradigm_of
 from visavis.store.image_cache import ImageCache
 from visavis.store.tables import images, stimuli
@@ -17,6 +17,7 @@ from visavis_stimuli.png import encode_png
 from visavis_stimuli.registry import paradigms
 
 Part = Literal["image", "mask"]
+EARLY_REQUESTS_AT_ONCE = 2
 _STORED = {
     part: select(images.c[part])
     .join(stimuli)
@@ -43,10 +44,22 @@ class Painter:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._cache = ImageCache(int(lab.settings.image_cache_mb * 1e6))
-        # One at a time: a crowd wants the same images, and saves need the other cores.
-        self._easel = threading.Lock()
+        self._room_for_early = threading.Semaphore(EARLY_REQUESTS_AT_ONCE)
+        # One at a time: a crowd wants the same images, and saves need the processor.
+        self._turn_to_draw = threading.Lock()
 
-    def png(self, session: Session, trial: int, part: Part, size_px: int) -> bytes:
+    def png_if_idle(self, code: str, trial: int, part: Part, size_px: int) -> bytes | None:
+        """For an image not due yet: a crowd's look-ahead must not hold up saves or due images."""
+        if not self._room_for_early.acquire(blocking=False):
+            return None
+        try:
+            self._lab.database.give_way()
+            return self.png(code, trial, part, size_px)
+        finally:
+            self._room_for_early.release()
+
+    def png(self, code: str, trial: int, part: Part, size_px: int) -> bytes:
+        session = session_of_code(self._lab, code)
         paradigm = paradigm_of(self._lab, session.study_id)
         if size_px not in size_steps_px(paradigm.image_px):
             raise Refused(f"Images are not drawn at {size_px} pixels.")
@@ -58,7 +71,7 @@ class Painter:
         native = stored_png(self._lab, session.sequence_id, trial, part)
         if size_px == paradigm.image_px:
             return native
-        with self._easel:
+        with self._turn_to_draw:
             if not (png := self._cache.get(key)):
                 draw = paradigm.draw if part == "image" else paradigm.draw_mask
                 png = encode_png(draw(geometry_of(self._lab, session.sequence_id, trial), size_px))

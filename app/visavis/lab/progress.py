@@ -3,11 +3,30 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from visavis.lab.lab import Lab
 from visavis.lab.studies import Study
 from visavis.store.tables import sequences, sessions
+
+_usable = sessions.c.exclusion_reason.is_(None) & ~sessions.c.screened_out
+_finished = sessions.c.trials_stored == sessions.c.trials_planned
+_PLACES = (
+    select(
+        sequences.c.id,
+        sequences.c.number,
+        func.count().filter(_usable & _finished),
+        func.count().filter(_usable & ~_finished & (sessions.c.last_seen_at > bindparam("since"))),
+        func.count(sessions.c.id),
+    )
+    .outerjoin(
+        sessions,
+        (sessions.c.sequence_id == sequences.c.id) & (sessions.c.kind == bindparam("kind")),
+    )
+    .where(sequences.c.study_id == bindparam("study_id"))
+    .group_by(sequences.c.id)
+    .order_by(sequences.c.number)
+)
 
 
 @dataclass(frozen=True)
@@ -63,22 +82,6 @@ def progress_of(lab: Lab, study: Study) -> Progress:
 
 
 def count_places(lab: Lab, connection: Connection, study: Study, kind: str) -> Progress:
-    usable = sessions.c.exclusion_reason.is_(None) & ~sessions.c.screened_out
-    finished = sessions.c.trials_stored == sessions.c.trials_planned
-    recent = sessions.c.last_seen_at > time.time() - 60 * lab.settings.place_timeout_minutes
-    query = (
-        select(
-            sequences.c.id,
-            sequences.c.number,
-            func.count().filter(usable & finished),
-            func.count().filter(usable & ~finished & recent),
-            func.count(sessions.c.id),
-        )
-        .outerjoin(
-            sessions, and_(sessions.c.sequence_id == sequences.c.id, sessions.c.kind == kind)
-        )
-        .where(sequences.c.study_id == study.id)
-        .group_by(sequences.c.id)
-        .order_by(sequences.c.number)
-    )
-    return Progress(study, [Places(*row) for row in connection.execute(query)])
+    since = time.time() - 60 * lab.settings.place_timeout_minutes
+    rows = connection.execute(_PLACES, {"study_id": study.id, "kind": kind, "since": since})
+    return Progress(study, [Places(*row) for row in rows])

@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from visavis.errors import Refused, Unavailable
 
 BUSY_TIMEOUT_S = 15
+_LONGEST_GIVING_WAY_S = 0.1
 _SETUP_LOCK_ID = 0x76697361
 
 
@@ -52,6 +53,8 @@ class Database:
         self._turn_to_write: AbstractContextManager[Any] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
+        self._writers = 0
+        self._writers_changed = threading.Condition()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -78,7 +81,7 @@ class Database:
 
         SQLite has one writer at a time. On Postgres, lock the rows read with `with_for_update`.
         """
-        with self._turn_to_write, self.read() as connection:
+        with self._counted_as_writer(), self._turn_to_write, self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -92,8 +95,24 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK_ID})")
             yield connection
 
+    def give_way(self) -> None:
+        """Long reads call this between steps. Threads share one interpreter, and saves go first."""
+        with self._writers_changed:
+            self._writers_changed.wait_for(lambda: not self._writers, _LONGEST_GIVING_WAY_S)
+
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _counted_as_writer(self) -> Iterator[None]:
+        with self._writers_changed:
+            self._writers += 1
+        try:
+            yield
+        finally:
+            with self._writers_changed:
+                self._writers -= 1
+                self._writers_changed.notify_all()
 
 
 # Without these, a server that has vanished holds a request for many minutes.

@@ -53,7 +53,10 @@ def screen_out() -> ResponseReturnValue:
 
 @api.get("/<any(image, mask):part>/<int:trial>/<int:size_px>")
 def picture(part: Part, trial: int, size_px: int) -> ResponseReturnValue:
-    return Response(services().painter.png(_session(), trial, part, size_px), mimetype="image/png")
+    painter = services().painter
+    can_wait = request.headers.get("Prefer") == "respond-async"  # RFC 7240
+    png = (painter.png_if_idle if can_wait else painter.png)(_code(), trial, part, size_px)
+    return Response(png, mimetype="image/png") if png else ({}, 202)
 
 
 @api.post("/answers")

@@ -1,5 +1,6 @@
 """Runs the application on granian."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -23,7 +24,7 @@ from visavis.web.app import create_app
 
 log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 8192
-REQUEST_THREADS = 48
+REQUEST_THREADS = 64
 
 
 def resolve_free_address(settings: Settings) -> str:
@@ -47,6 +48,7 @@ def run(settings: Settings, address: str) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = MAX_CONNECTIONS if hard == resource.RLIM_INFINITY else min(MAX_CONNECTIONS, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    gc.freeze()  # The collector then leaves what is loaded alone: shared pages, shorter pauses.
     Granian(
         "visavis",
         address=address,
@@ -66,7 +68,7 @@ def _start_worker(settings: Settings) -> Flask:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from an export or a figure.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.001)
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_keep_building, args=[lab], daemon=True).start()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from visavis.lab.answers import Report
 from visavis.lab.lab import Lab
@@ -17,7 +17,7 @@ from visavis.store.tables import responses
 from visavis.tabular.writing import Cell, Heading, Table, csv_lines, guard
 from visavis_stimuli.paradigm import AnyParadigm
 
-_SESSIONS_AT_ONCE = 20
+_SESSIONS_AT_ONCE = 5
 SESSION_COLUMNS = {
     "subject": "The observer's label within the study. It is never a recruitment ID.",
     "observer_kind": "human, pilot (a person trying the study), simulated, or model.",
@@ -100,15 +100,19 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
         stimuli.setdefault(each.sequence_id, []).append(each.cells(study.paradigm))
     stored_as = {"correct": "outcome", "response": "choice"}
     names = [stored_as.get(name, name) for name in answer_columns(study.paradigm)]
-    query = select(*responses.c[("session_id", *names)]).order_by(*responses.primary_key)
+    query = (
+        select(*responses.c[("session_id", *names)])
+        .where(responses.c.session_id.in_(bindparam("ids", expanding=True)))
+        .order_by(*responses.primary_key)
+    )
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
         some = chosen[start : start + _SESSIONS_AT_ONCE]
+        lab.database.give_way()
         with lab.database.read() as connection:
-            rows = connection.execute(
-                query.where(responses.c.session_id.in_(each.id for each in some))
-            ).all()
+            rows = connection.execute(query, {"ids": [each.id for each in some]}).all()
         answers = {key: [row[1:] for row in own] for key, own in groupby(rows, itemgetter(0))}
         for session in some:
+            lab.database.give_way()
             cells = [
                 *(session.label, session.kind, session.status),
                 int(is_included("subjects", session.kind, session.status)),

@@ -17,7 +17,7 @@ from visavis.lab.studies import Study, find_study
 from visavis.store.tables import responses
 
 # Short reads let subjects' saves in between.
-_SESSIONS_AT_ONCE = 100
+_SESSIONS_AT_ONCE = 50
 _ABSENT = -1
 
 
@@ -82,6 +82,7 @@ def _read(lab: Lab, chosen: Sequence[Session], training: int, measures: Sequence
     parts = [np.empty(0)]
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
         ids = [session.id for session in chosen[start : start + _SESSIONS_AT_ONCE]]
+        lab.database.give_way()
         with lab.database.read() as connection:
             rows = connection.execute(query.where(responses.c.session_id.in_(ids))).all()
         parts.append(np.fromiter(chain.from_iterable(rows), np.float64))

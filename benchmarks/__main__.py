@@ -1,0 +1,16 @@
+"""Prints the table of docs/speed.md."""
+
+import os
+import sys
+from importlib import import_module
+
+from benchmarks.harness import print_rows
+
+PARTS = ("alignments", "priors", "commands", "saves", "results", "timing")
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"There is no benchmark {', '.join(unknown)}. There are: {', '.join(PARTS)}.")
+print("| Feature | Through | Input | Result | Peak memory | Against |\n|---|---|---|---|---|---|")
+for part in sys.argv[1:] or PARTS:
+    print_rows(import_module(f"benchmarks.{part}").run())
