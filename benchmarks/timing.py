@@ -20,7 +20,7 @@ from visavis.lab.pictures import stored_png
 from visavis.lab.stimuli import list_stimuli
 from visavis.settings import load_settings
 
-TRIALS = 80
+TRIALS = 60
 PACKAGES = {
     "jspsych": "8.3.0",
     "@jspsych/plugin-image-button-response": "2.2.0",
@@ -60,31 +60,41 @@ def run() -> Iterator[Row]:
                 stored_png(lab, each.sequence_id, each.trial) for each in list_stimuli(lab, study)
             ]
             for slowdown in (1, 6):
-                page = _probed_page(browser)
-                page.goto(f"{server.url}/s/small")
-                _throttle(page, slowdown)
-                go_on_to(page, "gap", "stimulus")
-                record = _answer(page, "#stimulus")
-                wait_for(page, "done")
-                rows = stored_rows(lab)[-TRIALS:]
-                ours = column(rows, "rt_ms") - (record["pointerdown"] - record["presented"])
                 theirs = _jspsych_errors(_probed_page(browser), server.url, images, slowdown)
-                gap_ms = np.abs(np.array(column(rows, "gap_ms")) - 500)
-                ratio = np.abs(ours).mean() / np.abs(theirs).mean()
-                yield Row(
-                    "Reaction-time error",
-                    "Page",
-                    f"{TRIALS} trials, "
-                    + ("idle" if slowdown == 1 else f"CPU slowed {slowdown} times"),
-                    f"{_say(ours)}; gap at most {gap_ms.max():.1f} ms from 500",
-                    None,
-                    f"{ratio:.2f} of jsPsych's {_say(theirs)}",
-                )
+                for source in ("presentation", "frame"):
+                    record = _take_part(_probed_page(browser), server.url, slowdown, source)
+                    rows = stored_rows(lab)[-TRIALS:]
+                    assert set(column(rows, "onset_source", str)) == {source}
+                    ours = column(rows, "rt_ms") - (record["pointerdown"] - record["presented"])
+                    gap_ms = np.abs(np.array(column(rows, "gap_ms")) - 500)
+                    ratio = np.abs(ours).mean() / np.abs(theirs).mean()
+                    yield Row(
+                        f"Reaction-time error, onset from {source}",
+                        "Page",
+                        f"{TRIALS} trials, "
+                        + (f"CPU slowed {slowdown} times" if slowdown > 1 else "idle"),
+                        f"{_say(ours)}; gap at most {gap_ms.max():.1f} ms from 500",
+                        None,
+                        f"{ratio:.2f} of jsPsych's {_say(theirs)}",
+                    )
+
+
+def _take_part(page: Page, url: str, slowdown: int, source: str) -> dict[str, np.ndarray]:
+    if source == "frame":  # As in a browser that does not report presentation times.
+        page.add_init_script(
+            "Object.defineProperty(PerformanceObserver, 'supportedEntryTypes', {value: []})"
+        )
+    page.goto(f"{url}/s/small")
+    _throttle(page, slowdown)
+    go_on_to(page, "gap", "stimulus")
+    record = _answer(page, "#stimulus")
+    wait_for(page, "done")
+    return record
 
 
 def _say(errors_ms: np.ndarray) -> str:
-    return f"{np.abs(errors_ms).mean():.1f} ms "
- f"(bias {errors_ms.mean():+.1f}, SD {errors_ms.std():.1f})"
+    spread = f"bias {errors_ms.mean():+.1f}, SD {errors_ms.std():.1f}"
+    return f"{np.abs(errors_ms).mean():.1f} ms ({spread})"
 
 
 def _probed_page(browser: Browser) -> Page:

@@ -175,6 +175,7 @@ def upgrade() -> None:
         sa.Column("y", sa.Double(), nullable=True),
         sa.Column("choice", sa.Text(), nullable=True),
         sa.Column("rt_ms", sa.Double(), nullable=True),
+        sa.Column("onset_source", sa.Text(), nullable=True),
         sa.Column("input", sa.Text(), nullable=True),
         sa.Column("showings", sa.Integer(), nullable=True),
         sa.Column("resumed", sa.SmallInteger(), nullable=True),

@@ -47,3 +47,24 @@ export class FrameClock {
 function nextFrame() {
   return new Promise((resolve) => requestAnimationFrame((time) => halted.aborted || resolve(time)));
 }
+
+/** @type {Map<string, number>} */
+const presented = new Map();
+/** @param {any[]} entries */
+const note = (entries) => entries.map((entry) => presented.set(entry.identifier, entry.renderTime));
+const observer = new PerformanceObserver((list) => note(list.getEntries()));
+if (PerformanceObserver.supportedEntryTypes.includes("element"))
+  observer.observe({ type: "element" });
+
+/**
+ * Chromium reports when an image's first frame reached the display (Element Timing).
+ * @param {HTMLImageElement} image Not yet shown.
+ * @returns {() => number | undefined} That time, if the browser has told it by then.
+ */
+export function watchPresentation(image) {
+  image.setAttribute("elementtiming", image.src);
+  return () => {
+    note(observer.takeRecords());
+    return presented.get(image.src) || undefined;
+  };
+}

@@ -2,7 +2,7 @@
 
 import { element } from "../dom.js";
 import { isHidden, totals, untilVisible } from "./attention.js";
-import { FrameClock } from "./frames.js";
+import { FrameClock, watchPresentation } from "./frames.js";
 import { release } from "./pictures.js";
 import { plan } from "./plan.js";
 import { setScreen, waitFor } from "./screens.js";
@@ -20,12 +20,14 @@ const tidy = (ms) => Math.max(0, Math.round(ms * 100) / 100);
 export async function runTrial(decoding, onShown) {
   const atStart = totals();
   const { clock, images, gapMs } = await leadIn(decoding);
-  const [image, mask] = images;
+  const [image = new Image(), mask] = images;
+  const presentedAt = watchPresentation(image);
 
-  // The image is drawn in this frame, and reaches the screen at the refresh that starts the next.
+  // The image is drawn in this frame. Unless the browser says otherwise, it reaches the screen at
+  // the refresh that starts the next.
   const drawnAt = clock.now;
   show("image", image);
-  const onset = await clock.next();
+  const nextFrameAt = await clock.next();
   const atOnset = totals();
   onShown();
 
@@ -38,16 +40,18 @@ export async function runTrial(decoding, onShown) {
     }
     show("mask", plan.choices.length ? choicePanel() : element("div", { class: "empty-frame" }));
   }
-  const responding = takeResponse(image_ms ? clock.now : onset);
+  const responding = takeResponse(clock.now);
   setScreen(plan.choices.length ? "choice" : "stimulus");
   const { given, input, at } = await responding;
   release(images);
 
+  const onset = presentedAt() ?? nextFrameAt;
   const atEnd = totals();
   return {
     ...given,
     input,
     rt_ms: tidy(at - onset),
+    onset_source: presentedAt() ? "presentation" : "frame",
     gap_ms: tidy(gapMs),
     shown_ms: tidy(shownMs ?? at - onset),
     frame_ms: tidy(clock.frameMs()),

@@ -29,6 +29,9 @@ def read(content, name="t.csv", **options):
         "\ufeffSubject;RT_ms;CORRECT\r\n007;1234,5;TRUE\r\nZoë;80;FALSE\r\n",
         "My study, 2026\n\nsubject\trt_ms\tcorrect\n\n007\t1234,5\ttrue\n\t\t\nZoë\t8e1\tfalse\n\n",
         "sep=;\ncorrect; RT ms ; subject;notes;\r1; 1234.5; 007;;\r0.0; 80; Zoë \r",
+        'subject,rt_ms,correct\n007,"1,234.5",1\nZoë,80.0,0',
+        "subject;rt_ms;correct\n007;1.234,5;1\nZoë;80,0;0",
+        "subject;rt_ms;correct\n007;1\u202f234,5;1\nZoë;80;0",
         '"subject","rt_ms","correct"\n"007","1234,5",1\n"subject","rt_ms","correct"\nZoë,80,0\n',
     ],
 )
@@ -56,6 +59,7 @@ def test_a_workbook_with_the_table_on_its_second_sheet():
         (b"subject,rt_ms,correct\n,1,1", "subject '' is empty"),
         (b"subject,rt_ms,correct\na,1,5,1", "4 cells under a header of 3"),
         (b'subject,rt_ms,correct\na,"1,234",1', "decimals or thousands"),
+        (b"subject;rt_ms;correct\na;1.234;1\nb;850;1", "decimals or thousands"),
         (b"subject;rt_ms;correct\na;1.234;1\nb;12,5;1", "also uses points"),
         (b'subject,rt_ms,correct,note\na,1,1,"open\nb,2,0,\n', "cannot be read"),
         ("subject,rt_ms,correct\nZoë,1,1".encode("cp1252"), "not UTF-8"),

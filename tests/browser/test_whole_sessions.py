@@ -70,6 +70,7 @@ def test_the_papers_experiment_on_a_first_start(tmp_path, page):
     stored = np.transpose([column(own, name) for name in ("x", "y", "correct")])
     assert stored == pytest.approx(np.array(clicks), abs=0.1)
     assert len(own) == 141
+    assert column(own, "onset_source", str).count("presentation") > 100
     assert np.median(column(own, "gap_ms")) == pytest.approx(500, abs=17)
     model = {row["stimulus"]: row["correct"] for row in rows if row["subject"] == "model"}
     k = sum(row["correct"] == model[row["stimulus"]] for row in own if row["phase"] == "test")

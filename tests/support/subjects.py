@@ -11,6 +11,7 @@ from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH
 
 CONTEXT = {
     **{"input": "mouse", "showings": 1, "resumed": 0, "gap_ms": 500.0, "shown_ms": 900.0},
+    "onset_source": "presentation",
     **{"frame_ms": 16.7, "late_frames": 0, "hidden_ms": 0.0, "gap_hidden_ms": 0.0},
     **{"focus_losses": 0, "resizes": 0, "full_screen": 1, "pixel_ratio": 1.0},
     **{"viewport_width": 1366, "viewport_height": 768, "image_px": 496, "shown_px": 496.0},

@@ -36,6 +36,10 @@ class Report(Checked):
     rt_ms: Milliseconds = Field(
         description="From the image's first frame to the click or key, hidden time included."
     )
+    onset_source: Literal["presentation", "frame"] = Field(
+        description="presentation if the browser reported when the image reached the display; "
+        "frame if the next frame's start stands for it."
+    )
     input: Literal["mouse", "touch", "pen", "keyboard"] = Field(
         description="What gave the answer: mouse, touch, pen or keyboard."
     )

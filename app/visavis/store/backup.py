@@ -20,12 +20,16 @@ def back_up(database: Database, path: Path) -> None:
     with TemporaryDirectory(dir=path.parent) as folder:
         partial = Path(folder) / "backup"
         partial.touch(mode=0o600)
-        with closing(Database(sqlite_url(partial))) as copy:
-            migrate(copy)
-            with database.snapshot() as source, copy.write() as target:
-                _copy_rows(source, target)
-            with copy.read() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
+        if database.is_sqlite:
+            with database.read() as connection:  # SQLite's own consistent copy is far quicker.
+                connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+        else:
+            with closing(Database(sqlite_url(partial))) as copy:
+                migrate(copy)
+                with database.snapshot() as source, copy.write() as target:
+                    _copy_rows(source, target)
+                with copy.read() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
         partial.rename(path)
 
 

@@ -143,6 +143,7 @@ responses = Table(
     Column("y", Double),
     Column("choice", Text),
     Column("rt_ms", Double),
+    Column("onset_source", Text),
     Column("input", Text),
     Column("showings", Integer),
     Column("resumed", SmallInteger),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -25,13 +26,18 @@ FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
+# Thousands marks that cannot be decimal marks: spaces, or one mark followed by the other.
+_GROUPED = re.compile(
+    r"[+-]?\d{1,3}(?:(\s)\d{3}(?:\1\d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)"
+)
+
 
 @dataclass(frozen=True)
 class TextColumn:
     """Each distinct cell once, so that a long table is parsed and held in little space."""
 
     values: list[str]
-    index: NDArray[np.intp]
+    index: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class TextTable:
         columns = {}
         for name, column in self.columns.items():
             used, index = np.unique(column.index[keep], return_inverse=True)
-            columns[name] = TextColumn([column.values[at] for at in used], index)
+            columns[name] = TextColumn([column.values[at] for at in used], index.astype(np.int32))
         return TextTable(self.source, columns, self.lines[keep], self.separator)
 
     def names(self, name: str) -> tuple[list[str], NDArray[np.intp]]:
@@ -80,7 +86,7 @@ class TextTable:
     def numbers(self, name: str, *, allow_missing: bool = False) -> NDArray[np.float64]:
         """Missing values, where allowed, are NaN."""
         column = self.columns[name]
-        cells = [value.strip().replace("−", "-") for value in column.values]
+        cells = [_ungrouped(value.strip().replace("−", "-")) for value in column.values]
         self._refuse_ambiguous_marks(name, cells)
         numbers = np.full(len(cells), np.nan)
         for at, cell in enumerate(cells):
@@ -88,20 +94,20 @@ class TextTable:
             if _DECIMAL.fullmatch(plain) and abs(number := float(plain)) < 1e300:
                 numbers[at] = number
             elif not (allow_missing and cell.lower() in MISSING):
-                raise self._fault(name, at, "must be a number, without units or thousands marks")
+                raise self._fault(name, at, "must be a number, without units")
         return numbers[column.index]
 
     def _refuse_ambiguous_marks(self, name: str, cells: list[str]) -> None:
-        """1,234 is a decimal after semicolons, or when another cell of its column shows so."""
-        commas = [at for at, cell in enumerate(cells) if "," in cell]
-        if not commas:
-            return
-        if any("." in cell for cell in cells):
+        """1,234 has decimals in a file with semicolons, and 1.234 in any other.
+
+        The other way round it needs a cell in its column, such as 12,5, that settles the matter.
+        """
+        commas, points = ([at for at, cell in enumerate(cells) if mark in cell] for mark in ",.")
+        if commas and points:
             raise self._fault(name, commas[0], "has a comma, while the column also uses points")
-        if self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in commas):
-            raise self._fault(
-                name, commas[0], "could be decimals or thousands: use a decimal point"
-            )
+        foreign = points if self.separator == ";" else commas
+        if foreign and all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in foreign):
+            raise self._fault(name, foreign[0], "could be decimals or thousands: save it as xlsx")
 
     def _fault(self, name: str, at: int, problem: str) -> Refused:
         column = self.columns[name]
@@ -127,6 +133,11 @@ def read_table(
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
     except (csv.Error, BadZipFile, KeyError) as error:
         raise Refused(f"{source} cannot be read as a table: {error}.") from None
+
+
+def _ungrouped(cell: str) -> str:
+    grouped = _GROUPED.fullmatch(cell)
+    return cell.replace(grouped[1] or grouped[2], "") if grouped else cell
 
 
 def _heading(cell: str) -> str:
@@ -201,17 +212,17 @@ def _collect(
             raise Refused(f"{source} has two columns named {name}.")
     places = {name: at for at, name in enumerate(headings) if name in wanted}
     distinct: dict[str, dict[str, int]] = {name: {} for name in places}
-    indices: dict[str, list[NDArray[np.intp]]] = {name: [] for name in places}
-    lines: list[int] = []
+    indices: dict[str, list[NDArray[np.int32]]] = {name: [] for name in places}
+    lines = array("l")
     records = _records(rows, source, header)
     while some := list(islice(records, 2000)):
-        lines += [line for line, _ in some]
+        lines.extend(line for line, _ in some)
         if len(lines) > max_rows:
             raise Refused(f"{source} has more than {max_rows:,} rows, which is the limit.")
         for name, at in places.items():
             seen = distinct[name]
             index = [seen.setdefault(row[at], len(seen)) for _, row in some]
-            indices[name].append(np.array(index, dtype=np.intp))
+            indices[name].append(np.array(index, dtype=np.int32))
     if not lines:
         raise Refused(f"{source} has no rows below its header.")
     columns = {

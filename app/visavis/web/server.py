@@ -1,9 +1,11 @@
 """Runs the application on granian."""
 
+import ctypes
 import gc
 import logging
 import multiprocessing
 import os
+import platform
 import socket
 import sys
 import threading
@@ -25,6 +27,7 @@ from visavis.web.app import create_app
 log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 8192
 REQUEST_THREADS = 64
+_M_ARENA_MAX = -8
 
 
 def resolve_free_address(settings: Settings) -> str:
@@ -69,6 +72,9 @@ def _start_worker(settings: Settings) -> Flask:
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from an export or a figure.
     sys.setswitchinterval(0.001)
+    if platform.libc_ver()[0] == "glibc":
+        # It would give threads many heaps, each keeping the memory of the largest job it ever had.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_keep_building, args=[lab], daemon=True).start()

@@ -1,5 +1,9 @@
 """The experimenter's pages. Every route here is behind the one login check below."""
 
+from functools import cache
+from importlib import import_module
+from threading import Thread
+
 from flask import Blueprint, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
@@ -25,7 +29,14 @@ def require_login() -> ResponseReturnValue | None:
         return redirect(url_for("login.log_in", next=wanted))
     request.max_content_length = MAX_UPLOAD_BYTES
     csrf.protect()
+    _load_matplotlib_ahead()
     return None
+
+
+@cache
+def _load_matplotlib_ahead() -> None:
+    """It takes longer than a page may, and a server with only subjects never needs it."""
+    Thread(target=import_module, args=["visavis.figures.drawing"], daemon=True).start()
 
 
 @admin.post("/logout")
