@@ -89,7 +89,11 @@ export async function takeLeave(code, screenedOut) {
     screen: screenedOut ? "screened-out" : "done",
     title: "done_title",
     content: [...content, privateCode(code)],
-    actions: plan.labMode ? { restart: "next_subject" } : {},
+    // With no ID in the link, the next person at this computer needs a way in.
+    actions:
+      plan.labMode || plan.identity === null
+        ? { restart: plan.labMode ? "next_subject" : "someone_else" }
+        : {},
   });
   leaveComputer();
   location.replace(location.pathname + (plan.pilot ? location.search : ""));

@@ -157,7 +157,8 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     """The columns that the design crosses; the exact agreement test shuffles within them."""
     texts: Mapping[str, str]
     """Plain text that subjects see, with blank lines between paragraphs: `instructions`, captions
-    and, for choices, `question` and `choice_<name>`."""
+    and, for choices, `question` and `choice_<name>`. An `instructions_timed` replaces the
+    instructions in designs whose image is timed."""
     choices: tuple[str, ...] = ()
     """Two answers, neither of them right; the outcome is giving the first. Empty for a click."""
     difficulty_column: str | None = None
@@ -183,10 +184,6 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     @abstractmethod
     def draw(self, geometry: GeometryT, size_px: int) -> GreyImage:
         """The same picture at any size, computed for those pixels and never resampled."""
-
-    @abstractmethod
-    def draw_mask(self, geometry: GeometryT, size_px: int) -> GreyImage:
-        """Called only when the timing has a mask."""
 
     @abstractmethod
     def timing(self, design: DesignT) -> Timing: ...
@@ -216,6 +213,10 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     @abstractmethod
     def describe(self, design: DesignT) -> str:
         """Stimuli, task and model observer, as sentences for a methods section."""
+
+    def draw_mask(self, geometry: GeometryT, size_px: int) -> GreyImage:
+        """Called only when the timing has a mask."""
+        return np.full((size_px, size_px), self.background_grey, np.uint8)
 
     def target(self, geometry: GeometryT) -> Layer | None:
         """The right answer, shown after a training run."""

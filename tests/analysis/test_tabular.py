@@ -71,6 +71,13 @@ def test_bad_tables_are_refused_with_their_cause(content, cause):
         read(content)
 
 
+@pytest.mark.parametrize(
+    "text", ["x;y\n1.234;5.678", "x;y\n1,234;5,678", "x\ty\n1,234\t0,5", "x,y\n1.234,5"]
+)
+def test_three_decimals_are_not_taken_for_thousands(text):
+    assert read_table(io.BytesIO(text.encode()), "t.csv", ["x", "y"]).numbers("x")[0] == 1.234
+
+
 def test_too_many_rows_are_refused():
     with pytest.raises(Refused, match="more than 2 rows"):
         read(b"subject,rt_ms,correct\n" + b"a,1,1\n" * 3, max_rows=2)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -14,11 +15,13 @@ from tests.support.subjects import Subject
 from visavis.errors import Refused
 from visavis.lab.artificial import simulate_subjects
 from visavis.lab.exports.formats import FORMATS, export
+from visavis.lab.participation import session_of_code
 from visavis.lab.recruitment import pilot_token
 from visavis.lab.results.catalogue import Results
 from visavis.lab.results.files import dataset_for_analysis
 from visavis.lab.results.stored import load_dataset
 from visavis.lab.sessions import exclude, find_session
+from visavis.lab.stimuli import geometry_of
 from visavis.tabular.writing import unguard
 
 AWKWARD = ["007", "=1+1", "Zoë", "李", 'a "quote", a\ttab\nand a line']
@@ -28,10 +31,15 @@ AWKWARD = ["007", "=1+1", "Zoë", "李", 'a "quote", a\ttab\nand a line']
 def study(lab, client):
     """Five subjects with awkward IDs and answers, the last excluded; and all the other kinds."""
     study = add_study(lab, design={"sequences": 2, "repeats": [3]}, questionnaire=True)
+    rng = random.Random(0)
     for text in AWKWARD:
         subject = Subject(client, query=f"?id={quote(text)}&SESSION_ID=submission-x").start()
         subject.call("questionnaire", {"age": 30, "gender": text, "vision": "normal"})
-        subject.finish(rt_ms=1500.0)
+        session = session_of_code(lab, subject.code)
+        for trial in range(1, 15):
+            geometry = geometry_of(lab, session.sequence_id, trial)
+            element = geometry["path"][0] if rng.random() < 0.6 else 0
+            subject.answer(rt_ms=1500.0, x=geometry["x"][element], y=geometry["y"][element])
     exclude(lab, find_session(lab, study, "S005"), "@risk")
     Subject(client, query="?id=private-id").start().answer(5)
     Subject(client, query=f"?pilot={pilot_token(lab, study)}").start().finish()

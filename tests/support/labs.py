@@ -2,6 +2,7 @@
 
 import csv
 import io
+from unittest.mock import patch
 
 from visavis.lab.building import build
 from visavis.lab.definition import Definition
@@ -22,12 +23,13 @@ SMALL_TRIALS = 6
 def add_study(lab, name="small", design=None, status="open", **definition):
     paradigm = definition.pop("paradigm", "alignments")
     design = (SMALL if paradigm == "alignments" else {}) | (design or {})
-    create_study(
-        lab,
-        Definition(
-            name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition
-        ),
+    made = Definition(
+        name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition
     )
+    with patch(
+        "visavis.lab.studies.new_seed", return_value=len(name)
+    ):  # The same stimuli each run.
+        create_study(lab, made)
     sum(build(lab, find_study(lab, name)))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)

@@ -1,6 +1,8 @@
 """The `visavis` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -36,3 +38,5 @@ def main() -> None:
     """Psychophysics in the browser, with model observers taking the same trials."""
     # The matrices here are small. BLAS's threads would only spin, and take cores from subjects.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has κ.

@@ -39,7 +39,7 @@ TEXTS = {
         "Sit as you will for the whole study. Cover your right eye, and keep your left eye on the "
         "black square.\n\n"
         "Start the red dot with the button or the space bar. It will seem to vanish as it moves "
-        "left: press again the moment that it does."
+        "left: press again the moment that it does. If it never vanishes, sit a little closer."
     ),
     "blind_spot_start": "Start the dot ({count} to go)",
     "blind_spot_stop": "It vanished",

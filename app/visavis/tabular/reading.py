@@ -6,6 +6,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -24,6 +25,7 @@ MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_FRACTION = re.compile(r"[+-]?\d+([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
 # Thousands marks that cannot be decimal marks: spaces, or one mark followed by the other.
@@ -98,16 +100,28 @@ class TextTable:
         return numbers[column.index]
 
     def _refuse_ambiguous_marks(self, name: str, cells: list[str]) -> None:
-        """1,234 has decimals in a file with semicolons, and 1.234 in any other.
-
-        The other way round it needs a cell in its column, such as 12,5, that settles the matter.
-        """
+        """Is 1,234 or 1.234 a decimal? Another number in the file may settle it, as 12,5 does."""
         commas, points = ([at for at, cell in enumerate(cells) if mark in cell] for mark in ",.")
         if commas and points:
             raise self._fault(name, commas[0], "has a comma, while the column also uses points")
-        foreign = points if self.separator == ";" else commas
-        if foreign and all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in foreign):
-            raise self._fault(name, foreign[0], "could be decimals or thousands: save it as xlsx")
+        marked, mark = (commas, ",") if commas else (points, ".")
+        if not marked or not all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in marked):
+            return
+        if self._decimal_marks:
+            is_decimal = mark in self._decimal_marks
+        elif self.separator == ";":
+            # 1.234 beside a plain 850 is how some spreadsheets write thousands.
+            is_decimal = mark == "," or len(marked) == len(cells)
+        else:
+            is_decimal = mark == "."
+        if not is_decimal:
+            raise self._fault(name, marked[0], "could be decimals or thousands: save it as xlsx")
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        cells = (value.strip() for column in self.columns.values() for value in column.values)
+        certain = (cell for cell in cells if not _MAYBE_THOUSANDS.fullmatch(cell))
+        return {found[1] for cell in certain if (found := _FRACTION.fullmatch(cell))}
 
     def _fault(self, name: str, at: int, problem: str) -> Refused:
         column = self.columns[name]

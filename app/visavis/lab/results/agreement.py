@@ -22,6 +22,7 @@ from visavis.tabular.writing import Cell, Heading, Table
 
 SUBJECTS_PER_PAGE = 300
 MAX_OBSERVERS_FOR_ALL_PAIRS = 1500
+MAX_UNRANKED = 40
 MAX_CELLS = 100_000_000
 METHOD = (
     "Two observers share n trials and have the same outcome on k. p is the chance of at least "
@@ -56,10 +57,19 @@ def heat_map(dataset: Dataset, page: int) -> HeatMap | None:
         return None
     kappa = count_pairs(_answers(dataset), shown, shown).kappa
     np.fill_diagonal(kappa, np.nan)
+    if len(shown) > MAX_UNRANKED:
+        # Ranked, a crowd is a gradient with its odd observers at the end, rather than noise.
+        first_stimulus = _answers(dataset).seen[shown].argmax(axis=1)
+        order = np.lexsort(
+            (-np.nansum(kappa, axis=1), first_stimulus, ~dataset.trials.is_model[shown])
+        )
+        shown, kappa = shown[order], kappa[np.ix_(order, order)]
     caption = (
         "Cohen's κ on the trials that each pair shares: 0 is what their rates alone would give, "
         "1 is the same outcome on every trial. A pair with no shared trial is blank."
     )
+    if len(shown) > MAX_UNRANKED:
+        caption += " Within each sequence, subjects are ranked by their mean κ."
     labels = [dataset.trials.observers[at] for at in shown]
     return HeatMap("Error consistency", _included(dataset, page), caption, labels, kappa)
 

@@ -124,11 +124,13 @@ def _select(table: TextTable, who: Who | None) -> tuple[TextTable, Who, str]:
 def _conditions(
     table: TextTable, paradigm: AnyParadigm, needed: tuple[str, ...], notify: Notify
 ) -> dict[str, NDArray[Any]]:
-    example = paradigm.test_conditions(paradigm.presets[0].design)[0]
+    examples = paradigm.test_conditions(paradigm.presets[0].design)
     columns: dict[str, NDArray[Any]] = {}
     for name in (column.name for column in paradigm.columns if column.name in table):
-        if isinstance(example.get(name), str):
-            columns[name] = np.char.upper(table.words(name))
+        if isinstance(examples[0].get(name), str):
+            spelling = {each[name].lower(): each[name] for each in examples}
+            words, word = np.unique(table.words(name), return_inverse=True)
+            columns[name] = np.array([spelling.get(each, each) for each in words.tolist()])[word]
             continue
         values = table.numbers(name, allow_missing=name not in needed)
         if np.isnan(values).any():
