@@ -34,6 +34,13 @@ def test_many_trials_recover_every_parameter(guess, direction):
     assert (fit.scale, fit.guess, fit.lapse) == pytest.approx((0.8, 0.25, 0.06), rel=0.04)
 
 
+def test_a_few_far_levels_do_not_move_the_threshold():
+    hits, counts = np.round(2 * rate(0.5, 0.2))[None], np.full((1, len(X)), 2.0)
+    (plain,) = fit_psychometric(X, hits, counts, 0.03)
+    (stretched,) = fit_psychometric(np.append([-900, -500], X[2:]), hits, counts, 0.03)
+    assert (stretched.low, stretched.high) == pytest.approx((plain.low, plain.high), abs=0.15)
+
+
 def test_a_step_has_an_interval_and_a_flat_observer_has_no_threshold():
     hits = np.array([X < 0, X < 99, X < -99], dtype=float) * 2
     step, perfect, blind = fit_psychometric(X, hits, np.full(hits.shape, 2.0), guess=0.03)

@@ -74,8 +74,8 @@ def fit_psychometric(
     `guess` is fixed if given. Priors: uniform for the threshold (the tested range and a quarter
     more on each side) and for log scale; Beta(1, 10) for the lapse and a free guess rate.
     """
-    span = float(np.ptp(x))
-    level = (x - x.min()) / span
+    origin, span = _tested_range(x)
+    level = (x - origin) / span
     residual = hits.sum(axis=0) - counts.sum(axis=0) * hits.sum() / counts.sum()
     rising = bool(residual @ level > 0)
     axes = [
@@ -103,7 +103,6 @@ def fit_psychometric(
                     break
             summary[row] = _summarise(own, finer)[0]
         summaries += summary.tolist()
-    origin = float(x.min())
     return [
         Psychometric(
             threshold=origin + span * middle,
@@ -119,11 +118,18 @@ def fit_psychometric(
     ]
 
 
+def _tested_range(x: Floats) -> tuple[float, float]:
+    """Its start and length, without far outliers, which would leave the grid too coarse."""
+    first, third = np.quantile(x, [0.25, 0.75])
+    low, high = max(x.min(), first - 3 * (third - first)), min(x.max(), third + 3 * (third - first))
+    return float(low), float(high - low)
+
+
 def _log_probabilities(level: Floats, axes: list[_Axis], rising: bool) -> NDArray[np.float32]:
     """Rows: a hit at each level, a miss at each level, the prior. Columns: the grid."""
     # The threshold runs fastest, which keeps NumPy's inner loops long.
     guess, root_lapse, log_scale, threshold = np.ix_(*(axis.centres for axis in reversed(axes)))
-    distance = level.astype(np.float32).reshape(-1, 1, 1, 1, 1) - threshold
+    distance = level.clip(-1e6, 1e6).astype(np.float32).reshape(-1, 1, 1, 1, 1) - threshold
     step = expit(distance / np.exp(log_scale) * (1 if rising else -1))
     lapse = root_lapse**2
     rate = np.clip(guess + (1 - guess - lapse) * step, 1e-6, 1 - 1e-6)

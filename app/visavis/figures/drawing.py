@@ -61,6 +61,8 @@ def _panels(chart: Chart) -> Figure:
     handles: dict[str, Any] = {}
     cell_width = width / chart.columns
     for at, panel in enumerate(chart.panels):
+        if not panel.series:
+            continue
         row, column = divmod(at, chart.columns)
         left = column * cell_width + 0.68
         bottom = footer_inches + (rows - 1 - row) * _PANEL_INCHES[1] + 0.5

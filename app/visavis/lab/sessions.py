@@ -39,7 +39,6 @@ class Session:
     number: int
     trials_stored: int
     trials_planned: int
-    started_at: float
     last_seen_at: float
     screened_out: bool
     exclusion_reason: str | None

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exc, func, select
 
 from visavis.errors import Refused
 from visavis.store import tables
@@ -16,6 +16,7 @@ from visavis.store.schema import migrate, revision
 def back_up(database: Database, path: Path) -> None:
     if path.exists():
         raise Refused(f"{path} exists already. Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
     # It gets its name only once it is whole.
     with TemporaryDirectory(dir=path.parent) as folder:
         partial = Path(folder) / "backup"
@@ -34,6 +35,14 @@ def back_up(database: Database, path: Path) -> None:
 
 
 def restore(path: Path, database: Database) -> None:
+    try:
+        _restore(path, database)
+    except exc.DatabaseError as error:
+        cause = str(error.orig).splitlines()[0]
+        raise Refused(f"{path} could not be restored, and nothing was: {cause}.") from None
+
+
+def _restore(path: Path, database: Database) -> None:
     with TemporaryDirectory() as folder:
         # An older backup is migrated as a copy, and itself stays as it is.
         scratch = Path(shutil.copyfile(path, Path(folder) / path.name))

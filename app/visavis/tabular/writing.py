@@ -15,6 +15,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
     | {"κ": r"$\kappa$", "°": r"$^\circ$", "₁": "$_1$", "₀": "$_0$", "−": "$-$", "≥": r"$\geq$"}
+    | {"∞": r"$\infty$", "±": r"$\pm$", "√": r"$\surd$", "×": r"$\times$"}
     | {"α": r"$\alpha$", "λ": r"$\lambda$", "σ": r"$\sigma$", "ρ": r"$\rho$", "χ": r"$\chi$"}
 )
 

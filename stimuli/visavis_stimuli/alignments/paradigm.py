@@ -150,7 +150,9 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
 
     def chance(self, trials: Columns) -> Floats | None:
         n, elements = _numbers(trials, "n"), _numbers(trials, "elements")
-        return None if n is None or elements is None or (elements <= 0).any() else n / elements
+        if n is None or elements is None or not ((n > 0) & (n < elements)).all():
+            return None
+        return n / elements
 
     def easiest(self, trials: Columns) -> NDArray[np.bool_] | None:
         log10_nfa = _numbers(trials, "target_log10_nfa")

@@ -33,7 +33,8 @@ def describe_study(study: Study) -> str:
     )
     sentences.append(
         f"Each subject took {sum(tests)} test trials in {len(tests)} "
-        f"block{'s' * (len(tests) > 1)}, without feedback, from {sequences} (seed {study.seed})."
+        f"block{'s' * (len(tests) > 1)}, without feedback, from {sequences} "
+        f"(seed {study.seed}, paradigm version {study.paradigm_version})."
     )
     if definition.display.calibration == "none":
         sentences.append(
