@@ -19,6 +19,10 @@ from tests.support.browser import launch, log_in
 from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject
 from visavis.analysis.psychometric import fit_psychometric
+from visavis_stimuli.alignments.arrays import make_array
+from visavis_stimuli.alignments.design import AlignmentDesign
+from visavis_stimuli.alignments.paradigm import PARADIGM
+from visavis_stimuli.png import encode_png
 
 OTHER_PAGES = ("", "/subjects", "/trials", "/trials/1/20", "/data", "/recruitment", "/settings")
 
@@ -47,6 +51,7 @@ def run() -> Iterator[Row]:
         with Server(data) as server:
             page.context.clear_cookies()
             log_in(page, server.url)
+            yield from _tools(page, server)
             yield from _priors(page, server, folder)
 
 
@@ -79,6 +84,10 @@ def _psychometric() -> Row:
 def _load_s(page: Page, url: str) -> float:
     """Until the load event, which waits for the figures."""
     assert page.goto(url, timeout=120_000).ok
+    return _loaded_s(page)
+
+
+def _loaded_s(page: Page) -> float:
     return page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart") / 1000
 
 
@@ -160,6 +169,35 @@ def _commands(folder: Path, subjects: int) -> Iterator[Row]:
         "--data",
         folder / f"copy{subjects}",
     )
+
+
+def _tools(page: Page, server: Server) -> Iterator[Row]:
+    def request_s(url_end: str) -> float:
+        entries = "performance.getEntriesByType('resource')"
+        return (
+            page.evaluate(f"{entries}.find((each) => each.name.includes('{url_end}')).duration")
+            / 1000
+        )
+
+    for preset in ("alignments-200", "alignments-600", "interaction-contrast"):
+        page.goto(f"{server.url}/admin/new?preset={preset}")
+        page.wait_for_selector("#preview figure")
+        yield Row("Study preview", "Page", preset, duration(request_s("/preview")))
+    page.goto(f"{server.url}/demon")
+    page.wait_for_selector("#map:not(:empty)")
+    yield Row("Demon, one move of a slider", "Page", "binned", duration(request_s("/api/demon")))
+    geometry = make_array(AlignmentDesign(), 7, 15, 0, np.random.default_rng())
+    for size_px in (512, 1620):
+        page.goto(f"{server.url}/admin/detector")
+        png = encode_png(PARADIGM.draw(geometry, size_px))
+        page.set_input_files(
+            "[name=file]", {"name": "a.png", "mimeType": "image/png", "buffer": png}
+        )
+        with page.expect_navigation():
+            page.click("main button")
+        yield Row(
+            "Detector upload", "Page", f"{size_px} × {size_px} PNG", duration(_loaded_s(page))
+        )
 
 
 def _priors(page: Page, server: Server, folder: Path) -> Iterator[Row]:
