@@ -34,6 +34,7 @@ CROWD_TRIALS = 18
 ARRIVAL_S = 30
 IMAGES_AHEAD = 30
 DUE_SOON = 3
+PUT_OFF_S = 2.5
 Save = Callable[[int], Awaitable[object]]
 
 
@@ -151,7 +152,7 @@ async def crowd(url: str, subjects: int) -> tuple[Tally, int]:
                             await reply.read()
                             put_off = reply.status == 202
                     if put_off:
-                        await asyncio.sleep(random.uniform(0.5, 1.5))
+                        await asyncio.sleep(PUT_OFF_S * random.uniform(0.5, 1.5))
                     else:
                         fetched = trial
 

@@ -6,7 +6,7 @@ import { plan, text, totalTrials } from "./plan.js";
 
 const AHEAD = 30;
 const DUE_SOON = 3;
-const PUT_OFF_MS = 1000;
+const PUT_OFF_MS = 2500;
 const KEPT_BEHIND = 50; // For the feedback after training.
 const PARTS = plan.timing.mask_ms ? ["image", "mask"] : ["image"];
 

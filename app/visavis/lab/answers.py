@@ -118,7 +118,7 @@ class AnswerBook:
         results: list[int | Exception] = []
         rows: list[dict[str, Any]] = []
         now = time.time()
-        with self._lab.database.write() as connection:
+        with self._lab.database.write(urgent=True) as connection:
             found = connection.execute(
                 _LOCK, {"hashes": [code_hash for code_hash, _ in deliveries]}
             )

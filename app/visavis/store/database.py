@@ -50,9 +50,9 @@ class Database:
         if self.is_sqlite:
             event.listen(self._engine, "connect", _configure_sqlite)
         # Threads queue here rather than in SQLite's busy handler, which polls and is unfair.
-        self._turn_to_write: AbstractContextManager[Any] = (
-            threading.Lock() if self.is_sqlite else nullcontext()
-        )
+        turn = threading.Lock if self.is_sqlite else nullcontext
+        self._turn_to_write: AbstractContextManager[Any] = turn()
+        self._turn_among_unhurried: AbstractContextManager[Any] = turn()
         self._writers = 0
         self._writers_changed = threading.Condition()
 
@@ -76,12 +76,14 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, urgent: bool = False) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends.
 
-        SQLite has one writer at a time. On Postgres, lock the rows read with `with_for_update`.
+        SQLite has one writer at a time, and an urgent one waits behind at most one other.
+        On Postgres, lock the rows read with `with_for_update`.
         """
-        with self._counted_as_writer(), self._turn_to_write, self.read() as connection:
+        queue = nullcontext() if urgent else self._turn_among_unhurried
+        with self._counted_as_writer(), queue, self._turn_to_write, self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
