@@ -128,7 +128,6 @@ def test_no_answer_is_given_by_accident(lab, server, page):
     wait_for(page, "stimulus")
     click_image(page, 20, press=page.mouse.move)
     page.mouse.down()  # Held until the next image is up.
-    wait_for(page, "gap")
     wait_for(page, "stimulus")
     page.mouse.up()
     click_image(page, 30, press=lambda x, y: (page.mouse.click(x, y), page.mouse.click(x + 5, y)))

@@ -153,7 +153,7 @@ class TestTimedTrials:
 
     def test_a_brief_array_is_masked_and_then_clicked_in_an_empty_frame(self, lab, server, page):
         study = add_study(
-            lab, design={"presentation_ms": 1000, "mask_ms": 200, "training_runs": []}
+            lab, design={"presentation_ms": 2500, "mask_ms": 200, "training_runs": []}
         )
         page.goto(f"{server.url}/s/small")
         go_on_to(page, "image")
