@@ -135,7 +135,7 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
         model = self.fitted_model
         values = "; ".join(
             f"{parameter.label[0].lower()}{parameter.label[1:]}: "
-            f"{scale.report(value):.3g}{parameter.unit}"
+            f"{scale.report(value):.3g} {parameter.unit}".rstrip()
             for (parameter, scale), value in zip(model.unknowns, model.typical, strict=True)
         )
         return (
