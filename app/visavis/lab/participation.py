@@ -1,7 +1,6 @@
 """What a subject can do with their private code, apart from answering."""
 
 import time
-from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import Field
@@ -94,7 +93,7 @@ def training_feedback(lab: Lab, session: Session, block: int) -> list[dict[str, 
         study.paradigm.target(geometry_of(lab, session.sequence_id, row.trial)) for row in rows
     ]
     return [
-        row._asdict() | {"rings": asdict(target)["rings"]}
+        row._asdict() | {"rings": target.rings}
         for row, target in zip(rows, targets, strict=True)
         if target
     ]

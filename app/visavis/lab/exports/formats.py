@@ -9,9 +9,14 @@ from tempfile import TemporaryDirectory
 
 from visavis.errors import Conflict, Refused
 from visavis.lab.exports import report, standards, stimulus_files
-from visavis.lab.exports.trial_rows import all_columns, csv_chunks, dictionary, session_rows
+from visavis.lab.exports.trial_rows import (
+    all_columns,
+    csv_chunks,
+    dictionary,
+    exported_sessions,
+    session_rows,
+)
 from visavis.lab.lab import Lab
-from visavis.lab.sessions import list_sessions
 from visavis.lab.studies import Study
 from visavis.tabular.writing import MAX_SHEET_ROWS, Cell, to_csv, write_xlsx
 
@@ -35,7 +40,7 @@ def _write_dictionary(lab: Lab, study: Study, path: Path, simulated: bool) -> No
 
 
 def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
-    chosen = (each for each in list_sessions(lab, study) if simulated or each.kind != "simulated")
+    chosen = exported_sessions(lab, study, simulated=simulated)
     if sum(session.trials_stored for session in chosen) >= MAX_SHEET_ROWS:
         raise Refused(f"A spreadsheet holds {MAX_SHEET_ROWS:,} rows. Export this study as CSV.")
     rows = (

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from visavis.lab.exports.methods import describe_analysis, describe_study
 from visavis.lab.lab import Lab
+from visavis.lab.results.agreement import matrix_fits_a_page
 from visavis.lab.results.catalogue import Results
 from visavis.lab.results.observers import quality_table
 from visavis.lab.results.stored import load_dataset
@@ -25,7 +26,6 @@ _TABLES = (
     "agreement-model",
     "curves",
 )
-_MAX_MATRIX_OBSERVERS = 16
 
 
 def data_url(content: bytes, media_type: str) -> str:
@@ -41,7 +41,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         fitted, _ = stored_priors(lab, study, dataset)
     results = Results([dataset], fitted=fitted)
     tables = [results.table(name) for name in _TABLES]
-    if len(dataset.trials.observers) <= _MAX_MATRIX_OBSERVERS:
+    if matrix_fits_a_page(dataset):
         tables.append(results.table("agreement-matrix"))
     left_out = [
         each

@@ -91,9 +91,13 @@ class SessionRows:
         )
 
 
+def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Session]:
+    return [each for each in list_sessions(lab, study) if simulated or each.kind != "simulated"]
+
+
 def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[SessionRows]:
     """Reads a few sessions at a time, so that memory stays flat and saves are not held up."""
-    chosen = [each for each in list_sessions(lab, study) if simulated or each.kind != "simulated"]
+    chosen = exported_sessions(lab, study, simulated=simulated)
     about = questionnaires_of(lab, study)
     stimuli: dict[int, list[list[Cell]]] = {}
     for each in list_stimuli(lab, study):

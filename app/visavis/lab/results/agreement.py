@@ -23,6 +23,7 @@ from visavis.tabular.writing import Cell, Heading, Table
 SUBJECTS_PER_PAGE = 300
 MAX_OBSERVERS_FOR_ALL_PAIRS = 1500
 MAX_UNRANKED = 40
+MAX_MATRIX_OBSERVERS = 16
 MAX_CELLS = 100_000_000
 METHOD = (
     "Two observers share n trials and have the same outcome on k. p is the chance of at least "
@@ -133,6 +134,10 @@ def one_observer_table(dataset: Dataset, name: str) -> Table:
     everyone = np.arange(len(dataset.trials.observers))
     own = dataset.trials.observers.index(name)
     return pairs_table(dataset, everyone[[own]], np.delete(everyone, own), f"Agreement of {name}")
+
+
+def matrix_fits_a_page(dataset: Dataset) -> bool:
+    return len(dataset.trials.observers) <= MAX_MATRIX_OBSERVERS
 
 
 def matrix_table(dataset: Dataset, page: int) -> Table:

@@ -14,7 +14,6 @@ from visavis.web.admin.shared import download, study, study_blueprint, table_dow
 from visavis.web.services import lab, services
 
 pages = study_blueprint("results")
-MAX_MATRIX_OBSERVERS = 16
 
 
 @pages.app_template_global()
@@ -79,7 +78,7 @@ def agreement_page() -> ResponseReturnValue:
         "admin/agreement.html",
         results=results,
         page_count=agreement.page_count(dataset),
-        fits_on_page=len(dataset.trials.observers) <= MAX_MATRIX_OBSERVERS,
+        fits_on_page=agreement.matrix_fits_a_page(dataset),
         observer=agreement.one_observer_table(dataset, observer)
         if observer in dataset.trials.observers
         else None,
