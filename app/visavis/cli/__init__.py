@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from visavis.cli import analysis, data, serving, studies
+from visavis.cli import analysis, data, fitting, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
 
@@ -30,7 +30,7 @@ class _Commands(click.Group):
     commands=[
         *(serving.serve, serving.admin, serving.backup, serving.restore),
         *(studies.study, studies.generate, data.simulate, data.export),
-        *(analysis.analyze, analysis.fit, detector.detect, detector.false_alarms, demon.demon),
+        *(analysis.analyze, fitting.fit, detector.detect, detector.false_alarms, demon.demon),
     ],
 )
 @click.version_option(package_name="visavis")

@@ -1,0 +1,60 @@
+"""Fitting a Bayesian observer's priors to a trial table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from visavis.cli.analysis import out_option, who_option, write_results
+from visavis.cli.shared import EXISTING_FILE, follow, json_option, print_json, print_table, say
+from visavis.errors import Refused
+
+if TYPE_CHECKING:
+    from visavis.lab.results.dataset import Who
+
+
+@click.command()
+@click.argument("paradigm")
+@click.argument("file", type=EXISTING_FILE)
+@json_option
+@out_option
+@who_option
+@click.option(
+    "--resamples",
+    type=click.IntRange(0, 10_000),
+    default=200,
+    help="For the intervals; 0 for none.",
+)
+def fit(
+    paradigm: str, file: Path, as_json: bool, out: Path | None, who: "Who | None", resamples: int
+) -> None:
+    """Fit the priors of PARADIGM's Bayesian observer to each subject of a table."""
+    from visavis.lab.results import priors
+    from visavis.lab.results.catalogue import Results
+    from visavis.lab.results.files import dataset_for_fit
+    from visavis_stimuli.registry import paradigms
+
+    fittable = {name: each for name, each in paradigms().items() if each.fitted_model}
+    if paradigm not in fittable:
+        raise Refused(f"There is no observer named {paradigm!r}. There are: {', '.join(fittable)}.")
+    dataset = dataset_for_fit(file, fittable[paradigm], who, say)
+    fitted = priors.Priors(
+        {}, priors.fit_observer(dataset, None, resamples) if dataset.has_subjects else []
+    )
+
+    def fit_each() -> Iterator[int]:
+        for at, name in enumerate(dataset.trials.observers):
+            fitted.by_observer[name] = priors.fit_observer(dataset, at, resamples)
+            yield 1
+
+    follow("Fitting", fit_each(), len(dataset.trials.observers))
+    if as_json:
+        groups = {"fits": fitted.by_observer, "pooled": {"pooled": fitted.pooled}}
+        records = {
+            name: priors.numbers_table(dataset, fits).records() for name, fits in groups.items()
+        }
+        print_json({"included": dataset.included} | records)
+    else:
+        print_table(priors.readable_table(dataset, fitted))
+    write_results(Results([dataset], fitted=fitted, with_agreement=False), out)
