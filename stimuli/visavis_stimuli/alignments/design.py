@@ -49,7 +49,8 @@ class AlignmentDesign(Design):
         min_length=1,
         max_length=20,
         title="Turning angles (degrees)",
-        description="The path turns by this much at each element, left or right. 0 is straight.",
+        description="The path turns by this much at each inner element, left or right. "
+        "0 is straight.",
     )
     position_jitter: float = Field(
         0,

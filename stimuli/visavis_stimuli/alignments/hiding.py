@@ -12,8 +12,11 @@ from visavis_stimuli.alignments.layout import FIELD_HIGH, FIELD_LOW, target_spac
 from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.paradigm import Check
 
-PERMUTATIONS = 1999
-DENSITY_RADIUS_SPACINGS = 1.5
+SIGN_FLIPS = 1999
+# From just beyond the least distance between elements, which is 0.65, to the second neighbours.
+DENSITY_RADII_SPACINGS = np.linspace(0.75, 1.5, 31)
+# With fewer images, even differences that all agree could not reach p < 0.05.
+MIN_DENSITY_IMAGES = 6
 LINK_NEIGHBOURS = 8
 # The tolerances of the positions-only observer for an unjittered target, kept just above zero.
 MIN_TURN_SD = 0.01
@@ -22,63 +25,86 @@ MIN_STEP_SD = 0.01
 
 @dataclass(frozen=True)
 class DensityTest:
-    ratio: float
-    """Local density around target elements over that around the others."""
+    ratios: Floats
+    """At each of the radii, the neighbours of a target element over those of another element."""
     p: float
+    """For all the radii together."""
 
 
 def hiding_checks(
     design: AlignmentDesign, arrays: Sequence[Geometry], rng: np.random.Generator
 ) -> list[Check]:
-    density = density_test(arrays, rng)
     rate = np.mean([pick_by_position(design, positions(one)) in one["path"] for one in arrays])
     chance = np.mean([len(one["path"]) for one in arrays]) / design.elements
+    radii_px = DENSITY_RADII_SPACINGS * target_spacing_px(design.elements)
     return [
         Check(
             "Density around the target",
-            "too few elements away from the border"
-            if density is None
-            else f"{density.ratio - 1:+.1%} against the background (p = {density.p:.2g})",
-            "Neighbours within 1.5 target spacings, for elements away from the border. A small p "
-            "(two-sided permutation test within each image) says that density is a cue to the "
-            "target; the percentage says how strong a cue.",
+            _say_density(density_test(arrays, rng), radii_px),
+            "How many more neighbours a target element has than another element, away from the "
+            f"border: the lowest and highest difference over radii of {radii_px[0]:.0f} to "
+            f"{radii_px[-1]:.0f} pixels. A small p (a two-sided sign-flip test over images, for "
+            "all radii together) says that density is a cue to the target. A large one does not "
+            "show that it is none.",
         ),
         Check(
             "Detection from positions alone",
             f"{rate:.0%} against {chance:.1%} by chance",
-            "An observer that knows the design but sees no orientations picks the chain whose "
-            "turns and spacing best match a target's. Well above chance, positions give the target "
-            "away to a machine, though not necessarily to people. Position and spacing jitter "
-            "lower it.",
+            "An observer that knows the design but sees no orientations picks the middle of the "
+            "chain whose turns and spacing best match a target's. Well above chance, positions "
+            "give the target away to a machine, though not necessarily to people. Position and "
+            "spacing jitter together lower it.",
         ),
     ]
 
 
+def _say_density(density: DensityTest | None, radii_px: Floats) -> str:
+    if density is None:
+        return "too few images with a target away from the border"
+    lowest, highest = (
+        f"{density.ratios[at] - 1:+.0%} within {radii_px[at]:.0f} pixels"
+        for at in (density.ratios.argmin(), density.ratios.argmax())
+    )
+    return f"from {lowest} to {highest} (p = {density.p:.2g})"
+
+
 def density_test(arrays: Sequence[Geometry], rng: np.random.Generator) -> DensityTest | None:
-    """Shuffles the target's labels within each image. None if no image has both kinds inside."""
-    observed, expected, shuffled = 0.0, 0.0, np.zeros(PERMUTATIONS)
-    background = 0.0
-    for array in arrays:
-        xy = positions(array)
-        radius = DENSITY_RADIUS_SPACINGS * target_spacing_px(len(xy))
-        pairs = cKDTree(xy).query_pairs(radius, output_type="ndarray")
-        inside = ((xy > FIELD_LOW + radius) & (xy < FIELD_HIGH - radius)).all(axis=1)
-        counts = np.bincount(pairs.ravel(), minlength=len(xy))[inside]
-        on_path = np.isin(np.flatnonzero(inside), array["path"])
-        targets = int(on_path.sum())
-        if not 0 < targets < len(counts):
-            continue
-        observed += counts[on_path].sum()
-        background += targets * counts[~on_path].mean()
-        expected += targets * counts.mean()
-        # Shuffling labels is drawing that many of the counts without replacement.
-        values, frequencies = np.unique(counts, return_counts=True)
-        drawn = rng.multivariate_hypergeometric(frequencies, targets, PERMUTATIONS, method="count")
-        shuffled += drawn @ values
-    if not background:
+    """Do target elements have other numbers of neighbours than the rest, at any radius?
+
+    A target's elements share neighbours, so images are the independent units, and not elements.
+    The statistic is the largest standardised difference over the radii. Its null distribution
+    comes from flipping the sign of each image's differences. None if too few images can be used.
+    """
+    usable = [counts for counts in map(_neighbour_totals, arrays) if counts is not None]
+    if len(usable) < MIN_DENSITY_IMAGES:
         return None
-    as_extreme = np.count_nonzero(np.abs(shuffled - expected) >= abs(observed - expected) - 1e-9)
-    return DensityTest(float(observed / background), float((as_extreme + 1) / (PERMUTATIONS + 1)))
+    observed, expected = np.array(usable).transpose(1, 0, 2)
+    if not expected.any(axis=0).all():
+        return None
+    excess = observed - expected
+    excess /= np.linalg.norm(excess, axis=0).clip(1e-9)
+    signs = rng.choice([-1.0, 1.0], (SIGN_FLIPS, len(excess)))
+    largest = np.abs(excess.sum(axis=0)).max()
+    as_large = np.count_nonzero(np.abs(signs @ excess).max(axis=1) >= largest - 1e-9)
+    return DensityTest(
+        observed.sum(axis=0) / expected.sum(axis=0), float((as_large + 1) / (SIGN_FLIPS + 1))
+    )
+
+
+def _neighbour_totals(array: Geometry) -> tuple[Floats, Floats] | None:
+    """At each radius: the target elements' neighbours, and what as many others have on average."""
+    xy = positions(array)
+    radii_px = DENSITY_RADII_SPACINGS * target_spacing_px(len(xy))
+    inside = ((xy > FIELD_LOW + radii_px[-1]) & (xy < FIELD_HIGH - radii_px[-1])).all(axis=1)
+    on_path = np.isin(np.arange(len(xy)), array["path"])
+    targets, others = inside & on_path, inside & ~on_path
+    if not (targets.any() and others.any()):
+        return None
+    pairs = cKDTree(xy).query_pairs(radii_px[-1], output_type="ndarray")
+    distance = np.hypot(*(xy[pairs[:, 0]] - xy[pairs[:, 1]]).T)
+    within = distance[:, None] <= radii_px
+    of_targets, of_others = (kind[pairs].sum(axis=1) @ within for kind in (targets, others))
+    return of_targets, of_others * targets.sum() / others.sum()
 
 
 def pick_by_position(design: AlignmentDesign, xy: Floats) -> int:

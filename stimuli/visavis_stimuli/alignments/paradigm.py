@@ -211,16 +211,24 @@ PARADIGM = Alignments(
         Column(
             "jitter_deg",
             "Orientation jitter",
-            "Target elements are turned from the path by a uniform angle of up to this much.",
+            "Each target element is turned from the path by a uniform angle of up to this much "
+            "either way.",
             "deg",
         ),
         Column(
             "target_log10_nfa",
             "Target's log₁₀ NFA",
-            "The number of false alarms of the target's own elements; lower is more salient.",
+            "The base-10 logarithm of the number of false alarms (NFA) of the target's own "
+            "elements, whether or not the detector finds them. Lower is less likely by accident; "
+            "below 0 is significant.",
         ),
-        Column("turn_deg", "Turning angle", "The path's turn at each element.", "deg"),
-        Column("elements", "Elements", "The number of patches in the image."),
+        Column(
+            "turn_deg",
+            "Turning angle",
+            "The size of the path's turn at each inner element, left or right at random.",
+            "deg",
+        ),
+        Column("elements", "Elements", "The number of patches in the image, target included."),
     ),
     curves=(Curve("jitter_deg"), Curve("n"), Curve("turn_deg"), Curve("target_log10_nfa", bins=10)),
     condition_columns=("n", "jitter_deg", "turn_deg"),

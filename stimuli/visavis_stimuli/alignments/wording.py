@@ -1,11 +1,14 @@
 """What subjects read, and the sentences for a methods section."""
 
+import math
 from collections.abc import Sequence
 
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.gabor import sigma_px
-from visavis_stimuli.alignments.layout import IMAGE_PX, min_distance_px, target_spacing_px
+from visavis_stimuli.alignments.layout import FIELD_PX, IMAGE_PX, min_distance_px, target_spacing_px
 from visavis_stimuli.paradigm import Timing
+
+END_FACTOR_SHIFT = math.log10((math.pi / 2) ** 2 / (2 / math.pi) ** 2)
 
 _TARGET = (
     "You will see images made of many small dashes. In every image, a few dashes follow one "
@@ -27,52 +30,70 @@ TEXTS = {
 
 
 def describe_design(design: AlignmentDesign, timing: Timing) -> str:
-    return " ".join([*_stimuli(design), *_task(timing), _model(design)])
+    return " ".join([*_stimuli(design), _repeats(design), *_task(timing), *_model(design)])
 
 
 def _stimuli(design: AlignmentDesign) -> list[str]:
     sentences = [
-        f"Each stimulus was an array of {design.elements} Gabor patches ({design.frequency:g} "
-        f"cycles per pixel, σ = {sigma_px(design.frequency):.2f} pixels) on mid-grey, defined on a "
-        f"square of {IMAGE_PX} pixels (Blusseau et al., 2015)."
+        f"Each stimulus was an array of {design.elements} Gabor patches (cosine phase, "
+        f"{design.frequency:g} cycles per pixel, σ = {sigma_px(design.frequency):.2f} pixels) on "
+        f"mid-grey, defined on a square of {IMAGE_PX} pixels (Blusseau et al., 2015)."
     ]
     shape = "a straight line"
     if any(design.turns_deg):
         shape = (
-            f"a path that turned left or right by {_either(design.turns_deg)}° at each element "
-            "(after Field, Hayes and Hess, 1993)"
+            f"a path that turned by {_listed(design.turns_deg)}° at each inner element, left or "
+            "right at random (after Field, Hayes and Hess, 1993)"
         )
+    jitter = f"uniform jitter within ±{_listed(design.jitters_deg)}°"
     sentences.append(
-        f"The target was {_either(design.lengths)} patches, "
+        f"The target was {_listed(design.lengths)} patches, "
         f"{target_spacing_px(design.elements):.1f} pixels apart on {shape}, each oriented along it "
-        f"with uniform jitter within ±{_either(design.jitters_deg)}°."
+        f"with {jitter if any(design.jitters_deg) else 'no jitter'}."
     )
-    if design.position_jitter:
-        sentences.append(
-            "Target patches were displaced across the path uniformly within "
-            f"±{100 * design.position_jitter:g}% of their spacing."
-        )
     if design.spacing_jitter:
         sentences.append(
             f"Each step along the path varied uniformly within ±{100 * design.spacing_jitter:g}%."
         )
+    if design.position_jitter:
+        sentences.append(
+            "Target patches were then displaced across the path uniformly within "
+            f"±{100 * design.position_jitter:g}% of their spacing, and kept their orientations."
+        )
     sentences.append(
-        "The other patches had uniform orientations and positions, at least "
-        f"{min_distance_px(design.elements):.1f} pixels from any other patch."
+        "The other patches had uniform orientations, and were placed one by one at random in the "
+        f"central {FIELD_PX} pixels, at least {min_distance_px(design.elements):.1f} pixels from "
+        "any other patch."
     )
     return sentences
+
+
+def _repeats(design: AlignmentDesign) -> str:
+    jitters_by_repeats: dict[int, list[float]] = {}
+    for jitter_deg, repeats in design.repeats_by_jitter().items():
+        jitters_by_repeats.setdefault(repeats, []).append(jitter_deg)
+    counts = []
+    for repeats, jitters_deg in jitters_by_repeats.items():
+        levels = f"{'each of ' * (len(jitters_deg) > 1)}±{_listed(jitters_deg, 'and')}°"
+        where = levels if len(jitters_by_repeats) > 1 else "each jitter"
+        counts.append(f"{repeats} trial{'s' * (repeats > 1)} at {where}")
+    crossed = "length and turning angle" if len(design.turns_deg) > 1 else "length"
+    return f"For each {crossed}, a sequence held {', and '.join(counts)}. Their order was random."
 
 
 def _task(timing: Timing) -> list[str]:
     if timing.image_ms:
         mask = f" and masked for {timing.mask_ms} ms by an array with no target"
         shown = (
-            f"After {timing.fixation_ms} ms of fixation the array was shown for {timing.image_ms} "
-            f"ms{mask if timing.mask_ms else ''}; subjects then clicked in an empty frame where "
-            "they had seen a target element."
+            f"After a fixation cross of {timing.fixation_ms} ms the array was shown for "
+            f"{timing.image_ms} ms{mask if timing.mask_ms else ''}; subjects then clicked once in "
+            "an empty frame, where they judged a target element to have been."
         )
     else:
-        shown = "The array stayed until the subject clicked on an element of the target."
+        shown = (
+            "Subjects were asked to click on an element of the target. The array stayed until "
+            "the first click anywhere in it, right or wrong, with no time limit."
+        )
     return [
         shown,
         "A click was correct when the nearest element belonged to the target.",
@@ -80,15 +101,23 @@ def _task(timing: Timing) -> list[str]:
     ]
 
 
-def _model(design: AlignmentDesign) -> str:
-    return (
-        f"The model observer was the a contrario detector of Blusseau et al., with "
-        f"{design.neighbours} neighbours: from positions and orientations it found the chain with "
-        "the lowest number of false alarms (NFA), and clicked on the chain's element nearest to "
-        "its barycentre."
-    )
+def _model(design: AlignmentDesign) -> list[str]:
+    unlimited = ", whatever the presentation time" if design.presentation_ms else ""
+    return [
+        "The model observer was the a contrario detector of Blusseau et al., with "
+        f"{design.neighbours} neighbours. It was given the exact positions and orientations"
+        f"{unlimited}.",
+        "Of the chains that it grew from them, it took the one with the lowest number of false "
+        "alarms (NFA), significant or not, and clicked on its element nearest to its barycentre.",
+        "With ω* the largest angle between a chain's elements and their links, the NFA's factor "
+        "for the two ends was their probability (2ω*/π)², in place of the (πω*/2)² of the "
+        f"paper's Eq. 5 and 6; this lowers every log₁₀ NFA by {END_FACTOR_SHIFT:.3f} and changes "
+        "no ranking.",
+        "A target's own NFA was computed in the same way from its elements, whether or not the "
+        "detector found them.",
+    ]
 
 
-def _either(values: Sequence[float]) -> str:
+def _listed(values: Sequence[float], conjunction: str = "or") -> str:
     *most, last = (f"{value:g}" for value in sorted(values))
-    return f"{', '.join(most)} or {last}" if most else last
+    return f"{', '.join(most)} {conjunction} {last}" if most else last

@@ -1,15 +1,18 @@
 """Rates over many arrays: the model, simulated subjects, false alarms and cues in positions."""
 
 import pickle
+import re
 from functools import cache
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
-from visavis_stimuli.alignments.arrays import make_background, positions
+from tests.stimuli.alignments.false_targets import null_density_p, scattered_labels, strip_labels
+from visavis_stimuli.alignments.arrays import positions
 from visavis_stimuli.alignments.design import PRESETS, AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
-from visavis_stimuli.alignments.hiding import density_test, pick_by_position
+from visavis_stimuli.alignments.hiding import DENSITY_RADII_SPACINGS, density_test, pick_by_position
 from visavis_stimuli.alignments.paradigm import PARADIGM
 
 PUBLISHED = {preset.design.elements: preset for preset in PRESETS if preset.published}
@@ -90,29 +93,36 @@ def test_simulated_subjects_resemble_the_published_ones(elements):
     assert np.corrcoef(correct[:20].mean(axis=0), correct[20:].mean(axis=0))[0, 1] > 0.8
 
 
-def labelled_backgrounds(rng, choose):
-    arrays = [make_background(200, rng) for _ in range(10)]
-    return [{**array, "path": choose(positions(array))} for array in arrays]
-
-
-def test_the_density_test_is_calibrated_on_arbitrary_labels():
+@pytest.mark.parametrize("choose", [scattered_labels, strip_labels])
+def test_the_density_test_keeps_its_error_rate_on_labels_that_ignore_density(choose):
     rng = np.random.default_rng(0)
-    p = [
-        density_test(labelled_backgrounds(rng, lambda xy: rng.permutation(200)[:7]), rng).p
-        for _ in range(40)
-    ]
-    assert 0.4 < np.mean(p) < 0.65
-    assert np.mean(np.less(p, 0.05)) <= 0.15
+    p = np.array([null_density_p(choose, 10, rng) for _ in range(250)])
+    assert 0.44 < p.mean() < 0.58
+    assert (p < 0.05).mean() < 0.085
 
 
-def test_the_density_test_finds_a_crowded_target():
-    def most_crowded(xy):
-        return (np.hypot(*(xy[:, None] - xy).T) < 50).sum(axis=0).argsort()[-7:]
+def plain_density_ratio(arrays, radius_r):
+    r = 456 / np.sqrt(2 * np.sqrt(3) * 200)
+    observed = expected = 0
+    for array in arrays:
+        xy = positions(array)
+        neighbours = (cdist(xy, xy) <= radius_r * r).sum(axis=0) - 1
+        inside = (np.abs(xy - 247.5) < 228 - 3 * r).all(axis=1)
+        on_path = np.isin(range(200), array["path"])
+        observed += neighbours[inside & on_path].sum()
+        expected += neighbours[inside & ~on_path].mean() * (inside & on_path).sum()
+    return observed / expected
 
-    rng = np.random.default_rng(0)
-    result = density_test(labelled_backgrounds(rng, most_crowded), rng)
-    assert result.ratio > 1.1
-    assert result.p < 0.001
+
+def test_density_is_compared_at_every_radius():
+    arrays = [one.geometry for one in published_stimuli(200)[:252]]
+    result = density_test(arrays, np.random.default_rng(0))
+    ratio_at = dict(zip((2 * DENSITY_RADII_SPACINGS).round(2), result.ratios, strict=True))
+    for radius_r in (1.5, 1.95, 2.3, 3):
+        assert ratio_at[radius_r] == pytest.approx(plain_density_ratio(arrays, radius_r))
+    assert ratio_at[1.95] < 0.7 and ratio_at[2.3] > 1.1
+    assert ratio_at[3] == pytest.approx(1, abs=0.03)
+    assert density_test(arrays[:30], np.random.default_rng(0)).p < 0.01
 
 
 def test_jitter_hides_the_target_from_an_observer_of_positions():
@@ -129,7 +139,7 @@ def test_jitter_hides_the_target_from_an_observer_of_positions():
 def test_checks_report_chance_and_cope_with_a_field_that_is_all_border():
     rng = np.random.default_rng(0)
     density, by_position = PARADIGM.checks(AlignmentDesign(), published_stimuli(200)[:126], rng)
-    assert "p = " in density.value
+    assert re.fullmatch(r"from -[34]\d% within \d+ pixels to .* \(p = 0.0005\)", density.value)
     assert "3.2% by chance" in by_position.value
     tiny = AlignmentDesign(elements=30, lengths=[3], jitters_deg=[0], repeats=[1])
     [stimulus] = make_stimuli(tiny)

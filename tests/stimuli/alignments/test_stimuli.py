@@ -1,4 +1,5 @@
 import json
+import math
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.stats import kstest
 from tests.stimuli.alignments import oracle
 from visavis_stimuli.alignments.arrays import make_array, orientations, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
+from visavis_stimuli.alignments.nfa import inner_probability, log10_nfa
 from visavis_stimuli.alignments.paradigm import PARADIGM
 from visavis_stimuli.paradigm import Answer, Timing
 
@@ -179,6 +181,17 @@ def test_the_description_uses_the_real_settings():
     for fact in ("150 Gabor", "10 or 20°", "±10%", "170 ms", "masked for 90 ms"):
         assert fact in text
     assert "mask" not in PARADIGM.describe(AlignmentDesign())
+
+
+def test_the_description_gives_the_task_the_repeats_and_the_end_factor():
+    text = PARADIGM.describe(AlignmentDesign())
+    assert "until the first click anywhere in it, right or wrong" in text
+    assert "4 trials at each of ±9, 15, 22.5, 30 and 45°, and 1 trial at ±90°" in text
+    omega = 0.3
+    as_printed = math.log10(6 * 200**1.5 * (math.pi * omega / 2) ** 2 * inner_probability(omega))
+    assert f"lowers every log₁₀ NFA by {as_printed - log10_nfa(omega, 3, 200, 6):.3f}" in text
+    (column,) = [each for each in PARADIGM.columns if each.name == "target_log10_nfa"]
+    assert "logarithm" in column.description
 
 
 def test_chance_and_easy_trials_need_their_columns():
