@@ -1,9 +1,14 @@
 import csv
 import io
+import re
+import zipfile
 
+import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.styles import PatternFill
 
 from visavis.errors import Refused
 from visavis.tabular.reading import read_table
@@ -33,6 +38,15 @@ def read(content, name="t.csv", **options):
         "subject;rt_ms;correct\n007;1.234,5;1\nZoë;80,0;0",
         "subject;rt_ms;correct\n007;1\u202f234,5;1\nZoë;80;0",
         '"subject","rt_ms","correct"\n"007","1234,5",1\n"subject","rt_ms","correct"\nZoë,80,0\n',
+        "subject rt_ms correct\n007 1234.5 1\nZoë 80 0",
+        '  "subject"   "RT ms"  correct \r\n  007 \t 1234,5   1  \r\n\r\n  "Zoë"     80   0\r\n',
+        "# Pilot\n#\n# subject, rt_ms, correct\n007,1234.5,1\n# 008,5,1\nZoë,80,0\n# The end",
+        "%subject\trt_ms\tcorrect\n007\t1234.5\t1\nZoë\t80\t0",
+        "#,subject,rt_ms,correct\n#1,007,1234.5,1\n#2,Zoë,80,0",
+        "#\tsubject\trt_ms\tcorrect\n1\t007\t1234.5\t1\n2\tZoë\t80\t0",
+        "# subject rt_ms correct\nsubject,rt_ms,correct\n007,1234.5,1\nZoë,80,0",
+        '"Pilot" of 2026\nsubject,rt_ms,correct,note\n007,1234.5,1,said "no"\nZoë,80,0,"a\nb"',
+        "\ufeffsubject,rt_ms,correct\n007,1234.5,1\n\ufeffsubject,rt_ms,correct\nZoë,80,0",
     ],
 )
 def test_a_table_as_people_save_it(text):
@@ -44,6 +58,63 @@ def test_a_workbook_with_the_table_on_its_second_sheet():
     rows = [["Results"], [], REQUIRED, ["007", 1234.5, 1], ["Zoë", 80, 0]]
     write_xlsx(file, {"notes": [["Read me"]], "data": rows})
     assert read(file.getvalue(), "t.xlsx") == EXPECTED
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t", ";"])
+@pytest.mark.parametrize("header", ["x,y,z", "x y z", "x\ty\tz", "Made today\nx, y, z"])
+def test_a_table_as_numpy_saves_it(header, delimiter):
+    file, values = io.BytesIO(), np.array([[1.5, -2, 3e-7], [4, 5, 6]])
+    np.savetxt(file, values, delimiter=delimiter, header=header, footer="the end")
+    table = read_table(io.BytesIO(file.getvalue()), "t.txt", ["x", "y", "z"])
+    assert [table.numbers(name).tolist() for name in "xyz"] == values.T.tolist()
+    assert table.lines[0] == header.count("\n") + 2
+
+
+def test_names_that_look_the_same_are_one():
+    spellings = ["Inès B", "Ine\u0300s B", "Inès\u00a0B", "\u200bInès B ", "Ines B"]
+    table = read_table(io.BytesIO("\n".join(["subject", *spellings]).encode()), "t", ["subject"])
+    names, place = table.names("subject")
+    assert (names, place.tolist()) == (["Inès B", "Ines B"], [0, 0, 0, 0, 1])
+    assert set(table.words("subject")) == {"inès b", "ines b"}
+
+
+def workbook(change=lambda sheet: None):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (REQUIRED, ["007", 1234.5, 1], ["Zoë", 80, 0]):
+        book.active.append(row)
+    change(book.active)
+    book.save(file)
+    return file.getvalue()
+
+
+def with_sheet_edited(content, pattern, replacement):
+    edited = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(edited, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(pattern, replacement, old.read(name)))
+    return edited.getvalue()
+
+
+@pytest.mark.parametrize("declared", [b"A1:C2", b"A1:B3", b"A1", b"B2:C3"])
+def test_a_sheets_stale_range_drops_nothing(declared):
+    stale = with_sheet_edited(workbook(), rb'(?<=<dimension ref=")A1:C3', declared)
+    assert read(stale, "t.xlsx") == EXPECTED
+
+
+def test_colours_and_notes_beside_a_sheets_table_are_passed_over():
+    def decorate(sheet):
+        for far_cell in ("XFD1", "XFD2", "XFD1048576"):
+            sheet[far_cell].fill = PatternFill("solid", "FFFF00")
+        sheet["F3"] = sheet["F9"] = "a note"
+
+    assert read(workbook(decorate), "t.xlsx") == EXPECTED
+
+
+def test_a_damaged_or_empty_workbook_is_refused():
+    with pytest.raises(Refused, match="cannot be read"):
+        read(with_sheet_edited(workbook(), b"</sheetData>", b""), "t.xlsx")
+    with pytest.raises(Refused, match="no column named"):
+        read(workbook(lambda sheet: sheet.delete_rows(1, 3)), "t.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +132,13 @@ def test_a_workbook_with_the_table_on_its_second_sheet():
         (b'subject,rt_ms,correct\na,"1,234",1', "decimals or thousands"),
         (b"subject;rt_ms;correct\na;1.234;1\nb;850;1", "decimals or thousands"),
         (b"subject;rt_ms;correct\na;1.234;1\nb;12,5;1", "also uses points"),
-        (b'subject,rt_ms,correct,note\na,1,1,"open\nb,2,0,\n', "cannot be read"),
+        (b'subject,rt_ms,correct,note\na,1,1,"open\nb,2,0,\n', "line 2 cannot be read"),
+        (b'T\nsubject,rt_ms,correct,n\na,1,1,"1\n2"\nb,2,0,"said "no", then"', "line 5 .* quote"),
+        (b'subject,rt_ms,correct,note\na,1,2,"1\n2"', "line 2: correct '2'"),
+        (b'subject,rt_ms,correct,note\na,1,1,"\nb,2,0,"\n', "line 2 .* joins it to line 3"),
+        (b"subject rt_ms correct\na 1 1\nb  0", "line 3: 2 cells under a header of 3"),
+        (b"# columns: subject rt_ms correct\na 1 1", "3 cells under a header of 4"),
+        (b"the subject,mean rt_ms,correct or not\na,1,1", "no column named subject"),
         ("subject,rt_ms,correct\nZoë,1,1".encode("cp1252"), "not UTF-8"),
         ("subject,rt_ms,correct\na,1,1".encode("utf-16"), "not UTF-8"),
     ],

@@ -1,29 +1,37 @@
-"""The one reader of tables: trials, choices and elements, as CSV, TSV or xlsx."""
+"""The one reader of tables: trials, choices and elements, as delimited text or xlsx."""
 
-import csv
-import io
 import re
+import unicodedata
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from visavis.errors import Refused
+from visavis.tabular.rows import (
+    MAX_LINES_ABOVE_HEADER,
+    Rows,
+    heading,
+    matches,
+    sheet_rows,
+    text_rows,
+)
 from visavis.tabular.writing import unguard
 
 MAX_ROWS = 3_000_000
-MAX_LINES_ABOVE_HEADER = 50
-SEPARATORS = ",;\t|"
 MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
+# A no-break space, a zero-width space and a byte-order mark, which come with pasted text.
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?\d+([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
@@ -63,16 +71,16 @@ class TextTable:
         """Identifiers, kept as written, in order of appearance; and each row's place among them."""
         column = self.columns[name]
         places: dict[str, int] = {}
-        for at, value in enumerate(column.values):
-            if not value.strip():
-                raise self._fault(name, at, "is empty")
-        place = [places.setdefault(unguard(value.strip()), len(places)) for value in column.values]
+        names = [_name(value) for value in column.values]
+        if "" in names:
+            raise self._fault(name, names.index(""), "is empty")
+        place = [places.setdefault(unguard(each), len(places)) for each in names]
         return list(places), np.array(place, dtype=np.intp)[column.index]
 
     def words(self, name: str, allowed: Sequence[str] = ()) -> NDArray[np.str_]:
         """Categories, in lower case."""
         column = self.columns[name]
-        words = [value.strip().lower() for value in column.values]
+        words = [_name(value).lower() for value in column.values]
         for at, word in enumerate(words):
             if allowed and word not in allowed:
                 raise self._fault(name, at, f"must be {' or '.join(allowed)}")
@@ -139,13 +147,13 @@ def read_table(
     """Reads the named columns, in any letter case, below the first row that holds the required."""
     try:
         if Path(source).suffix.lower() == ".xlsx":
-            separator, rows = "", _sheet_rows(file, required)
+            separator, rows = "", sheet_rows(file, required)
         else:
-            separator, rows = _text_rows(file, required)
+            separator, rows = text_rows(file, source, required)
         return _collect(rows, source, separator, required, {*required, *optional}, max_rows)
     except UnicodeError:
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
-    except (csv.Error, BadZipFile, KeyError) as error:
+    except (BadZipFile, KeyError, ParseError) as error:
         raise Refused(f"{source} cannot be read as a table: {error}.") from None
 
 
@@ -154,57 +162,19 @@ def _ungrouped(cell: str) -> str:
     return cell.replace(grouped[1] or grouped[2], "") if grouped else cell
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.strip().strip('"').lower())
-
-
-def _matches(row: Sequence[str], required: Sequence[str]) -> int:
-    return len(set(required) & {_heading(cell) for cell in row})
-
-
-Rows = Iterator[tuple[int, Sequence[str]]]
-
-
-def _text_rows(file: BinaryIO, required: Sequence[str]) -> tuple[str, Rows]:
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    top = [text.readline(100_000) for _ in range(MAX_LINES_ABOVE_HEADER + 1)]
-    if "\0" in top[0]:
-        raise UnicodeError
-    separator = max(
-        SEPARATORS, key=lambda mark: max(_matches(line.split(mark), required) for line in top)
-    )
-    text.seek(0)
-
-    def rows() -> Rows:
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-        for row in reader:
-            yield reader.line_num, row
-
-    return separator, rows()
-
-
-def _sheet_rows(file: BinaryIO, required: Sequence[str]) -> Rows:
-    from openpyxl import load_workbook
-
-    def rows(sheet: int) -> Rows:
-        for line, row in enumerate(book.worksheets[sheet].iter_rows(values_only=True), 1):
-            yield line, ["" if cell is None else str(cell) for cell in row]
-
-    def best_match(sheet: int) -> int:
-        top = islice(rows(sheet), MAX_LINES_ABOVE_HEADER + 1)
-        return max((_matches(row, required) for _, row in top), default=0)
-
-    book = load_workbook(file, read_only=True, data_only=True)
-    return rows(max(range(len(book.worksheets)), key=best_match))
+def _name(cell: str) -> str:
+    """One spelling for what looks the same: macOS stores è as two characters, Windows as one."""
+    visible = cell.translate(_INVISIBLE).strip()
+    return unicodedata.normalize("NFC", visible)
 
 
 def _find_header(rows: Rows, source: str, required: Sequence[str]) -> Sequence[str]:
     closest: Sequence[str] = []
     for _, row in islice(rows, MAX_LINES_ABOVE_HEADER + 1):
-        if _matches(row, required) == len(required):
+        if matches(row, required) == len(required):
             return row
-        closest = max(closest, row, key=lambda cells: _matches(cells, required))
-    missing = [name for name in required if name not in map(_heading, closest)]
+        closest = max(closest, row, key=lambda cells: matches(cells, required))
+    missing = [name for name in required if name not in map(heading, closest)]
     raise Refused(
         f"{source} has no column named {' or '.join(missing)}. "
         f"It needs a header row with {', '.join(required)}."
@@ -220,7 +190,7 @@ def _collect(
     max_rows: int,
 ) -> TextTable:
     header = _find_header(rows, source, required)
-    headings = [_heading(cell) for cell in header]
+    headings = [heading(cell) for cell in header]
     for name in wanted:
         if headings.count(name) > 1:
             raise Refused(f"{source} has two columns named {name}.")
@@ -228,7 +198,7 @@ def _collect(
     distinct: dict[str, dict[str, int]] = {name: {} for name in places}
     indices: dict[str, list[NDArray[np.int32]]] = {name: [] for name in places}
     lines = array("l")
-    records = _records(rows, source, header)
+    records = _records(rows, source, header, separator)
     while some := list(islice(records, 2000)):
         lines.extend(line for line, _ in some)
         if len(lines) > max_rows:
@@ -245,14 +215,23 @@ def _collect(
     return TextTable(source, columns, np.array(lines, dtype=np.intp), separator)
 
 
-def _records(rows: Rows, source: str, header: Sequence[str]) -> Rows:
+def _records(rows: Rows, source: str, header: Sequence[str], separator: str) -> Rows:
     """Rows as wide as the header, without empty ones and repeats of the header."""
     width = len(header)
     for line, row in rows:
         if row == header or not any(map(str.strip, row)):
             continue
+        # Files that were joined end to end keep each one's byte-order mark.
+        if row[0].startswith("\ufeff") and list(map(heading, row)) == list(map(heading, header)):
+            continue
         if len(row) == width:
             yield line, row
+        elif separator == " ":
+            raise Refused(
+                f"{source}, line {line}: {len(row)} cells under a header of {width}. Where spaces "
+                "separate the cells, each column needs a heading and a value, and text with a "
+                "space needs quotes."
+            )
         elif any(map(str.strip, row[width:])):
             raise Refused(
                 f"{source}, line {line}: {len(row)} cells under a header of {width}. "
