@@ -7,17 +7,11 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import IO
 
+from visavis.tabular.latex_layout import Column, longtables
+
 Cell = str | int | float | None
 MAX_SHEET_ROWS = 1_048_576
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_LATEX = str.maketrans(
-    {mark: "\\" + mark for mark in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
-    | {"κ": r"$\kappa$", "°": r"$^\circ$", "₁": "$_1$", "₀": "$_0$", "−": "$-$", "≥": r"$\geq$"}
-    | {"∞": r"$\infty$", "±": r"$\pm$", "√": r"$\surd$", "×": r"$\times$"}
-    | {"α": r"$\alpha$", "λ": r"$\lambda$", "σ": r"$\sigma$", "ρ": r"$\rho$", "χ": r"$\chi$"}
-)
 
 
 @dataclass(frozen=True)
@@ -77,23 +71,13 @@ def to_csv(table: Table) -> str:
 
 
 def to_latex(table: Table) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
-
-    caption = f"{table.title}. {table.note}".strip().translate(_LATEX)
-    alignment = "".join("r" if heading.style else "l" for heading in table.headings)
-    lines = [
-        r"% Needs \usepackage{booktabs,longtable}",
-        rf"\begin{{longtable}}{{{alignment}}}",
-        rf"\caption{{{caption}}} \\",
-        r"\toprule",
-        line(heading.label for heading in table.headings),
-        r"\midrule \endhead",
-        *map(line, table.shown_rows()),
-        r"\bottomrule",
-        r"\end{longtable}",
+    """To `\\input` into a document. It keeps within the margins of an A4 page."""
+    rows = table.shown_rows()
+    columns = [
+        Column(heading.label, [row[at] for row in rows], is_number=bool(heading.style))
+        for at, heading in enumerate(table.headings)
     ]
-    return "\n".join(lines) + "\n"
+    return longtables(table.title, table.note, columns)
 
 
 def write_xlsx(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:
