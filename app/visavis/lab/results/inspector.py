@@ -1,46 +1,73 @@
 """Single stimuli with everyone's answers to them (Blusseau et al., Fig. 3, 5 and 6)."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, product
+from string import ascii_uppercase
 from typing import Any
 
+import numpy as np
 from sqlalchemy import select
 
+from visavis.analysis.intervals import wilson
 from visavis.analysis.trials import ratio
 from visavis.errors import NotFound
 from visavis.lab.lab import Lab
 from visavis.lab.results.dataset import Dataset, Who, is_included, number
 from visavis.lab.sessions import Session, list_sessions
-from visavis.lab.stimuli import StoredStimulus, geometry_of, list_stimuli
+from visavis.lab.stimuli import StoredStimulus, geometry_of
 from visavis.lab.studies import Study
 from visavis.store.tables import responses, sessions
 from visavis_stimuli.paradigm import Layer
 
+SPOT_RADIUS = 0.035
+"""Of the image's side. Clicks nearer than this have no room for a letter each."""
+
 
 @dataclass(frozen=True)
 class Listed:
+    """A stimulus in the list. Training trials are not analysed, and keep the defaults."""
+
     stimulus: StoredStimulus
-    subjects: int
-    rate: float | None
-    model: float | None
+    subjects: int = 0
+    rate: float | None = None
+    model: float | None = None
+    dissenters: int | None = None
+    """How many subjects had another outcome than the model."""
+    least_dissent: float = -1
+    """The lower limit of their share (Wilson's, 95%): 0.30 for 3 of 4, but 0.21 for 1 of 1."""
 
-    @property
-    def dissenters(self) -> float:
-        """How many subjects had another outcome than the model."""
-        if self.rate is None or self.model is None:
-            return 0
-        return round(abs(self.rate - self.model) * self.subjects)
 
-    @property
-    def disagreement(self) -> tuple[float, float]:
-        return self.dissenters / (self.subjects or 1), self.dissenters
+@dataclass(frozen=True)
+class Spot:
+    """A lettered place in the image, where one or more observers clicked."""
+
+    letter: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Given:
+    """One observer's answer."""
+
+    session: Session
+    outcome: int
+    x: float | None
+    y: float | None
+    choice: str | None
+    rt_ms: float | None
+    spot: Spot | None
 
 
 @dataclass(frozen=True)
 class Inspection:
     stimulus: StoredStimulus
     layers: list[Layer]
-    answers: list[tuple[Session, Any]]
+    answers: list[Given]
+    """The model's first."""
+    spots: list[Spot]
 
 
 def filter_levels(study: Study, shown: list[StoredStimulus]) -> dict[str, list[Any]]:
@@ -55,28 +82,37 @@ def filter_levels(study: Study, shown: list[StoredStimulus]) -> dict[str, list[A
 def list_for_inspection(
     dataset: Dataset, shown: list[StoredStimulus], wanted: Mapping[str, str], by_disagreement: bool
 ) -> list[Listed]:
+    """The stimuli with the wanted conditions: as shown, or by the evidence of disagreement."""
+    outcomes = _outcomes_by_stimulus(dataset)
+    listed = [
+        Listed(each, *outcomes.get(each.name, ()))
+        for each in shown
+        if all(str(each.conditions[name]) == value for name, value in wanted.items())
+    ]
+    if by_disagreement:
+        listed.sort(key=lambda each: each.least_dissent, reverse=True)
+    return listed
+
+
+def _outcomes_by_stimulus(dataset: Dataset) -> dict[str, tuple[Any, ...]]:
+    """The fields of `Listed` that follow the stimulus, by the stimulus's name."""
     subjects, model = dataset.subjects, dataset.model
     seen = subjects.count_by_stimulus()
     rate = ratio(subjects.count_by_stimulus(subjects.outcome), seen)
     model_rate = ratio(model.count_by_stimulus(model.outcome), model.count_by_stimulus())
-    place = {name: at for at, name in enumerate(dataset.trials.stimuli["stimulus"])}
-    listed = []
+    dissent = np.abs(rate - model_rate)
+    least_dissent, _ = wilson(dissent, seen.astype(float))
+    outcomes = {}
+    for at, name in enumerate(dataset.trials.stimuli["stimulus"]):
+        fields: tuple[Any, ...] = (int(seen[at]), number(rate[at]), number(model_rate[at]))
+        if not math.isnan(dissent[at]):
+            fields += (round(dissent[at] * seen[at]), round(float(least_dissent[at]), 9))
+        outcomes[name] = fields
+    return outcomes
+
+
+def find_stimulus(shown: Sequence[StoredStimulus], sequence: int, trial: int) -> StoredStimulus:
     for each in shown:
-        if all(str(each.conditions[name]) == value for name, value in wanted.items()):
-            at = place.get(each.name)  # Training trials have none.
-            outcomes = (
-                (0, None, None)
-                if at is None
-                else (int(seen[at]), number(rate[at]), number(model_rate[at]))
-            )
-            listed.append(Listed(each, *outcomes))
-    if by_disagreement:
-        listed.sort(key=lambda each: each.disagreement, reverse=True)
-    return listed
-
-
-def find_stimulus(lab: Lab, study: Study, sequence: int, trial: int) -> StoredStimulus:
-    for each in list_stimuli(lab, study):
         if (each.sequence, each.trial) == (sequence, trial):
             return each
     raise NotFound(f"Sequence {sequence} has no trial {trial}.")
@@ -93,10 +129,36 @@ def inspect(lab: Lab, study: Study, stimulus: StoredStimulus, who: Who) -> Inspe
         .where(sessions.c.sequence_id == stimulus.sequence_id, responses.c.trial == stimulus.trial)
     )
     with lab.database.read() as connection:
-        given = {row.session_id: row for row in connection.execute(query)}
-    answers = [
-        (session, given[session.id])
-        for session in list_sessions(lab, study)
-        if session.id in given and is_included(who, session.kind, session.status)
-    ]
-    return Inspection(stimulus, layers, sorted(answers, key=lambda each: each[0].kind != "model"))
+        rows = {row.session_id: row for row in connection.execute(query)}
+    spots = _Spots(SPOT_RADIUS * study.paradigm.image_px)
+    answers = []
+    for session in sorted(list_sessions(lab, study), key=lambda each: each.kind != "model"):
+        if session.id in rows and is_included(who, session.kind, session.status):
+            _, outcome, x, y, choice, rt_ms = rows[session.id]
+            spot = None if x is None else spots.at(x, y)
+            answers.append(Given(session, outcome, x, y, choice, rt_ms, spot))
+    return Inspection(stimulus, layers, answers, spots.lettered)
+
+
+class _Spots:
+    """Letters the places of clicks in turn. A click near an earlier spot shares it."""
+
+    def __init__(self, radius_px: float) -> None:
+        self.lettered: list[Spot] = []
+        self._radius_px = radius_px
+        self._places = np.empty(0, complex)
+        self._letters = _letters()
+
+    def at(self, x: float, y: float) -> Spot:
+        distances_px = np.abs(self._places - complex(x, y))
+        if distances_px.min(initial=math.inf) <= self._radius_px:
+            return self.lettered[distances_px.argmin()]
+        self._places = np.append(self._places, complex(x, y))
+        self.lettered.append(Spot(next(self._letters), x, y))
+        return self.lettered[-1]
+
+
+def _letters() -> Iterator[str]:
+    """A to Z, then AA, AB and so on."""
+    for length in count(1):
+        yield from map("".join, product(ascii_uppercase, repeat=length))

@@ -5,8 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from visavis.lab.pictures import stored_png
 from visavis.lab.results import inspector
+from visavis.lab.results.dataset import Dataset
 from visavis.lab.results.stored import load_dataset
-from visavis.lab.stimuli import list_stimuli
+from visavis.lab.stimuli import StoredStimulus, list_stimuli
 from visavis.web.admin.shared import one_page, study, study_blueprint, who
 from visavis.web.services import lab
 
@@ -14,19 +15,22 @@ pages = study_blueprint("inspector", "/trials")
 STIMULI_PER_PAGE = 50
 
 
+def _listed(dataset: Dataset, stimuli: list[StoredStimulus]) -> list[inspector.Listed]:
+    """With the filters and order of the query, which the list and its trials pass on."""
+    filters = inspector.filter_levels(study(), stimuli)
+    wanted = {name: request.args[name] for name in filters if request.args.get(name)}
+    by_disagreement = request.args.get("order") != "shown"
+    return inspector.list_for_inspection(dataset, stimuli, wanted, by_disagreement)
+
+
 @pages.get("")
 def index() -> ResponseReturnValue:
     dataset, stimuli = load_dataset(lab(), study(), who()), list_stimuli(lab(), study())
-    levels = inspector.filter_levels(study(), stimuli)
-    wanted = {name: request.args[name] for name in levels if request.args.get(name)}
-    listed = inspector.list_for_inspection(
-        dataset, stimuli, wanted, request.args.get("order") != "shown"
-    )
-    shown, page, page_count = one_page(listed, STIMULI_PER_PAGE)
+    shown, page, page_count = one_page(_listed(dataset, stimuli), STIMULI_PER_PAGE)
     return render_template(
         "admin/trials.html",
         dataset=dataset,
-        levels=levels,
+        levels=inspector.filter_levels(study(), stimuli),
         listed=shown,
         page=page,
         page_count=page_count,
@@ -35,13 +39,22 @@ def index() -> ResponseReturnValue:
 
 @pages.get("/<int:sequence>/<int:trial>")
 def detail(sequence: int, trial: int) -> ResponseReturnValue:
-    stimulus = inspector.find_stimulus(lab(), study(), sequence, trial)
+    dataset, stimuli = load_dataset(lab(), study(), who()), list_stimuli(lab(), study())
+    stimulus = inspector.find_stimulus(stimuli, sequence, trial)
+    listed = [each.stimulus for each in _listed(dataset, stimuli)]
+    # A typed address may name a trial that its filters leave out.
+    place = listed.index(stimulus) if stimulus in listed else None
     return render_template(
-        "admin/trial.html", seen=inspector.inspect(lab(), study(), stimulus, who())
+        "admin/trial.html",
+        dataset=dataset,
+        seen=inspector.inspect(lab(), study(), stimulus, who()),
+        listed=listed,
+        place=place,
+        page=(place or 0) // STIMULI_PER_PAGE + 1,
     )
 
 
 @pages.get("/<int:sequence>/<int:trial>.png")
 def image(sequence: int, trial: int) -> ResponseReturnValue:
-    stimulus = inspector.find_stimulus(lab(), study(), sequence, trial)
+    stimulus = inspector.find_stimulus(list_stimuli(lab(), study()), sequence, trial)
     return Response(stored_png(lab(), stimulus.sequence_id, trial), mimetype="image/png")
