@@ -28,6 +28,9 @@ class Solution:
     world_deg: Floats
     """The centres of the cells, which are `step_deg` wide."""
     step_deg: float
+    image_low_deg: float
+    image_high_deg: float
+    """The image angles that count as the one seen."""
     likelihood: Floats
     """The cell's mean: a density per degree of image angle in exact mode, else a probability."""
     prior: Floats
@@ -77,7 +80,7 @@ def solve(
     else:
         likelihood = image_at_most(high, world) - image_at_most(low, world)
 
-    log_prior = np.log(width) - ((world - prior_mean_deg) / prior_sd_deg) ** 2 / 2
+    log_prior = np.log(width) + log_prior_density(world, prior_mean_deg, prior_sd_deg)
     with np.errstate(divide="ignore"):
         belief = inference.posterior(np.log(likelihood), log_prior)
     mean = inference.posterior_mean(world, belief)
@@ -101,6 +104,8 @@ def solve(
     return Solution(
         world_deg=centres,
         step_deg=step_deg,
+        image_low_deg=low,
+        image_high_deg=high,
         likelihood=np.bincount(cell, likelihood * width / step_deg).astype(float),
         prior=np.bincount(cell, inference.normalise(log_prior)).astype(float),
         posterior=np.bincount(cell, belief).astype(float),
@@ -112,6 +117,11 @@ def solve(
         best_gain=float(gains[best]),
         matching_draw=float(world[inference.match_probability(belief, rng)]),
     )
+
+
+def log_prior_density(world_deg: Floats, mean_deg: float, sd_deg: float) -> Floats:
+    """Of the Demon's normal prior, up to a constant."""
+    return -(((world_deg - mean_deg) / sd_deg) ** 2) / 2
 
 
 def project(world_deg: Floats, slant_deg: Floats) -> Floats:
@@ -194,6 +204,12 @@ def _check(
             f"The image angle must be from {SMALLEST_DEG} to {180 - SMALLEST_DEG}°, "
             f"not {image_deg:g}."
         )
+    check_prior_and_seed(prior_mean_deg, prior_sd_deg, seed)
+    if not 1 <= spins <= MAX_SPINS:
+        raise ValueError(f"The number of spins must be from 1 to {MAX_SPINS}, not {spins}.")
+
+
+def check_prior_and_seed(prior_mean_deg: float, prior_sd_deg: float, seed: int) -> None:
     if not 0 <= prior_mean_deg <= 180:
         raise ValueError(f"The prior mean must be from 0 to 180°, not {prior_mean_deg:g}.")
     if not SMALLEST_DEG <= prior_sd_deg < math.inf:
@@ -202,5 +218,3 @@ def _check(
         )
     if seed < 0:
         raise ValueError(f"The seed must be 0 or more, not {seed}.")
-    if not 1 <= spins <= MAX_SPINS:
-        raise ValueError(f"The number of spins must be from 1 to {MAX_SPINS}, not {spins}.")

@@ -29,8 +29,10 @@ def within(tolerance_deg: float, win: float, loss: float) -> Gain:
     if not -math.inf < loss < win < math.inf:
         raise ValueError(f"The win ({win:g}) must exceed the loss ({loss:g}), and both be finite.")
 
+    reach_deg = tolerance_deg + 1e-9  # In floating point, 0.7 + 0.1 is less than 0.8.
+
     def gain(guess_deg: Floats, truth_deg: Floats) -> Floats:
-        hit = (truth_deg >= guess_deg - tolerance_deg) & (truth_deg <= guess_deg + tolerance_deg)
+        hit = (truth_deg >= guess_deg - reach_deg) & (truth_deg <= guess_deg + reach_deg)
         return np.where(hit, float(win), float(loss))
 
     return gain

@@ -1,5 +1,6 @@
 import dataclasses
 import itertools
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from visavis_stimuli.bayes import demon
+from visavis_stimuli.bayes import demon, demon_sheet
 from visavis_stimuli.bayes.gains import named_gain
 
 
@@ -92,6 +93,40 @@ def test_the_best_guess_follows_the_gain():
     assert below == pytest.approx(0.5, abs=0.005)
     no_overshoot = demon.solve(135, gain=lambda guess, truth: np.where(guess > truth, -1e3, guess))
     assert no_overshoot.best_guess < 70
+
+
+def test_a_guess_just_at_the_tolerance_wins():
+    truths = np.arange(1700) / 10
+    assert set(named_gain()(np.round(truths + 5, 1), truths)) == {100}
+    assert set(named_gain()(np.round(truths + 5.1, 1), truths)) == {-50}
+
+
+def test_the_demon_draws_as_the_posterior_supposes():
+    drawn = [demon_sheet.draw_and_spin(70, 25, seed) for seed in range(6000)]
+    world, image = np.array([(each.world_deg, each.image_deg) for each in drawn]).T
+    assert (world.mean(), world.std()) == pytest.approx((70, 25), abs=1)
+    assert (image >= world - 0.5).all()
+    behind = world[(image > 110) & (image <= 120)]
+    expected = demon.solve(115.5, "interval", 70, 25).mean
+    assert behind.mean() == pytest.approx(expected, abs=3 * behind.std() / len(behind) ** 0.5)
+
+
+@pytest.mark.parametrize(("world", "slant"), [(95, 60), (20, 0), (140, 200), (60, 285)])
+def test_the_pictures_show_the_angles_that_the_formula_gives(world, slant):
+    def points(path):
+        return np.array(re.findall(r"(-?[\d.]+) (-?[\d.]+)", path), float)
+
+    def angle_deg(left, vertex, right):
+        return abs(np.degrees(np.angle(complex(*left - vertex) / complex(*right - vertex))))
+
+    assert angle_deg(*points(demon_sheet.angle_paths("a", world)["a"])) == pytest.approx(
+        world, 0.01
+    )
+    # The screen's edges undo the bystander's slanted view of it.
+    corner, along, _, above, _ = points(demon_sheet.stage_paths()["screen"])
+    shadow = points(demon_sheet.spin_paths(world, slant)["shadow"])
+    face_on = shadow @ np.linalg.inv([along - corner, above - corner])
+    assert angle_deg(*face_on) == pytest.approx(demon.project(world, slant), abs=0.3)
 
 
 def test_among_guesses_that_always_win_the_central_one_is_chosen():

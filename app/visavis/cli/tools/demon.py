@@ -6,14 +6,6 @@ import click
 
 from visavis.cli.shared import json_option, print_json
 
-_ANSWERS = {
-    "ml": "Maximum likelihood",
-    "map": "Maximum a posteriori",
-    "mean": "Posterior mean",
-    "best_guess": "Highest expected gain",
-    "matching_draw": "A probability-matching draw",
-}
-
 
 @click.command()
 @click.option("--image-angle", type=float, required=True, help="The angle seen, in degrees.")
@@ -35,7 +27,7 @@ _ANSWERS = {
 @json_option
 def demon(binned: bool, as_json: bool, **options: Any) -> None:
     """Infer the angle that the Demon drew from its projection."""
-    from visavis.lab.demon import DemonQuestion, ask_demon
+    from visavis.lab.demon import RULES, DemonQuestion, ask_demon
     from visavis.validation import check
 
     if binned and options["mode"] not in (None, "binned"):
@@ -43,8 +35,8 @@ def demon(binned: bool, as_json: bool, **options: Any) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     solved = ask_demon(check(DemonQuestion, given | ({"mode": "binned"} if binned else {})))
     if as_json:
-        print_json({name: getattr(solved, name) for name in (*_ANSWERS, "best_gain")})
+        print_json({name: getattr(solved, name) for name in (*RULES, "best_gain")})
         return
-    for name, label in _ANSWERS.items():
+    for name, rule in RULES.items():
         gain = f" (gain {solved.best_gain:.1f})" if name == "best_guess" else ""
-        click.echo(f"{label:<28}{getattr(solved, name):7.2f}°{gain}")
+        click.echo(f"{rule.label:<30}{getattr(solved, name):7.2f}°{gain}")
