@@ -58,16 +58,16 @@ def run() -> Iterator[Row]:
 def _psychometric() -> Row:
     rng = np.random.default_rng()
     x = np.sort(rng.uniform(-9, 4, 63))
-    hits, counts = rng.binomial(2, 0.03 + 0.95 * expit(-x))[None], np.full((1, 63), 2.0)
+    hits, counts = rng.binomial(2, 0.03 + 0.95 * expit(-x)), np.full(63, 2.0)
     peer = [
         peer_python("psignifit", "psignifit==4.3"),
         Path(__file__).with_name("psignifit_peer.py"),
     ]
-    data = json.dumps(np.transpose([x, hits[0], counts[0]]).tolist())
+    data = json.dumps(np.transpose([x, hits, counts]).tolist())
     peer_s = float(subprocess.check_output(peer, input=data, text=True, stderr=subprocess.DEVNULL))
 
     def fit() -> None:
-        fit_psychometric(x, hits, counts, 1 / 31)
+        fit_psychometric(np.zeros(63, np.intp), x, hits, counts, np.array([1 / 31]))
 
     ours_s = median_s(fit)
     against = f"{peer_s / ours_s:.0f} times as fast as psignifit ({duration(peer_s)})"

@@ -76,22 +76,25 @@ def test_only_shared_trials_count():
     assert (counts.n.tolist(), counts.k.tolist()) == ([2, 0], [2, 0])
 
 
-def test_consistency_interval_covers_no_difference_when_the_model_is_like_anyone():
-    rng = np.random.default_rng(0)
-    covered = []
-    for _ in range(200):
-        ease = rng.random(126)
-        skill = np.append(rng.uniform(0.2, 1, 12), 0.6)[:, None]
-        right = rng.random((13, 126)) < 0.5 + skill * (ease - 0.5)
-        found = consistency(answers_of(*right), np.arange(12), np.array([12]))
-        covered.append(found.difference.low <= 0 <= found.difference.high)
-    assert 0.93 <= np.mean(covered) < 1
-
-
 def test_consistency_sees_a_model_unlike_people():
     rng = np.random.default_rng(0)
     people = rng.random((10, 126)) < rng.choice([0.1, 0.9], 126)
     found = consistency(answers_of(*people, rng.random(126) < 0.5), np.arange(10), np.array([10]))
     kappa = count_pairs(answers_of(*people), np.arange(10), np.arange(10)).kappa
-    assert found.between_subjects.value == pytest.approx(kappa[np.triu_indices(10, 1)].mean())
-    assert found.difference.high < -0.3
+    assert found.between_subjects.interval.value == pytest.approx(
+        kappa[np.triu_indices(10, 1)].mean()
+    )
+    assert found.differences[0].interval.high < -0.3
+
+
+def test_mean_kappas_are_those_of_the_pairs_when_sequences_differ_in_size():
+    rng = np.random.default_rng(0)
+    sequence = np.array([0, 0, 0, 0, 0, 1, 1, 2])
+    seen = np.vstack([sequence[:, None] == np.arange(120) // 40, np.ones(120, bool)])
+    answers = Answers(seen, seen & (rng.random(seen.shape) < rng.random(120)))
+    found = consistency(answers, np.arange(8), np.array([8]))
+    kappa = count_pairs(answers, np.arange(8), np.arange(9)).kappa
+    between, (with_model,) = found.between_subjects, found.with_models
+    assert between.interval.value == pytest.approx(np.nanmean(kappa[np.triu_indices(8, 1)]))
+    assert with_model.interval.value == pytest.approx(kappa[:, 8].mean())
+    assert (between.subjects, with_model.subjects) == (7, 8)

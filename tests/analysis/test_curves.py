@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 
 from visavis.analysis.curves import make_levels, model_curve, rate_curve, rt_curve
 from visavis.analysis.trials import Trials, pool
@@ -54,16 +54,19 @@ def test_the_papers_bars():
         )
 
 
-def test_nested_bars_cover_the_population_when_subjects_differ_and_the_papers_do_not():
-    rng = np.random.default_rng(0)
-    covered = {"nested": [], "paper": []}
-    for _ in range(200):
-        trials = trials_of(rng.random((10, 24)) < rng.beta(3, 2, (10, 1)))
-        for bars, hits in covered.items():
-            points = rate_curve(trials, one_level(trials), bars)
-            hits.append(points.low[0] <= 0.6 <= points.high[0])
-    assert np.mean(covered["nested"]) >= 0.91
-    assert np.mean(covered["paper"]) < 0.8
+def test_two_subjects_have_the_papers_bars_and_no_others():
+    trials = trials_of([[1, 1, 0, 1], [1, 0, 0, 0]], [[1, 2, 3, 4], [5, 6, 7, 8]])
+    for curve in (rate_curve, rt_curve):
+        assert np.isnan(curve(trials, one_level(trials), "nested").low).all()
+        assert np.isfinite(curve(trials, one_level(trials), "paper").low).all()
+
+
+def test_many_trials_give_students_interval_over_subjects():
+    rates = np.array([0.48, 0.5, 0.53, 0.46, 0.51, 0.52])
+    trials = trials_of(np.arange(10_000) < 10_000 * rates[:, None])
+    points = rate_curve(trials, one_level(trials), "nested")
+    expected = ttest_1samp(rates, 0).confidence_interval()
+    assert (points.low[0], points.high[0]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_bins_hold_equal_numbers_of_trials():
@@ -80,10 +83,10 @@ def test_the_model_is_scored_on_what_subjects_saw():
     assert (points.mean[0], points.trials[0]) == (0.75, 2)
 
 
-def test_pooling_keeps_subjects_and_stimuli_apart_and_merges_models():
+def test_pooling_keeps_observers_and_stimuli_apart():
     pooled = pool(
         {"a": trials_of([[1, 1], [0, 1]], models=1), "b": trials_of([[0], [1]], models=1)}
     )
-    assert pooled.observers == ["model", "a o1", "b o1"]
-    assert pooled.count_by_observer(pooled.outcome).tolist() == [2, 1, 1]
+    assert pooled.observers == ["a o0", "a o1", "b o0", "b o1"]
+    assert pooled.count_by_observer(pooled.outcome).tolist() == [2, 1, 0, 1]
     assert pooled.count_by_stimulus().tolist() == [2, 2, 2]

@@ -1,77 +1,119 @@
-"""Do subjects agree with the model as much as with each other? Mean κ (Geirhos et al. 2020)."""
+"""Do subjects agree with a model as much as with each other? Mean κ (Geirhos et al. 2020)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from visavis.analysis.agreement import Answers, count_pairs
-from visavis.analysis.intervals import Interval, mean_interval
+from visavis.analysis.intervals import Interval, student_multiplier
 from visavis.analysis.trials import Floats, Indices, ratio
 
 MAX_PEERS = 300
+MIN_SUBJECTS = 3
+"""For an interval. One pair says nothing of the spread between pairs."""
 _JACKKNIFE_GROUPS = 20
 _JACKKNIFE_SUBJECTS = 100
 _SUBJECTS_AT_ONCE = 1000
 
 
+class MeanKappa(NamedTuple):
+    subjects: int
+    """Those who have a κ in it."""
+    interval: Interval
+
+
 @dataclass(frozen=True)
 class Consistency:
-    subjects: int
-    """Those who share trials with another subject, and with the model if there is one."""
-    between_subjects: Interval
-    with_model: Interval
-    difference: Interval
+    between_subjects: MeanKappa
+    with_models: list[MeanKappa]
+    differences: list[MeanKappa]
+    """For each model: the mean with it, less the mean between subjects."""
+
+
+class _Means(NamedTuple):
+    """Rows: between subjects, with each model, then each difference."""
+
+    value: Floats
+    without_subject: Floats
+    """A column for each subject left out."""
+    subjects: Indices
 
 
 def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consistency:
-    """The intervals allow for the sampling of both subjects and stimuli.
+    """Means over the pairs that have a κ, with intervals for new subjects and new stimuli.
 
     Each subject is compared with at most MAX_PEERS others, at random, so that time stays linear.
     """
     rng = np.random.default_rng(0)
-    peers = rng.permutation(subjects)[:MAX_PEERS]
-    terms = _terms(answers, subjects, peers, models)
-    count = terms.shape[1]
-    over_subjects = [mean_interval(each) for each in terms]
-    if count < 3:  # One pair says nothing about the spread between pairs.
-        return Consistency(count, *(Interval(each.value, np.nan, np.nan) for each in over_subjects))
-
-    # The model answers each stimulus once, so however many subjects there are, its luck on these
+    subjects = rng.permutation(subjects)
+    means = _means(answers, subjects, models)
+    # A model answers each stimulus once, so however many subjects there are, its luck on these
     # stimuli remains. Leaving out a group of stimuli at a time measures that.
-    few = peers[:_JACKKNIFE_SUBJECTS]
-    groups = min(_JACKKNIFE_GROUPS, answers.seen.shape[1])
-    group = rng.permutation(answers.seen.shape[1]) % groups
+    few = subjects[:_JACKKNIFE_SUBJECTS]
     rows = np.concatenate([few, models])
-    own, own_models = np.split(np.arange(len(rows)), [len(few)])
-    without = []
+    shown = rng.permutation(np.flatnonzero(answers.seen[few].any(axis=0)))
+    groups = min(_JACKKNIFE_GROUPS, len(shown))
+    without_group = []
     for left_out in range(groups):
-        kept = np.ix_(rows, group != left_out)
+        kept = np.ix_(rows, shown[np.arange(len(shown)) % groups != left_out])
         rest = Answers(answers.seen[kept], answers.right[kept])
-        without.append(_known_mean(_terms(rest, own, own, own_models)))
-    intervals = []
-    for mean, replicates in zip(over_subjects, np.transpose(without), strict=True):
-        over_stimuli = mean_interval((groups - 1) * replicates)
-        half = float(np.hypot(mean.high - mean.value, over_stimuli.high - over_stimuli.value))
-        intervals.append(Interval(mean.value, mean.value - half, mean.value + half))
-    return Consistency(count, *intervals)
+        without_group.append(_means(rest, *np.split(np.arange(len(rows)), [len(few)])))
+    half_width = _half_width(means, without_group)
+    limits = [1] * (1 + len(models)) + [2] * len(models)
+    found = [
+        MeanKappa(int(count), _within_limit(value, half, limit))
+        for count, value, half, limit in zip(
+            means.subjects, means.value, half_width, limits, strict=True
+        )
+    ]
+    return Consistency(found[0], found[1 : 1 + len(models)], found[1 + len(models) :])
 
 
-def _terms(answers: Answers, subjects: Indices, peers: Indices, models: Indices) -> Floats:
-    """Three rows, a column a subject, whose means are those of `Consistency`."""
-    with_peers, with_model = np.empty((2, len(subjects)))
+def _means(answers: Answers, subjects: Indices, models: Indices) -> _Means:
+    peers = subjects[:MAX_PEERS]
+    # For each subject: the sum and the number of the κs that would go if they were left out.
+    sums, counts = np.zeros((2, 1 + len(models), len(subjects)))
     for start in range(0, len(subjects), _SUBJECTS_AT_ONCE):
         some = slice(start, start + _SUBJECTS_AT_ONCE)
-        kappa = count_pairs(answers, subjects[some], peers).kappa
-        kappa[subjects[some, None] == peers] = np.nan
-        with_peers[some] = _known_mean(kappa)
-        with_model[some] = _known_mean(count_pairs(answers, subjects[some], models).kappa)
-    usable = ~np.isnan(with_peers + with_model if len(models) else with_peers)
-    with_peers, with_model = with_peers[usable], with_model[usable]
-    # A subject is in every one of their pairs, so pairs are not independent. Doubling each
-    # subject's deviation gives the variance of a mean over pairs (a U-statistic).
-    between = 2 * with_peers - _known_mean(with_peers[None])
-    return np.array([between, with_model, with_model - between])
+        with_peers = count_pairs(answers, subjects[some], peers).kappa
+        with_peers[subjects[some, None] == peers] = np.nan
+        with_models = count_pairs(answers, subjects[some], models).kappa
+        for totals, part in ((sums, np.nan_to_num), (counts, np.isfinite)):
+            totals[0, some] += part(with_peers).sum(axis=1)
+            totals[0, : len(peers)] += part(with_peers).sum(axis=0)
+            totals[1:, some] = part(with_models).T
+    subjects_in_a_kappa = np.array([2] + [1] * len(models))
+    total, count = (each.sum(axis=1) / subjects_in_a_kappa for each in (sums, counts))
+    value, without = ratio(total, count), ratio(total[:, None] - sums, count[:, None] - counts)
+    counted = (counts > 0).sum(axis=1)
+    return _Means(
+        np.concatenate([value, value[1:] - value[0]]),
+        np.concatenate([without, without[1:] - without[0]]),
+        np.concatenate([counted, np.minimum(counted[1:], counted[0])]),
+    )
 
 
-def _known_mean(matrix: Floats) -> Floats:
-    return ratio(np.nansum(matrix, axis=1), (~np.isnan(matrix)).sum(axis=1))
+def _half_width(means: _Means, without_group: list[_Means]) -> Floats:
+    """From a jackknife over subjects and one over groups of stimuli."""
+    without_both = np.stack([each.without_subject for each in without_group], axis=1)
+    _, groups, few = without_both.shape
+    over_subjects = (means.without_subject.shape[1] - 1) * means.without_subject.var(axis=1)
+    over_stimuli = (groups - 1) * np.var([each.value for each in without_group], axis=0)
+    # Trial noise is in both variances, and must count only once.
+    centred = without_both - without_both.mean(axis=1, keepdims=True)
+    noise = (groups - 1) * (few - 1) * centred.var(axis=2).mean(axis=1)
+    by_subjects = student_multiplier(means.subjects) ** 2 * over_subjects
+    by_stimuli = student_multiplier(groups) ** 2 * np.maximum(over_stimuli - noise, 0)
+    usable = (means.subjects >= MIN_SUBJECTS) & (by_subjects + by_stimuli > 1e-20)
+    return np.where(usable, np.sqrt(by_subjects + by_stimuli), np.nan)
+
+
+def _within_limit(value: float, half_width: float, limit: int) -> Interval:
+    """The interval on Fisher's z scale, from which it cannot pass ±limit."""
+    share = value / limit
+    if not abs(share) < 1:
+        return Interval(float(value), np.nan, np.nan)
+    half_z = half_width / limit / (1 - share**2)
+    low, high = limit * np.tanh(np.arctanh(share) + np.array([-half_z, half_z]))
+    return Interval(float(value), float(low), float(high))

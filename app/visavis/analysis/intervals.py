@@ -1,15 +1,15 @@
-"""95% intervals."""
+"""95% intervals. Where the data allow none, both ends are NaN."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import gammaincinv, stdtrit
 
-from visavis.analysis.trials import Floats, ratio
+from visavis.analysis.trials import Floats, Indices, ratio
 
 Z_95 = 1.959963984540054
-RESAMPLES = 2000
-_WEIGHTS_AT_ONCE = 500_000
+_RARE_COUNT = 2
+_MIN_CLUSTERS = 10
 
 
 class Interval(NamedTuple):
@@ -19,13 +19,22 @@ class Interval(NamedTuple):
 
 
 def wilson(rate: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    """Wilson's interval. `trials` need not be whole."""
+    return _wilson_low(rate, trials), 1 - _wilson_low(1 - rate, trials)
+
+
+def _wilson_low(rate: Floats, trials: Floats) -> Floats:
     shrink = ratio(np.full_like(trials, Z_95**2), trials)
-    centre = (rate + shrink / 2) / (1 + shrink)
-    half = np.sqrt(shrink * rate * (1 - rate) + shrink**2 / 4) / (1 + shrink)
-    return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
+    half = np.sqrt(shrink * rate * (1 - rate) + shrink**2 / 4)
+    low = (rate + shrink / 2 - half) / (1 + shrink)
+    # After one or two events that bound is too high, and coverage drops to 84%. Poisson's is not.
+    events = rate * trials
+    rare = (events > 0) & (events < _RARE_COUNT + 1e-9)
+    poisson = ratio(gammaincinv(np.where(rare, events, 1), 0.05), trials)
+    return np.clip(np.where(rare, np.minimum(low, poisson), low), 0, rate)
 
 
-def student_multiplier(count: Floats) -> Floats:
+def student_multiplier(count: Floats | Indices | float) -> Floats:
     """NaN for fewer than two values."""
     return np.asarray(stdtrit(np.where(count > 1, count - 1, np.nan), 0.975))
 
@@ -35,27 +44,19 @@ def mean_interval(values: Floats) -> Interval:
     if len(values) < 2:
         return Interval(float(values[0]) if len(values) else np.nan, np.nan, np.nan)
     mean = float(values.mean())
-    multiplier = student_multiplier(np.array(float(len(values))))
-    half = float(multiplier * values.std(ddof=1) / np.sqrt(len(values)))
+    half = float(student_multiplier(len(values)) * values.std(ddof=1) / np.sqrt(len(values)))
     return Interval(mean, mean - half, mean + half)
 
 
-def bootstrap_subjects(totals: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """Intervals for each column's Σ totals / Σ counts, resampling the rows (subjects).
+def on_log_scale(mean: Floats, half_width: Floats) -> tuple[Floats, Floats]:
+    """For a positive mean of skewed values: the half-width as a factor rather than a sum."""
+    factor = np.exp(ratio(half_width, mean))
+    return mean / factor, mean * factor
 
-    Plain percentiles are too narrow with few subjects, so they are widened as Student's interval
-    is: the expanded percentile interval.
-    """
-    subjects = len(totals)
-    rng = np.random.default_rng(0)  # The same data always gives the same figure.
-    both = np.hstack([totals, counts])
-    means = []
-    for size in map(
-        len, np.array_split(range(RESAMPLES), RESAMPLES * subjects // _WEIGHTS_AT_ONCE + 1)
-    ):
-        drawn = rng.integers(subjects, size=(size, subjects)) + subjects * np.arange(size)[:, None]
-        weights = np.bincount(drawn.ravel(), minlength=size * subjects).reshape(size, subjects)
-        means.append(ratio(*np.hsplit(weights.astype(np.float64) @ both, 2)))
-    tail = ndtr(-np.sqrt(subjects / (subjects - 1)) * stdtrit(subjects - 1, 0.975))
-    low, high = np.nanquantile(np.vstack(means), [tail, 1 - tail], axis=0)
-    return low, high
+
+def mean_count_interval(counts: Floats) -> Interval:
+    """For the mean of counts that come in rare clusters, if enough of them are not zero."""
+    mean, _, high = mean_interval(counts)
+    if np.count_nonzero(counts) < _MIN_CLUSTERS:
+        return Interval(mean, np.nan, np.nan)
+    return Interval(mean, *map(float, on_log_scale(np.array(mean), np.array(high - mean))))

@@ -85,22 +85,21 @@ def group_codes(columns: Sequence[NDArray[Any]], length: int) -> Indices:
 
 
 def pool(studies: dict[str, Trials]) -> Trials:
-    """Several studies as one. Their subjects stay distinct; their models become one observer."""
-    observers = [MODEL]
-    observer, stimulus, first_stimulus = [], [], 0
-    for name, part in studies.items():
-        place = np.where(part.is_model, 0, len(observers) + np.cumsum(~part.is_model) - 1)
-        observers += [f"{name} {part.observers[at]}" for at in np.flatnonzero(~part.is_model)]
-        observer.append(place[part.observer])
-        stimulus.append(part.stimulus + first_stimulus)
-        first_stimulus += part.stimulus_count
+    """Several studies as one, with the columns that all have. Observers and stimuli stay apart."""
     parts = list(studies.values())
+    first_observer = np.cumsum([0, *(len(part.observers) for part in parts)])
+    first_stimulus = np.cumsum([0, *(part.stimulus_count for part in parts)])
+    columns = [name for name in parts[0].stimuli if all(name in part.stimuli for part in parts)]
     return Trials(
-        observers,
-        np.arange(len(observers)) == 0,
-        {name: np.concatenate([part.stimuli[name] for part in parts]) for name in parts[0].stimuli},
-        np.concatenate(observer),
-        np.concatenate(stimulus),
+        [name_in_pool(study, name) for study, part in studies.items() for name in part.observers],
+        np.concatenate([part.is_model for part in parts]),
+        {name: np.concatenate([part.stimuli[name] for part in parts]) for name in columns},
+        np.concatenate([part.observer + first_observer[at] for at, part in enumerate(parts)]),
+        np.concatenate([part.stimulus + first_stimulus[at] for at, part in enumerate(parts)]),
         np.concatenate([part.outcome for part in parts]),
         np.concatenate([part.rt_ms for part in parts]),
     )
+
+
+def name_in_pool(study: str, observer: str) -> str:
+    return f"{study} {observer}"

@@ -1,7 +1,8 @@
 """Analysing trial tables from any source."""
 
+import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,32 +16,55 @@ from visavis.cli.shared import (
 )
 
 if TYPE_CHECKING:
+    from visavis.analysis.curves import Bars
+    from visavis.figures.charts import Width
     from visavis.lab.results.catalogue import Results
     from visavis.lab.results.dataset import Who
 
-out_option = click.option("--out", type=PATH, help="Write every figure and table into this folder.")
+out_option = click.option(
+    "--out", type=PATH, help="Write every figure, caption and table into this folder."
+)
 who_option = click.option(
     "--who",
     type=click.Choice(["subjects", "everyone", "pilots", "simulated"]),
     help="Whom to analyse in an export. Default: finished subjects, as on the dashboard.",
 )
+width_option = click.option(
+    "--width",
+    type=click.Choice(["two-column", "one-column"]),
+    default="two-column",
+    help="Of the figures: 175 mm or 85 mm.",
+)
+each_subject_option = click.option(
+    "--each-subject", is_flag=True, help="Draw each subject's data and fit too."
+)
 
 
 @click.command()
-@click.argument("file", type=EXISTING_FILE)
+@click.argument("files", metavar="FILE...", type=EXISTING_FILE, nargs=-1, required=True)
 @json_option
 @out_option
 @who_option
 @click.option(
     "--bars", type=click.Choice(["nested", "paper"]), default="nested", help="Error bars."
 )
-def analyze(file: Path, as_json: bool, out: Path | None, who: "Who | None", bars: Any) -> None:
-    """Rates, curves, thresholds and agreement for a table with subject, stimulus and correct."""
+@width_option
+@each_subject_option
+def analyze(
+    files: tuple[Path, ...],
+    as_json: bool,
+    out: Path | None,
+    who: "Who | None",
+    bars: "Bars",
+    width: "Width",
+    each_subject: bool,
+) -> None:
+    """Rates, curves, thresholds and agreement for tables with subject, stimulus and correct."""
     from visavis.lab.results.agreement import every_pair_table
     from visavis.lab.results.catalogue import Results
-    from visavis.lab.results.files import dataset_for_analysis
+    from visavis.lab.results.files import datasets_for_analysis
 
-    results = Results([dataset_for_analysis(file, who, say)], bars)
+    results = Results(datasets_for_analysis(files, who, say), bars, each_subject, width=width)
     if as_json:
         names = ("observers", "summary", "curves", "thresholds", "consistency")
         tables = {name: results.table(name) for name in names}
@@ -57,6 +81,7 @@ def analyze(file: Path, as_json: bool, out: Path | None, who: "Who | None", bars
             None, map(results.table, ("summary", "observers", "thresholds", "consistency", pairs))
         ):
             print_table(table)
+            click.echo(textwrap.fill(table.note, 100) + "\n")
     write_results(results, out)
 
 

@@ -8,6 +8,8 @@ from visavis.analysis.trials import Floats
 
 Style = Literal["subjects", "model", "subjects fit", "model fit", "singles", "chance", "published"]
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+Width = Literal["one-column", "two-column"]
+WIDTHS_MM: dict[Width, int] = {"two-column": 175, "one-column": 85}
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,15 @@ class Series:
     """Series of different groups differ in colour, marker and dashes."""
     joined: bool = True
 
+    @property
+    def has_markers(self) -> bool:
+        return self.style in ("subjects", "model")
+
 
 @dataclass(frozen=True)
 class Panel:
+    """Panels of a chart whose axes have the same label share that axis's range."""
+
     x_label: str
     y_label: str
     series: Sequence[Series]
@@ -38,10 +46,23 @@ class Panel:
 class Chart:
     title: str
     included: str
-    """Whose data this is. It is drawn in the figure, so that it travels with the file."""
+    """Whose data this is. It belongs in the caption, not in the picture."""
     caption: str
     panels: Sequence[Panel]
     columns: int
+
+
+@dataclass(frozen=True)
+class Block:
+    """Observers who share trials."""
+
+    title: str
+    rows: Sequence[str]
+    models: Sequence[str]
+    with_models: Floats
+    """κ, rows × models."""
+    with_each_other: Floats | None
+    """κ, rows × rows."""
 
 
 @dataclass(frozen=True)
@@ -49,5 +70,4 @@ class HeatMap:
     title: str
     included: str
     caption: str
-    labels: Sequence[str]
-    kappa: Floats
+    blocks: Sequence[Block]

@@ -1,28 +1,36 @@
 """Outcome and reaction time against stimulus properties (Blusseau et al., Fig. 2 and 7)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from visavis.analysis.curves import Bars, Points, make_levels, model_curve, rate_curve, rt_curve
+from visavis.analysis.curves import (
+    MIN_SUBJECTS_FOR_BARS,
+    MIN_TIMES_FOR_BARS,
+    Bars,
+    Levels,
+    Points,
+    make_levels,
+    model_curve,
+    rate_curve,
+    rt_curve,
+)
 from visavis.analysis.trials import Flags, Floats, group_codes, ratio
-from visavis.figures.charts import Chart, Panel, Series, Style
-from visavis.lab.results.dataset import Dataset, number
+from visavis.lab.results.dataset import Dataset, count_of, number
+from visavis.lab.results.headings import Coded, Scientific, interval_headings
 from visavis.tabular.writing import Cell, Heading, Table
-from visavis_stimuli.fitted_model import Fit
 from visavis_stimuli.paradigm import Curve
 
 MAX_LEVELS = 48
 MAX_SPLITS = 24
 RT_LABEL = "Mean reaction time (s)"
-_BARS = {
-    "nested": "Bars are 95% intervals from a bootstrap over subjects, never narrower than the "
-    "interval over trials (Wilson's for rates), which is also that of a single observer.",
-    "paper": "Bars are the mean ± 2 SD/√trials, which treats trials as independent.",
-}
+MODEL_INTERVAL = (
+    "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "
+    "of trials)."
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +40,12 @@ class Measured:
     measure: Literal["rate", "rt_s"]
     curve: Curve
     split: dict[str, Any]
+    levels: Levels
+    is_binned: bool
     subjects: Points | None
-    model: Points | None = None
-    chance: Series | None = None
+    models: dict[str, Points] = field(default_factory=dict)
+    chance: Floats | None = None
+    """At each of the levels."""
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -43,118 +54,131 @@ class Measured:
 
 @lru_cache(maxsize=8)
 def measure_curves(dataset: Dataset, bars: Bars) -> list[Measured]:
-    stimuli, rates, times = dataset.trials.stimuli, [], []
+    """The rates, then the reaction times."""
+    rates, times = [], []
     for curve in dataset.paradigm.curves:
-        values = stimuli.get(curve.column, np.empty(0))
-        distinct = len(np.unique(values))
-        if distinct < 2:
-            continue
-        # Someone else's table may hold a continuous variable where the paradigm has a few levels.
-        bins = curve.bins or (MAX_LEVELS // 2 if distinct > MAX_LEVELS else 0)
-        levels = make_levels(values, dataset.showings, bins)
-        for split, chosen in _splits(dataset, curve):
-            showings = dataset.showings * chosen
-            if not showings.any():
-                continue
-            subjects = dataset.subjects.where(chosen[dataset.subjects.stimulus])
-            chance = None
-            if dataset.chance is not None:
-                totals = (
-                    np.bincount(levels.of_stimulus, showings * each, len(levels.x))
-                    for each in (dataset.chance, 1)
-                )
-                chance = Series("Chance", "chance", levels.x, ratio(*totals))
-            rates.append(
-                Measured(
-                    "rate",
-                    curve,
-                    split,
-                    rate_curve(subjects, levels, bars) if dataset.has_subjects else None,
-                    model_curve(dataset.model, showings, levels, bars)
-                    if dataset.has_model
-                    else None,
-                    chance,
-                )
-            )
-        if not np.isnan(dataset.subjects.rt_ms).all():
-            times.append(Measured("rt_s", curve, {}, rt_curve(dataset.subjects, levels, bars)))
+        rates += (own := measure_rates(dataset, curve, bars))
+        if own and not np.isnan(dataset.subjects.rt_ms).all():
+            points = rt_curve(dataset.subjects, own[0].levels, bars, dataset.condition)
+            times.append(Measured("rt_s", curve, {}, own[0].levels, own[0].is_binned, points))
     return rates + times
 
 
-def curves_chart(
-    dataset: Dataset, bars: Bars, singles: bool, fits: Sequence[Fit] = ()
-) -> Chart | None:
-    measured = measure_curves(dataset, bars)
-    if not measured:
-        return None
-    panels = [_panel(dataset, each, _series(dataset, each, singles, fits)) for each in measured]
-    caption = f"{_BARS[bars]} The model is scored on the trials that subjects saw."
-    if not dataset.has_subjects:
-        caption = "The model observer on every test trial of every sequence, with 95% intervals."
-    return Chart("Curves", dataset.included, caption, panels, _columns(measured))
-
-
-def overlaid_chart(datasets: Sequence[Dataset], bars: Bars) -> Chart | None:
-    """The subjects of several studies in the same panels (Fig. 2)."""
-    shared: dict[tuple[object, ...], tuple[Measured, list[Series]]] = {}
-    for group, dataset in enumerate(datasets):
-        for each in measure_curves(dataset, bars):
-            if each.subjects:
-                series = replace(as_series(dataset.name, "subjects", each.subjects), group=group)
-                shared.setdefault(each.key, (each, []))[1].append(series)
-    if not shared:
-        return None
-    panels = [_panel(datasets[0], *each) for each in shared.values()]
-    included = " ".join(dataset.included for dataset in datasets)
-    columns = _columns([each for each, _ in shared.values()])
-    return Chart("The studies' subjects together", included, _BARS[bars], panels, columns)
-
-
-def rows_chart(datasets: Sequence[Dataset], bars: Bars, singles: bool) -> Chart | None:
-    """A row for each study, subjects beside the model; the last dataset is their pool (Fig. 7)."""
-    whole = measure_curves(datasets[-1], bars)
-    if not whole:
-        return None
-    columns = [each for each in whole if each.measure == "rate" or each is whole[-1]]
-    panels = []
-    for dataset in datasets:
-        own = {each.key: each for each in measure_curves(dataset, bars)}
-        for column in columns:
-            series = _series(dataset, own[column.key], singles, ()) if column.key in own else []
-            panel = _panel(dataset, column, series)
-            panels.append(replace(panel, title=f"{dataset.name} {panel.title}".strip()))
-    return Chart(
-        "Study by study, and pooled", datasets[-1].included, _BARS[bars], panels, len(columns)
-    )
+def measure_rates(dataset: Dataset, curve: Curve, bars: Bars) -> list[Measured]:
+    """One for each of the curve's panels; none if its column does not vary."""
+    values = dataset.trials.stimuli.get(curve.column, np.empty(0))
+    distinct = len(np.unique(values))
+    if distinct < 2:
+        return []
+    # Someone else's table may hold a continuous variable where the paradigm has a few levels.
+    bins = curve.bins or (MAX_LEVELS // 2 if distinct > MAX_LEVELS else 0)
+    levels, panels = make_levels(values, dataset.showings, bins), []
+    for split, chosen in _splits(dataset, curve):
+        showings = dataset.showings * chosen
+        if not showings.any():
+            continue
+        subjects = chance = None
+        if dataset.has_subjects:
+            trials = dataset.subjects.where(chosen[dataset.subjects.stimulus])
+            subjects = rate_curve(trials, levels, bars, dataset.condition)
+        models = {
+            name: model_curve(model, showings, levels, bars, dataset.condition)
+            for name, model in dataset.models.items()
+            if showings[model.stimulus].any()
+        }
+        if dataset.chance is not None:
+            totals = (
+                np.bincount(levels.of_stimulus, showings * each, len(levels.x))
+                for each in (dataset.chance, 1)
+            )
+            chance = ratio(*totals)
+        is_binned = 0 < bins < distinct
+        panels.append(Measured("rate", curve, split, levels, is_binned, subjects, models, chance))
+    return panels
 
 
 def curves_table(datasets: Sequence[Dataset], bars: Bars) -> Table:
+    """The last of several datasets is their pool."""
     rows: list[list[Cell]] = []
-    for dataset in datasets:
-        for each in measure_curves(dataset, bars):
-            split = " ".join(f"{name}={value}" for name, value in each.split.items())
-            for who, points in ((dataset.subjects_label, each.subjects), ("Model", each.model)):
-                if points:
-                    start = [dataset.name, who.lower(), each.measure, each.curve.column, split]
-                    numbers = (points.x, points.mean, points.low, points.high)
-                    rows += [
-                        [*start, *map(number, values), int(trials)]
-                        for *values, trials in zip(*numbers, points.trials, strict=True)
-                    ]
+    whole = datasets[-1]
+    observers: dict[Cell, str] = {whole.subjects_label.lower(): whole.subjects_label}
+    against: dict[Cell, str] = {}
+    panels: dict[Cell, str] = {}
+    measured = [(dataset, each) for dataset in datasets for each in measure_curves(dataset, bars)]
+    for dataset, each in measured:
+        panel = " ".join(f"{name}={value}" for name, value in each.split.items())
+        panels[panel] = dataset.say_condition(each.split)
+        against[each.curve.column] = dataset.axis_label(each.curve.column)
+        observers |= {name: dataset.model_label(name) for name in each.models}
+        for who, points in ((dataset.subjects_label.lower(), each.subjects), *each.models.items()):
+            if points:
+                start = [dataset.name, who, each.measure, each.curve.column, panel]
+                numbers = (points.x, points.mean, points.low, points.high)
+                rows += [
+                    [*start, *map(number, values), int(trials)]
+                    for *values, trials in zip(*numbers, points.trials, strict=True)
+                ]
+    measures: dict[Cell, str] = {"rate": whole.paradigm.outcome_label, "rt_s": RT_LABEL}
+    papers = [Heading("low", "Low", ".3f"), Heading("high", "High", ".3f")]
     headings = [
-        *(
-            Heading(name, name.capitalize())
-            for name in ("study", "observers", "measure", "against", "panel")
-        ),
-        Heading("x", "Level", ".4g"),
-        *(Heading(name, name.capitalize(), ".3f") for name in ("mean", "low", "high")),
+        Heading("study", "Study"),
+        Coded("observers", "Observers", labels=observers),
+        Coded("measure", "Measure", labels=measures),
+        Coded("against", "Against", labels=against),
+        Coded("panel", "Panel", labels=panels),
+        Scientific("x", "Level", ".4g"),
+        Heading("mean", "Mean", ".3f"),
+        *(papers if bars == "paper" else interval_headings(".3f")),
         Heading("trials", "Trials", "d"),
     ]
-    return Table("The curves' numbers", headings, rows, f"{datasets[-1].included} {_BARS[bars]}")
+    method = say_method(datasets, [each for _, each in measured], bars)
+    return Table("The curves' numbers", headings, rows, f"{whole.included} {method}")
 
 
-def as_series(label: str, style: Style, points: Points, *, joined: bool = True) -> Series:
-    return Series(label, style, points.x, points.mean, points.low, points.high, joined=joined)
+def say_method(
+    datasets: Sequence[Dataset],
+    measured: Sequence[Measured],
+    bars: Bars,
+    *,
+    model_bars: bool = True,
+) -> str:
+    """How these points and their intervals were made."""
+    whole, said = datasets[-1], ["Points are means over trials."]
+    for column in dict.fromkeys(each.curve.column for each in measured if each.is_binned):
+        label = whole.axis_label(column)
+        said.append(f"{label} is in bins of about equal trial count, each at its mean.")
+    if times := [each.subjects for each in measured if each.measure == "rt_s" and each.subjects]:
+        said.append("Reaction times cover every answer, whatever its outcome.")
+        timed = len(np.unique(whole.subjects.observer[~np.isnan(whole.subjects.rt_ms)]))
+        if timed < len(whole.observers(models=False)):
+            said.append(f"They are known for {count_of(timed, whole.subject_noun)}.")
+    has_models = any(each.models for each in measured)
+    if has_models and whole.has_subjects:
+        said.append("A model is scored on the trials that subjects saw, as often as they saw them.")
+    if bars == "paper":
+        said.append("Intervals are the mean ± 2 SD/√trials, which treats trials as independent.")
+        return " ".join(said)
+    said += say_subjects_interval(datasets)
+    if any(len(points.singles) == 1 and np.isnan(points.low).any() for points in times):
+        said.append(f"Their reaction time has none from fewer than {MIN_TIMES_FOR_BARS} trials.")
+    several = [each.subjects for each in measured if each.subjects]
+    if any(len(each.singles) > 2 and np.isnan(each.low).any() for each in several):
+        said.append(f"A level seen by fewer than {MIN_SUBJECTS_FOR_BARS} subjects has none.")
+    if has_models and model_bars:
+        said.append(MODEL_INTERVAL)
+    return " ".join(said)
+
+
+def say_subjects_interval(datasets: Sequence[Dataset]) -> list[str]:
+    """A sentence for each kind of 95% interval that these numbers of subjects get."""
+    kinds = {
+        MIN_SUBJECTS_FOR_BARS: "Subjects' 95% intervals are for the mean of their population on "
+        "these stimuli, from the variance between subjects.",
+        2: "Two subjects are too few for an interval of their mean.",
+        1: "A single subject's 95% intervals are for their own mean on new stimuli.",
+    }
+    sizes = {min(len(each.observers(models=False)), MIN_SUBJECTS_FOR_BARS) for each in datasets}
+    return [sentence for size, sentence in kinds.items() if size in sizes]
 
 
 def _splits(dataset: Dataset, curve: Curve) -> Iterator[tuple[dict[str, Any], Flags]]:
@@ -165,79 +189,3 @@ def _splits(dataset: Dataset, curve: Curve) -> Iterator[tuple[dict[str, Any], Fl
         names, codes = [], np.zeros_like(codes)
     for code, first in enumerate(np.unique(codes, return_index=True)[1]):
         yield {name: stimuli[name][first].item() for name in names}, codes == code
-
-
-def _columns(measured: Sequence[Measured]) -> int:
-    rates = sum(each.measure == "rate" for each in measured)
-    return min(rates if len(measured) > 4 else len(measured), 4)
-
-
-def _series(
-    dataset: Dataset, measured: Measured, singles: bool, fits: Sequence[Fit]
-) -> list[Series]:
-    series = []
-    subjects, fitted = measured.subjects, _fitted_curve(dataset, measured, fits)
-    if subjects and singles:
-        series.append(Series("Each subject", "singles", subjects.x, subjects.singles))
-    if subjects:
-        series.append(as_series(dataset.subjects_label, "subjects", subjects, joined=not fitted))
-    if measured.model:
-        model = as_series("Model", "model", measured.model, joined=not fitted)
-        # Beside a fitted curve the model's few random answers would drown the subjects' bars.
-        series.append(replace(model, low=None, high=None) if fitted else model)
-    series += filter(None, [fitted, measured.chance])
-    if dataset.published and subjects:
-        mean = dataset.published.rate if measured.measure == "rate" else dataset.published.mean_rt_s
-        series.append(
-            Series("Published overall mean", "published", subjects.x[[0, -1]], np.full(2, mean))
-        )
-    return series
-
-
-def _fitted_curve(dataset: Dataset, measured: Measured, fits: Sequence[Fit]) -> Series | None:
-    model, stimuli = dataset.paradigm.fitted_model, dataset.trials.stimuli
-    fit = next(
-        (
-            fit
-            for fit in fits
-            if all(
-                measured.split.get(name, value) == value for name, value in fit.condition.items()
-            )
-        ),
-        None,
-    )
-    if not (model and fit and measured.subjects and measured.measure == "rate"):
-        return None
-    x = np.linspace(measured.subjects.x[0], measured.subjects.x[-1], 120)
-    values = {name: column[0] for name, column in stimuli.items()} | measured.split
-    columns = {name: np.full(len(x), value) for name, value in values.items()}
-    return Series(
-        "Fitted observer",
-        "subjects fit",
-        x,
-        model.predict(fit, columns | {measured.curve.column: x}),
-    )
-
-
-def _panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> Panel:
-    is_rate = measured.measure == "rate"
-    return Panel(
-        dataset.axis_label(measured.curve.column),
-        dataset.paradigm.outcome_label if is_rate else RT_LABEL,
-        series,
-        dataset.say_condition(measured.split),
-        "rate" if is_rate else "from zero",
-        None if measured.curve.bins else _ticks(dataset.trials.stimuli[measured.curve.column]),
-    )
-
-
-def _ticks(values: Floats) -> list[float] | None:
-    """The levels themselves, skipping those whose labels would touch."""
-    levels = np.unique(values).tolist()
-    if not 1 < len(levels) <= MAX_LEVELS:
-        return None
-    ticks = levels[:1]
-    for level in levels:
-        if level - ticks[-1] >= (levels[-1] - levels[0]) / 9:
-            ticks.append(level)
-    return [float(tick) for tick in ticks]

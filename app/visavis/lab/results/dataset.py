@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from visavis.analysis.trials import Floats, Indices, Trials, group_codes, pool
+from visavis.analysis.trials import MODEL, Floats, Indices, Trials, group_codes, pool
 from visavis_stimuli.paradigm import AnyParadigm, Published
 
 Who = Literal["subjects", "everyone", "pilots", "simulated"]
@@ -28,23 +28,32 @@ def is_included(who: Who, kind: str, status: str) -> bool:
     return who == "everyone" or status == "finished" or (who, status) == ("pilots", "unfinished")
 
 
-def say_included(who: Who, observers: Iterable[tuple[str, str]]) -> str:
-    """From every observer's kind and status: who is in, and who was left out."""
-    people = [(kind, status) for kind, status in observers if kind != "model"]
-    count = sum(is_included(who, *each) for each in people)
-    left_out = Counter(
-        status if kind == _KIND[who] else kind.replace("human", "real")
-        for kind, status in people
-        if not is_included(who, kind, status)
-    )
-    sentence = f"{count:,} {_NOUN[_KIND[who]]}{'' if count == 1 else 's'}"
-    if who == "everyone":
-        sentence += ", unfinished and excluded ones among them"
-    if left_out:
-        sentence += (
-            " (left out: " + ", ".join(f"{n:,} {why}" for why, n in sorted(left_out.items())) + ")"
-        )
-    return sentence
+def say_included(who: Who, observers: Iterable[tuple[str, str, bool]]) -> str:
+    """Who is in and who was left out, from each one's kind, status and having a test trial."""
+    statuses: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
+    for kind, status, has_trials in observers:
+        if kind == "model":
+            continue
+        if not is_included(who, kind, status):
+            left_out[status if kind == _KIND[who] else kind.replace("human", "real")] += 1
+        elif has_trials:
+            statuses[status] += 1
+        else:
+            left_out["with no test trial"] += 1
+    sentence = count_of(statuses.total(), _NOUN[_KIND[who]])
+    del statuses["finished"]
+    if statuses:
+        sentence += f", of whom {_say_counts(statuses)}"
+    return f"{sentence} (left out: {_say_counts(left_out)})" if left_out else sentence
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _say_counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in sorted(counts.items()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +66,27 @@ class Dataset:
     published: Published | None = None
     session_ids: Sequence[int] = ()
     """For each observer, if the trials are from the database."""
+    sequences: Sequence[int] = ()
+    """For each observer, if known."""
+    pool_of: Sequence["Dataset"] = ()
+    """The studies, if these trials are a pool of several."""
+
+    @property
+    def studies(self) -> Sequence["Dataset"]:
+        return self.pool_of or [self]
+
+    @cached_property
+    def origins(self) -> list[tuple[str, str]]:
+        """For each observer: their study, and their name in it."""
+        return [(study.name, name) for study in self.studies for name in study.trials.observers]
+
+    @property
+    def subject_noun(self) -> str:
+        return _NOUN[_KIND[self.who]]
 
     @property
     def subjects_label(self) -> str:
-        return f"{_NOUN[_KIND[self.who]].capitalize()}s"
+        return f"{self.subject_noun.capitalize()}s"
 
     @cached_property
     def subjects(self) -> Trials:
@@ -68,7 +94,23 @@ class Dataset:
 
     @cached_property
     def model(self) -> Trials:
+        """The trials of every model."""
         return self.trials.of_model()
+
+    @cached_property
+    def models(self) -> dict[str, Trials]:
+        """Each model's trials, by its name. In a pool: the models that took every study."""
+        places: dict[str, list[int]] = {}
+        for at in self.observers(models=True).tolist():
+            places.setdefault(self.origins[at][1], []).append(at)
+        return {
+            name: self.model.where(np.isin(self.model.observer, own))
+            for name, own in places.items()
+            if len(own) == len(self.studies)
+        }
+
+    def model_label(self, name: str) -> str:
+        return "Model" if name == MODEL and "Model" not in self.models else name
 
     @property
     def has_subjects(self) -> bool:
@@ -81,7 +123,9 @@ class Dataset:
     @cached_property
     def showings(self) -> Floats:
         """How often subjects saw each stimulus; with no subjects yet, once each."""
-        return (self.subjects if self.has_subjects else self.model).count_by_stimulus()
+        if self.has_subjects:
+            return self.subjects.count_by_stimulus()
+        return np.minimum(self.model.count_by_stimulus(), 1)
 
     @cached_property
     def chance(self) -> Floats | None:
@@ -120,7 +164,7 @@ def pooled(datasets: tuple[Dataset, ...]) -> Dataset:
         return first
     trials = pool({dataset.name: dataset.trials for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
-    return Dataset("pooled", first.paradigm, trials, first.who, included)
+    return Dataset("pooled", first.paradigm, trials, first.who, included, pool_of=datasets)
 
 
 def number(value: float) -> float | None:

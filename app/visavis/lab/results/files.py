@@ -1,47 +1,70 @@
 """Datasets from trial tables: exports read back, and other people's data."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import MODEL, Indices, Trials, group_codes
+from visavis.analysis.trials import MODEL, Flags, Indices, Trials, group_codes
 from visavis.errors import Refused
-from visavis.lab.results.dataset import WHO_LABELS, Dataset, Who, is_included, say_included
+from visavis.lab.results.dataset import WHO_LABELS, Dataset, Who, is_included, pooled, say_included
+from visavis.lab.results.file_studies import Notify, StudyRows, studies_in
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
 
-Notify = Callable[[str], None]
-_BOOKKEEPING = ("correct", "response", "stimulus", "rt_ms", "phase", "observer_kind", "status")
+_BOOKKEEPING = (
+    *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus"),
+    *("correct", "response", "rt_ms"),
+)
 _STATUSES = ("finished", "unfinished", "excluded", "screened out")
 
 
-def dataset_for_analysis(path: Path, who: Who | None, notify: Notify) -> Dataset:
+def datasets_for_analysis(paths: Sequence[Path], who: Who | None, notify: Notify) -> list[Dataset]:
+    """One for each study in the files."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise Refused("A file is given twice, so its subjects would count twice.")
     known = {column.name for paradigm in paradigms().values() for column in paradigm.columns}
-    table = _read(path, ["subject", "stimulus"], known)
-    return _dataset(table, _paradigm_of(table), who, notify, needed=())
+    # Files of the same name, in different folders, are told apart by their paths.
+    same_names = len({path.stem for path in paths}) < len(paths)
+    tables = [
+        _read(path, str(path) if same_names else path.name, ["subject", "stimulus"], known)
+        for path in paths
+    ]
+    studies = studies_in(tables, notify)
+    paradigm = _paradigm_of(studies[0].table)
+    for study in studies[1:]:
+        if (other := _paradigm_of(study.table)) is not paradigm:
+            raise Refused(
+                f"{studies[0].name} ({paradigm.title}) and {study.name} ({other.title}) are "
+                "different experiments. Analyse them one at a time."
+            )
+    return _datasets(studies, paradigm, who, notify, needed=())
+
+
+def dataset_for_analysis(path: Path, who: Who | None, notify: Notify) -> Dataset:
+    return pooled(tuple(datasets_for_analysis([path], who, notify)))
 
 
 def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: Notify) -> Dataset:
     model = paradigm.fitted_model
     assert model, "Only paradigms with a fitted model come here."
-    table = _read(path, ["subject", "response", *model.required_columns], {*model.optional_columns})
+    required = ["subject", "response", *model.required_columns]
+    table = _read(path, path.name, required, {*model.optional_columns})
     for name in model.optional_columns:
         if name in table and set(table.words(name)) <= MISSING:
             del table.columns[name]
     # The fit needs no names of stimuli, so they are not held to any rule.
     table.columns.pop("stimulus", None)
-    return _dataset(
-        table, paradigm, who, notify, (*model.required_columns, *model.optional_columns)
-    )
+    needed = (*model.required_columns, *model.optional_columns)
+    return pooled(tuple(_datasets(studies_in([table], notify), paradigm, who, notify, needed)))
 
 
-def _read(path: Path, required: list[str], optional: set[str]) -> TextTable:
+def _read(path: Path, source: str, required: list[str], optional: set[str]) -> TextTable:
     with path.open("rb") as file:
-        return read_table(file, path.name, required, {*_BOOKKEEPING, *optional})
+        return read_table(file, source, required, {*_BOOKKEEPING, *optional})
 
 
 def _paradigm_of(table: TextTable) -> AnyParadigm:
@@ -56,18 +79,36 @@ def _paradigm_of(table: TextTable) -> AnyParadigm:
     return max(fitting, key=lambda each: sum(2 * (c.name in table) - 1 for c in each.columns))
 
 
-def _dataset(
-    table: TextTable,
+def _datasets(
+    studies: Sequence[StudyRows],
     paradigm: AnyParadigm,
     who: Who | None,
     notify: Notify,
     needed: tuple[str, ...],
-) -> Dataset:
-    table, who, included = _select(table, who)
-    notify(included)
+) -> list[Dataset]:
+    if who is None:
+        kinds = {kind for study in studies for kind in _kinds(_first_rows(study.table))}
+        who = "simulated" if "simulated" in kinds and "human" not in kinds else "subjects"
+    datasets = []
+    for study in studies:
+        for part in study.joined_from:  # Read alone, a faulty line is found in its own file.
+            _trials(part.where(~_is_training(part)), paradigm, needed, lambda _: None)
+        table, said = _select(study.table, who)
+        included = f"{study.name if len(studies) > 1 else table.source}: {said}."
+        notify(included)
+        trials = _trials(table, paradigm, needed, notify)
+        sequences = []
+        if _is_export(table) and "sequence" in table:
+            sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
+        datasets.append(Dataset(study.name, paradigm, trials, who, included, sequences=sequences))
+    return datasets
+
+
+def _trials(
+    table: TextTable, paradigm: AnyParadigm, needed: tuple[str, ...], notify: Notify
+) -> Trials:
     observers, observer = table.names("subject")
-    is_model = np.zeros(len(observers), dtype=np.bool_)
-    is_model[observer] = _kinds(table) == "model"
+    is_model = _kinds(_first_rows(table)) == "model"
     if paradigm.choices:
         outcome = table.words("response", paradigm.choices) == paradigm.choices[0]
     else:
@@ -83,8 +124,7 @@ def _dataset(
     stimuli, stimulus = _stimuli(
         table, _conditions(table, paradigm, needed, notify), observer, notify
     )
-    trials = Trials(observers, is_model, stimuli, observer, stimulus, outcome, rt_ms)
-    return Dataset(Path(table.source).stem, paradigm, trials, who, included)
+    return Trials(observers, is_model, stimuli, observer, stimulus, outcome, rt_ms)
 
 
 def _kinds(table: TextTable) -> NDArray[np.str_]:
@@ -93,32 +133,59 @@ def _kinds(table: TextTable) -> NDArray[np.str_]:
     return np.where(table.words("subject") == MODEL, "model", "human")
 
 
-def _select(table: TextTable, who: Who | None) -> tuple[TextTable, Who, str]:
-    """The rows that the dashboard would analyse."""
+def _first_rows(table: TextTable) -> TextTable:
+    """Each observer's first row."""
+    is_first = np.zeros(len(table.lines), dtype=np.bool_)
+    is_first[np.unique(table.names("subject")[1], return_index=True)[1]] = True
+    return table.where(is_first)
+
+
+def _is_export(table: TextTable) -> bool:
+    """In other people's tables, a status or a trial may mean something else."""
+    return "status" in table and "observer_kind" in table
+
+
+def _is_training(table: TextTable) -> Flags:
+    if "phase" not in table:
+        return np.zeros(len(table.lines), dtype=np.bool_)
+    return np.isin(table.words("phase"), ("training", "practice"))
+
+
+def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
+    """The rows that the dashboard would analyse, and whose they are."""
     _, observer = table.names("subject")
     first = np.unique(observer, return_index=True)[1]
     kinds = _kinds(table)
-    # Other people's tables may have a status of their own, which means something else.
-    is_export = "status" in table and "observer_kind" in table
-    statuses = table.words("status", _STATUSES) if is_export else np.full(len(kinds), "finished")
+    statuses = np.full(len(kinds), "finished")
+    if _is_export(table):
+        statuses = table.words("status", _STATUSES)
+        _refuse_repeated_trials(table, observer, kinds != "model")
     if (mixed := (kinds != kinds[first][observer]) | (statuses != statuses[first][observer])).any():
         raise Refused(
             f"{table.source}, line {table.lines[mixed.argmax()]}: this subject had another kind or "
             "status above. Give each subject a name of their own."
         )
-    observers = list(zip(kinds[first].tolist(), statuses[first].tolist(), strict=True))
-    if who is None:
-        only_simulated = "simulated" in kinds[first] and "human" not in kinds[first]
-        who = "simulated" if only_simulated else "subjects"
-    keep = np.array([is_included(who, *each) for each in observers])[observer]
-    included = f"{table.source}: {say_included(who, observers)}"
-    if "phase" in table:
-        training = np.isin(table.words("phase"), ("training", "practice"))
-        included += ", without training" if training.any() else ""
-        keep &= ~training
-    if not keep.any():
+    is_test = ~_is_training(table)
+    has_trials = np.bincount(observer, is_test) > 0
+    observers = list(zip(kinds[first].tolist(), statuses[first].tolist(), has_trials, strict=True))
+    chosen = np.array([is_included(who, kind, status) for kind, status, _ in observers])
+    if not (chosen & has_trials).any():
         raise Refused(f"{table.source} has no test trials of {WHO_LABELS[who].lower()}.")
-    return table.where(keep), who, included + "."
+    said = say_included(who, observers) + ("" if is_test.all() else ", without training")
+    return table.where(chosen[observer] & is_test), said
+
+
+def _refuse_repeated_trials(table: TextTable, observer: Indices, is_person: Flags) -> None:
+    """Two exports, one under the other, would pass their two S001s off as one."""
+    if "trial" not in table:
+        return
+    trials = table.columns["trial"]
+    again = is_person & (_count_earlier(observer * len(trials.values) + trials.index) > 0)
+    if again.any():
+        raise Refused(
+            f"{table.source}, line {table.lines[again.argmax()]}: this subject had this trial "
+            "above. If these are different studies, give each its own name in a column named study."
+        )
 
 
 def _conditions(
@@ -152,8 +219,9 @@ def _stimuli(
     for name, values in conditions.items():
         if (differs := values != values[first][shown]).any():
             raise Refused(
-                f"{table.source}, line {table.lines[differs.argmax()]}: this stimulus had another "
-                f"{name} above. Give each stimulus a name of its own."
+                f"{table.source}, line {table.lines[differs.argmax()]}: the stimulus "
+                f"{names[shown[differs.argmax()]]!r} had another {name} above. "
+                "Give each stimulus a name of its own."
             )
     showing = _count_earlier(observer * len(names) + shown)
     if showing.any() and "stimulus" in table:

@@ -4,36 +4,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from visavis.analysis.curves import Levels, Points, model_curve, rate_curve
-from visavis.analysis.intervals import wilson
+from visavis.analysis.curves import Levels, Points, model_curve, observer_rates, rate_curve
+from visavis.analysis.trials import Trials
 from visavis.lab.lab import Lab
-from visavis.lab.results.dataset import Dataset, number
+from visavis.lab.results.curves import MODEL_INTERVAL, say_subjects_interval
+from visavis.lab.results.dataset import Dataset, count_of, number
+from visavis.lab.results.headings import interval_headings
+from visavis.lab.results.stacking import STUDY, by_study
 from visavis.lab.results.stored import load_trials
 from visavis.lab.sessions import Session
 from visavis.lab.studies import Study
 from visavis.tabular.writing import Cell, Heading, Table
 
 FAST_MS = 300
-_INTERVAL = [Heading("low", "95% low", ".3f"), Heading("high", "95% high", ".3f")]
 _RT = Heading("mean_rt_s", "Mean RT (s)", ".2f")
 
 
 def summary_table(datasets: Sequence[Dataset]) -> Table:
+    """The last of several datasets is their pool."""
     rows: list[list[Cell]] = []
     for dataset in datasets:
-        everything = Levels(np.zeros(1), np.zeros(dataset.trials.stimulus_count, dtype=np.intp))
         name, subjects = dataset.name, dataset.subjects
         if dataset.has_subjects:
-            rate = rate_curve(subjects, everything, "nested")
-            rt_s = (
-                number(np.nanmean(subjects.rt_ms) / 1000)
-                if np.isfinite(subjects.rt_ms).any()
-                else None
-            )
+            rate = rate_curve(subjects, _one_level(dataset), "nested", dataset.condition)
+            timed_ms = subjects.rt_ms[~np.isnan(subjects.rt_ms)]
+            rt_s = float(timed_ms.mean() / 1000) if len(timed_ms) else None
             rows.append([name, dataset.subjects_label, len(rate.singles), *_estimate(rate), rt_s])
-        if dataset.has_model and dataset.showings[dataset.model.stimulus].any():
-            rate = model_curve(dataset.model, dataset.showings, everything, "nested")
-            rows.append([name, "Model", 1, *_estimate(rate), None])
+        for model, trials in dataset.models.items():
+            if len((rate := _as_subjects_saw(dataset, trials)).mean):
+                rows.append([name, dataset.model_label(model), 1, *_estimate(rate), None])
         if dataset.chance is not None and dataset.showings.any():
             chance = float(np.average(dataset.chance, weights=dataset.showings))
             rows.append([name, "Chance", None, chance, None, None, None])
@@ -41,34 +40,74 @@ def summary_table(datasets: Sequence[Dataset]) -> Table:
             rows.append(
                 [name, "Published", paper.subjects, paper.rate, None, None, paper.mean_rt_s]
             )
+    whole = datasets[-1]
     headings = [
-        Heading("study", "Study"),
+        STUDY,
         Heading("observers", "Observers"),
         Heading("count", "Count", ",d"),
-        Heading("rate", datasets[0].paradigm.outcome_label, ".3f"),
-        *_INTERVAL,
+        Heading("rate", whole.paradigm.outcome_label, ".3f"),
+        *interval_headings(".3f"),
         _RT,
     ]
-    return Table("Summary", headings, rows, datasets[-1].included)
+    note = [whole.included, "Means are over trials.", *say_subjects_interval(datasets)]
+    if whole.has_model:
+        note.append(MODEL_INTERVAL)
+    if any(map(_has_two_model_rates, whole.studies)):
+        note.append(
+            "Here a model is scored on the trials that subjects saw, each as often as they saw it, "
+            "so its rate differs from that under “Each observer”, where all its trials count once."
+        )
+    return Table("Summary", headings, rows, " ".join(note))
 
 
 def observers_table(dataset: Dataset) -> Table:
-    trials = dataset.trials
+    headings = [
+        STUDY,
+        Heading("subject", "Observer"),
+        Heading("trials", "Trials", "d"),
+        Heading("rate", dataset.paradigm.outcome_label, ".3f"),
+        *interval_headings(".3f"),
+        _RT,
+    ]
+    note = (
+        f"{dataset.included} Intervals are for that observer's rate on new stimuli (Wilson's, on "
+        "the effective number of trials)."
+    )
+    if any(map(_has_two_model_rates, dataset.studies)):
+        note += (
+            " Here all of a model's trials count once, so its rate differs from that in the "
+            "summary, where they count as often as subjects saw them."
+        )
+    rows = [[study.name, *row] for study in dataset.studies for row in _observer_rows(study)]
+    return by_study(dataset, Table("Each observer", headings, rows, note))
+
+
+def _observer_rows(study: Dataset) -> list[list[Cell]]:
+    trials = study.trials
     count = trials.count_by_observer()
-    rate = trials.mean_by_observer(trials.outcome)
-    columns = (rate, *wilson(rate, count), trials.mean_by_observer(trials.rt_ms) / 1000)
-    rows: list[list[Cell]] = [
+    columns = (
+        *observer_rates(trials, study.condition),
+        trials.mean_by_observer(trials.rt_ms) / 1000,
+    )
+    return [
         [trials.observers[at], int(count[at]), *(number(column[at]) for column in columns)]
         for at in np.flatnonzero(count)
     ]
-    headings = [
-        Heading("subject", "Subject"),
-        Heading("trials", "Trials", "d"),
-        Heading("rate", dataset.paradigm.outcome_label, ".3f"),
-        *_INTERVAL,
-        _RT,
-    ]
-    return Table("Each observer", headings, rows, f"{dataset.included} Intervals are Wilson's.")
+
+
+def _one_level(dataset: Dataset) -> Levels:
+    return Levels(np.zeros(1), np.zeros(dataset.trials.stimulus_count, dtype=np.intp))
+
+
+def _as_subjects_saw(dataset: Dataset, model: Trials) -> Points:
+    return model_curve(model, dataset.showings, _one_level(dataset), "nested", dataset.condition)
+
+
+def _has_two_model_rates(study: Dataset) -> bool:
+    return not all(
+        np.allclose(_as_subjects_saw(study, model).mean, model.outcome.mean())
+        for model in study.models.values()
+    )
 
 
 def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
@@ -115,6 +154,7 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         Heading("exclusion_reason", "Excluded because"),
     ]
     note = (
+        f"{study.name}: {count_of(len(sessions), 'session')}, whatever their status. "
         f"Measures cover test trials. Very fast: under {fast_ms} ms from the image's onset. "
         "Hidden: time in another tab with a trial open. Repeats: trials shown more than once."
     )

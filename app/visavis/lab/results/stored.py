@@ -24,7 +24,10 @@ _ABSENT = -1
 def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
     everyone = list_sessions(lab, study)
     chosen = tuple(each for each in everyone if is_included(who, each.kind, each.status))
-    included = say_included(who, ((each.kind, each.status) for each in everyone))
+    training = sum(study.design.training_runs)
+    included = say_included(
+        who, ((each.kind, each.status, each.trials_stored > training) for each in everyone)
+    )
     return _described(_load(lab, study.name, who, chosen), f"{study.name}: {included}.")
 
 
@@ -33,9 +36,10 @@ def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset
     """Answers never change, so the sessions, with their counts of trials, are the whole key."""
     study = find_study(lab, name)
     trials, _ = load_trials(lab, study, chosen)
-    first_session = {session.label: session.id for session in reversed(chosen)}
-    session_ids = [first_session[label] for label in trials.observers]
-    return Dataset(name, study.paradigm, trials, who, "", study.published, session_ids)
+    first_session = {session.label: session for session in reversed(chosen)}
+    sessions = [first_session[label] for label in trials.observers]
+    ids, sequences = [each.id for each in sessions], [each.sequence for each in sessions]
+    return Dataset(name, study.paradigm, trials, who, "", study.published, ids, sequences)
 
 
 @lru_cache(maxsize=6)

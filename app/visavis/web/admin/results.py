@@ -3,14 +3,14 @@
 from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from visavis.figures.charts import FORMATS
-from visavis.lab.results import agreement
+from visavis.figures.charts import FORMATS, WIDTHS_MM
+from visavis.lab.results import agreement, each_subject, sharing
 from visavis.lab.results.catalogue import Results
 from visavis.lab.results.stored import load_dataset
 from visavis.lab.results.stored_fits import stored_priors
 from visavis.lab.sessions import list_sessions
 from visavis.lab.studies import Study, all_studies
-from visavis.web.admin.shared import download, study, study_blueprint, table_download, who
+from visavis.web.admin.shared import download, study, study_blueprint, who
 from visavis.web.services import lab, services
 
 pages = study_blueprint("results")
@@ -19,6 +19,11 @@ pages = study_blueprint("results")
 @pages.app_template_global()
 def has_simulated_subjects() -> bool:
     return any(session.kind == "simulated" for session in list_sessions(lab(), study()))
+
+
+@pages.context_processor
+def figure_widths() -> dict[str, object]:
+    return {"widths_mm": WIDTHS_MM}
 
 
 def _comparable() -> list[Study]:
@@ -47,8 +52,9 @@ def _results() -> tuple[Results, int]:
         datasets,
         bars="paper" if request.args.get("bars") == "paper" else "nested",
         singles="singles" in request.args,
-        page=min(max(request.args.get("page", 1, int), 1), agreement.page_count(datasets[0])),
+        page=max(request.args.get("page", 1, int), 1),
         fitted=fitted,
+        width="one-column" if request.args.get("width") == "one-column" else "two-column",
     )
     return results, waiting
 
@@ -61,6 +67,7 @@ def curves() -> ResponseReturnValue:
         results=results,
         waiting=waiting,
         comparable=_comparable(),
+        page_count=each_subject.page_count(results.dataset, results.bars),
     )
 
 
@@ -77,7 +84,7 @@ def agreement_page() -> ResponseReturnValue:
     return render_template(
         "admin/agreement.html",
         results=results,
-        page_count=agreement.page_count(dataset),
+        page_count=sharing.page_count(dataset),
         fits_on_page=agreement.matrix_fits_a_page(dataset),
         observer=agreement.one_observer_table(dataset, observer)
         if observer in dataset.trials.observers
@@ -87,19 +94,32 @@ def agreement_page() -> ResponseReturnValue:
 
 @pages.get("/figures/<figure>.<file_format>")
 def figure(figure: str, file_format: str) -> ResponseReturnValue:
-    content = _results()[0].figure_file(figure, file_format)
-    if "download" in request.args:
-        return download(content, f"{_stem()}-{figure}.{file_format}")
+    results, waiting = _results()
+    is_download = "download" in request.args or file_format not in FORMATS
+    # The page shows the curves meanwhile, beside its notice. A file would say nothing of that.
+    if figure in ("priors", "each-subject") or (figure == "curves" and is_download):
+        _refuse_while_fitting(waiting)
+    content = results.figure_file(figure, file_format)
+    if is_download:
+        return download(content, f"{_stem(results)}-{figure}.{file_format}")
     return Response(content, mimetype=FORMATS[file_format])
 
 
 @pages.get("/tables/<table>.<file_format>")
 def table(table: str, file_format: str) -> ResponseReturnValue:
     results, waiting = _results()
-    if waiting and table.startswith("priors"):
-        abort(409, f"{waiting} fits are still being made. Try again shortly.")
-    return table_download(results.table(table), f"{_stem()}-{table}", file_format)
+    if table.startswith("priors"):
+        _refuse_while_fitting(waiting)
+    content = results.table_file(table, file_format)
+    return download(content, f"{_stem(results)}-{table}.{file_format}")
 
 
-def _stem() -> str:
-    return study().name if who() == "subjects" else f"{study().name}-{who()}"
+def _refuse_while_fitting(waiting: int) -> None:
+    if waiting:
+        abort(409, f"The fits are still being made ({waiting:,} to go). Try again shortly.")
+
+
+def _stem(results: Results) -> str:
+    """Of a download's name: whose data it holds."""
+    names = "+".join(each.name for each in results.studies)
+    return names if who() == "subjects" else f"{names}-{who()}"

@@ -1,0 +1,47 @@
+"""A quick look at each kind of 95% interval. benchmarks/coverage.py takes the long one."""
+
+import numpy as np
+import pytest
+
+from tests.support import coverage
+from visavis.analysis.intervals import mean_count_interval
+
+
+@pytest.fixture(scope="module")
+def population():
+    return coverage.alignment_population(variants=4)
+
+
+@pytest.mark.parametrize(
+    ("check", "subjects", "runs"),
+    [
+        (coverage.rate_bars, 1, 200),
+        (coverage.rate_bars, 3, 200),
+        (coverage.rate_bars, 12, 200),
+        (coverage.overall_rate, 3, 500),
+        (coverage.rt_bars, 1, 200),
+        (coverage.rt_bars, 3, 500),
+        (coverage.model_bars, 1, 300),
+        (coverage.overall_model_rate, 1, 500),
+        (coverage.own_rates, 12, 100),
+        (coverage.own_thresholds, 12, 60),
+        (coverage.mean_threshold, 3, 300),
+        (coverage.kappas, 3, 150),
+    ],
+)
+def test_intervals_hold_the_truth(population, check, subjects, runs):
+    assert 0.92 <= np.nanmean(coverage.repeat(check, population, subjects, runs)) <= 0.995
+
+
+def test_a_rate_near_a_half_is_known_better_when_the_design_makes_it_so():
+    """Plain Wilson's intervals held the truth in over 99.5% of these runs."""
+    held = coverage.repeat(coverage.own_rates, coverage.light_population(), 12, 100)
+    assert 0.92 <= held.mean() <= 0.98
+
+
+def test_counts_in_rare_clusters():
+    rng = np.random.default_rng(0)
+    counts = rng.geometric(0.5, (500, 1000)) * (rng.random((500, 1000)) < 0.02)
+    _, low, high = np.transpose([mean_count_interval(each) for each in counts])
+    assert 0.92 <= np.nanmean(coverage.holds(low, high, 0.04)) <= 0.995
+    assert np.isnan(mean_count_interval(np.zeros(1000)).high)
