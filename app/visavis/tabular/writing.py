@@ -4,10 +4,12 @@ import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 from typing import IO
 
-from visavis.tabular.latex_layout import Column, longtables
+from visavis.tabular.latex_layout import longtables
+from visavis.tabular.paging import Column
 
 Cell = str | int | float | None
 MAX_SHEET_ROWS = 1_048_576
@@ -46,6 +48,12 @@ class Table:
             for row in self.rows[:limit]
         ]
 
+    def shown_columns(self) -> list[Column]:
+        return [
+            Column(heading.label, [heading.show(row[at]) for row in self.rows], bool(heading.style))
+            for at, heading in enumerate(self.headings)
+        ]
+
     def with_header(self) -> list[Sequence[Cell]]:
         return [[heading.name for heading in self.headings], *self.rows]
 
@@ -72,19 +80,19 @@ def to_csv(table: Table) -> str:
 
 def to_latex(table: Table) -> str:
     """To `\\input` into a document. It keeps within the margins of an A4 page."""
-    rows = table.shown_rows()
-    columns = [
-        Column(heading.label, [row[at] for row in rows], is_number=bool(heading.style))
-        for at, heading in enumerate(table.headings)
-    ]
-    return longtables(table.title, table.note, columns)
+    return longtables(table.title, table.note, table.shown_columns())
 
 
-def write_xlsx(file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:
-    """The first row of each sheet is its header. A sheet holds at most MAX_SHEET_ROWS."""
+def write_xlsx(
+    file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Cell]]], scratch: Path | None = None
+) -> None:
+    """The first row of each sheet is its header. A sheet holds at most MAX_SHEET_ROWS.
+
+    Rows wait in files in `scratch`, by default the system's temporary folder.
+    """
     from xlsxwriter import Workbook
 
-    with Workbook(file, {"constant_memory": True}) as book:
+    with Workbook(file, {"constant_memory": True, "tmpdir": scratch and str(scratch)}) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)

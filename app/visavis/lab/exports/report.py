@@ -1,4 +1,4 @@
-"""One self-contained HTML file with the methods, figures and tables."""
+"""One self-contained HTML file with the methods, figures and tables, which prints on A4."""
 
 from base64 import b64encode
 from dataclasses import replace
@@ -16,6 +16,7 @@ from visavis.lab.results.stored_fits import fit_missing, stored_priors
 from visavis.lab.sessions import list_sessions
 from visavis.lab.studies import Study
 from visavis.resources import RESOURCES
+from visavis.tabular.paging import fit_to_page
 
 _TABLES = (
     "summary",
@@ -26,6 +27,8 @@ _TABLES = (
     "agreement-model",
     "curves",
 )
+_LINE_EM = 46
+"""The printed line is 58 em of the tables' type, which is up to a quarter wider than LaTeX's."""
 
 
 def data_url(content: bytes, media_type: str) -> str:
@@ -55,12 +58,21 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         for name in results.figures
         if (chart := results.figure(name))
     ]
-    templates = Environment(loader=FileSystemLoader(RESOURCES / "templates"), autoescape=True)
+    templates = Environment(
+        loader=FileSystemLoader(RESOURCES / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     page = templates.get_template("report.html").render(
         study=study,
         simulated=simulated,
         methods=[describe_study(study), describe_analysis(study, dataset)],
         figures=figures,
-        tables=filter(None, tables),
+        tables=[
+            (fit_to_page(table.title, table.shown_columns(), _LINE_EM), table.note)
+            for table in tables
+            if table
+        ],
     )
     path.write_bytes(page.encode())
