@@ -68,7 +68,7 @@ def test_next_and_previous_follow_the_list_across_pages_and_sequences(
             yield name, url
             url = link(page, rf'rel="{rel}" href="(.*?)"')
 
-    forward = dict(walk(link(pages[0], r'scope="row"><a href="(.*?)"'), "next"))
+    forward = dict(walk(link(pages[0], r'scope="row".*?><a href="(.*?)"'), "next"))
     assert list(forward) == listed
     assert list(dict(walk(forward[listed[-1]], "prev"))) == listed[::-1]
 
