@@ -17,7 +17,9 @@ from visavis.tabular.writing import Heading, Table, to_latex
 A4_PT = 595.3
 # The article class's own margins leave the shortest line: 345 pt at 10 pt, and 38.9 em at 11 pt.
 PLAIN = r"\documentclass[a4paper]{article}"
-MODERN = r"\documentclass[a4paper,11pt]{article}\usepackage[T1]{fontenc}\usepackage{lmodern}"
+MODERN = (
+    r"\documentclass[a4paper,11pt]{article}\usepackage[T1]{fontenc}\usepackage{lmodern,caption}"
+)
 MARGIN_PT = 115
 AWKWARD = [
     string.punctuation,

@@ -33,7 +33,8 @@ def longtables(title: str, note: str, columns: Sequence[Column]) -> str:
         r"\begingroup\footnotesize",
         *([UNICODE_MACRO] if any(r"\unicodechar" in line for line in body) else []),
         rf"\setlength{{\tabcolsep}}{{{GAP_EM / 2}em}}\setlength{{\LTcapwidth}}{{\linewidth}}",
-        r"\setlength{\LTleft}{0pt}\setlength{\LTright}{0pt}\setlength{\LTpost}{1ex}",
+        # The columns' own \fill outweighs this fil, without which the caption package overflows.
+        r"\setlength{\LTleft}{0pt}\setlength{\LTright}{0pt plus 1fil}\setlength{\LTpost}{1ex}",
         *body,
         r"\endgroup\bigskip",
     ]

@@ -84,10 +84,15 @@ def _take_subheadings(
             break
         taken += 1
     subheadings = [
-        "; ".join(f"{each.heading}: {each.cells[at]}" for each in columns[:taken] if each.cells[at])
+        "; ".join(_with_heading(each, at) for each in columns[:taken] if each.cells[at])
         for at in range(row_count)
     ]
     return subheadings, columns[taken:]
+
+
+def _with_heading(column: Column, at: int) -> str:
+    cell = column.cells[at]
+    return cell if cell.startswith(column.heading) else f"{column.heading}: {cell}"
 
 
 def _split(

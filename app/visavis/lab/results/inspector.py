@@ -36,7 +36,7 @@ class Listed:
     dissenters: int | None = None
     """How many subjects had another outcome than the model."""
     least_dissent: float = -1
-    """The lower limit of their share (Wilson's, 95%): 0.30 for 3 of 4, but 0.21 for 1 of 1."""
+    """The lower limit of their share (Wilson's, 95%), which is higher for 3 of 4 than 1 of 1."""
 
 
 @dataclass(frozen=True)
