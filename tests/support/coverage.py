@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from visavis.analysis.agreement import Answers
@@ -179,13 +180,23 @@ def _thresholds(run):
     return np.array([fit.threshold for fit in run.fits if isinstance(fit, Psychometric)])
 
 
-def kappas(run):
+def kappas(run, sequences=1):
     """Between subjects, with the model, and their difference."""
+    shares = map(len, np.array_split(run.people, min(sequences, len(run.people))))
+    parts = [Answers.of(Experiment(run.population, share, run.rng).trials) for share in shares]
+    right = np.vstack(
+        [block_diag(*(part.right[:-1] for part in parts)), np.hstack([p.right[-1] for p in parts])]
+    )
+    seen = np.vstack([block_diag(*(part.seen[:-1] for part in parts)), np.ones_like(right[-1])])
     subjects = len(run.people)
-    found = consistency(Answers.of(run.trials), np.arange(subjects), np.array([subjects]))
+    found = consistency(Answers(seen, right), np.arange(subjects), np.array([subjects]))
     means = (found.between_subjects, *found.with_models, *found.differences)
     _, low, high = np.transpose([each.interval for each in means])
     return holds(low, high, run.population.kappas)
+
+
+def kappas_on_four_sequences(run):
+    return kappas(run, sequences=4)
 
 
 def holds(low, high, truth):

@@ -13,7 +13,7 @@ from visavis.analysis.trials import Floats
 from visavis.figures.charts import Block, HeatMap
 from visavis.figures.lettering import CHARACTER_IN, LINE_IN, height_in, shorten, wrap
 
-_NAME_CHARACTERS = 14
+_NAME_CHARACTERS = 22
 _MAX_HEIGHT_IN = 4.6
 _MAX_CELL_IN = 0.5
 _NUMBER_IN = 0.29

@@ -127,11 +127,7 @@ def _y_label(chart: Chart, at: int, high_in: float) -> str:
 
 
 def _cells(chart: Chart, y_labels: list[str], wide_in: float) -> list[_Cell]:
-    scales, cells = x_scales(chart), []
-    limits = {
-        label: y_limits([panel for panel in chart.panels if panel.y_label == label])
-        for label in {panel.y_label for panel in chart.panels}
-    }
+    scales, limits, cells = x_scales(chart), y_limits(chart), []
     for at, panel in enumerate(chart.panels):
         scale = None if panel.y_axis == "polar" else scales[panel.x_label]
         below = chart.panels[at + chart.columns : at + chart.columns + 1]

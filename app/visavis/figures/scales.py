@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavis.analysis.trials import Floats
-from visavis.figures.charts import Chart, Panel
+from visavis.figures.charts import Chart, Panel, Series
 
 _MIN_POINTS_TO_BREAK = 5
 _FAR_END_SHARE = 0.2
@@ -41,7 +41,7 @@ class XScale:
         return [end for end in (0, -1) if self.places[end] != self.values[end]]
 
 
-def x_scale(panels: Sequence[Panel]) -> XScale:
+def _x_scale(panels: Sequence[Panel]) -> XScale:
     """For panels that share their x axis."""
     series = [each for panel in panels for each in panel.series]
     levels = [tick for panel in panels for tick in panel.x_ticks or ()]
@@ -67,14 +67,25 @@ def x_scales(chart: Chart) -> dict[str, XScale]:
     """By label."""
     flat = [panel for panel in chart.panels if panel.y_axis != "polar"]
     labels = {panel.x_label for panel in flat}
-    return {label: x_scale([each for each in flat if each.x_label == label]) for label in labels}
+    return {label: _x_scale([each for each in flat if each.x_label == label]) for label in labels}
 
 
-def y_limits(panels: Sequence[Panel]) -> tuple[float, float]:
-    """For panels that share their y axis."""
+def y_limits(chart: Chart) -> dict[str, tuple[float, float]]:
+    """By label."""
+    labels = {panel.y_label for panel in chart.panels}
+    return {
+        label: _y_limits([each for each in chart.panels if each.y_label == label])
+        for label in labels
+    }
+
+
+def _heights(series: Iterable[Series]) -> Floats:
+    return _finite(y for each in series for y in (each.y, each.low, each.high) if y is not None)
+
+
+def _y_limits(panels: Sequence[Panel]) -> tuple[float, float]:
     series = [each for panel in panels for each in panel.series]
-    ends = (end for each in series for end in (each.y, each.low, each.high) if end is not None)
-    every = _finite(ends)
+    every = _heights(series)
     if panels[0].y_axis == "rate":  # The paper's bars can leave 0 to 1.
         return every.min(initial=0) - 0.04, every.max(initial=1) + 0.04
     if panels[0].y_axis in ("from zero", "polar"):
@@ -108,6 +119,9 @@ def say_liberties(chart: Chart) -> str:
         said.append("Points at the same level are moved apart.")
     if any(scale.far_ends for scale in scales.values()):
         said.append("Beyond the mark //, an axis is shortened.")
+    limits = y_limits(chart)
+    if any((_heights(each.series) > limits[each.y_label][1]).any() for each in chart.panels):
+        said.append("A line that reaches the edge of a panel goes on beyond it.")
     return " ".join(said)
 
 

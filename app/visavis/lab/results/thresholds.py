@@ -150,7 +150,9 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         drawn.append(measured := next(m for m in measure_curves(study, bars) if m.key == key))
         functions = as_panel(study, measured, _functions(study, fitted, measured, singles, dataset))
         ranks = _ranks(study, fitted, dataset)
-        ranked = Panel("Observers, by rank", f"Threshold ({_label(study)})", ranks, x_ticks=[])
+        ranked = Panel(
+            "Observers (subjects by rank)", f"Threshold ({_label(study)})", ranks, x_ticks=[]
+        )
         title = study.name if dataset.pool_of else ""
         panels += [replace(each, title=title) for each in (functions, ranked)]
     caption = f"{say_method(list(studies), drawn, bars)} {_say_method(dataset, studies)}"
