@@ -173,7 +173,9 @@ def mean_threshold(run):
 
 @cache
 def _crowd_threshold(population, variant):
-    return _thresholds(Experiment(population, PEOPLE, np.random.default_rng(0), variant)).mean()
+    return _thresholds(
+        Experiment(population, PEOPLE // 2, np.random.default_rng(0), variant)
+    ).mean()
 
 
 def _thresholds(run):
@@ -193,10 +195,6 @@ def kappas(run, sequences=1):
     means = (found.between_subjects, *found.with_models, *found.differences)
     _, low, high = np.transpose([each.interval for each in means])
     return holds(low, high, run.population.kappas)
-
-
-def kappas_on_four_sequences(run):
-    return kappas(run, sequences=4)
 
 
 def holds(low, high, truth):

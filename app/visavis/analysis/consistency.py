@@ -10,8 +10,11 @@ from visavis.analysis.intervals import Interval, student_multiplier
 from visavis.analysis.trials import Floats, Indices, ratio
 
 MAX_PEERS = 300
-MIN_SUBJECTS = 3
-"""For an interval. One pair says nothing of the spread between pairs."""
+MIN_PAIRS = 3
+"""For an interval. Fewer say too little of the spread between pairs."""
+MIN_STIMULI = 20
+MIN_STIMULI_FOR_DIFFERENCE = 40
+"""On fewer, κ hangs on a handful of errors, and intervals covered as little as 84%."""
 _JACKKNIFE_GROUPS = 20
 _JACKKNIFE_SUBJECTS = 100
 _SUBJECTS_AT_ONCE = 1000
@@ -38,6 +41,8 @@ class _Means(NamedTuple):
     without_subject: Floats
     """A column for each subject left out."""
     subjects: Indices
+    independent: Floats
+    """The subjects, or the pairs where those are fewer."""
 
 
 def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consistency:
@@ -60,7 +65,10 @@ def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consist
         rest = Answers(answers.seen[kept], answers.right[kept])
         without_group.append(_means(rest, *np.split(np.arange(len(rows)), [len(few)])))
     half_width = _half_width(means, without_group)
-    limits = [1] * (1 + len(models)) + [2] * len(models)
+    is_difference = np.arange(len(half_width)) > len(models)
+    needed = np.where(is_difference, MIN_STIMULI_FOR_DIFFERENCE, MIN_STIMULI)
+    half_width[len(shown) < needed] = np.nan
+    limits = np.where(is_difference, 2, 1)
     found = [
         MeanKappa(int(count), _within_limit(value, half, limit))
         for count, value, half, limit in zip(
@@ -87,10 +95,12 @@ def _means(answers: Answers, subjects: Indices, models: Indices) -> _Means:
     total, count = (each.sum(axis=1) / subjects_in_a_kappa for each in (sums, counts))
     value, without = ratio(total, count), ratio(total[:, None] - sums, count[:, None] - counts)
     counted = (counts > 0).sum(axis=1)
+    independent = np.minimum(counted, count)
     return _Means(
         np.concatenate([value, value[1:] - value[0]]),
         np.concatenate([without, without[1:] - without[0]]),
         np.concatenate([counted, np.minimum(counted[1:], counted[0])]),
+        np.concatenate([independent, np.minimum(independent[1:], independent[0])]),
     )
 
 
@@ -103,9 +113,9 @@ def _half_width(means: _Means, without_group: list[_Means]) -> Floats:
     # Trial noise is in both variances, and must count only once.
     centred = without_both - without_both.mean(axis=1, keepdims=True)
     noise = (groups - 1) * (few - 1) * centred.var(axis=2).mean(axis=1)
-    by_subjects = student_multiplier(means.subjects) ** 2 * over_subjects
+    by_subjects = student_multiplier(means.independent) ** 2 * over_subjects
     by_stimuli = student_multiplier(groups) ** 2 * np.maximum(over_stimuli - noise, 0)
-    usable = (means.subjects >= MIN_SUBJECTS) & (by_subjects + by_stimuli > 1e-20)
+    usable = (means.independent >= MIN_PAIRS) & (by_subjects + by_stimuli > 1e-20)
     return np.where(usable, np.sqrt(by_subjects + by_stimuli), np.nan)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincinv, stdtrit
 
-from visavis.analysis.trials import Floats, Indices, ratio
+from visavis.analysis.trials import Floats, ratio
 
 Z_95 = 1.959963984540054
 _RARE_COUNT = 2
@@ -34,7 +34,7 @@ def _wilson_low(rate: Floats, trials: Floats) -> Floats:
     return np.clip(np.where(rare, np.minimum(low, poisson), low), 0, rate)
 
 
-def student_multiplier(count: Floats | Indices | float) -> Floats:
+def student_multiplier(count: Floats | float) -> Floats:
     """NaN for fewer than two values."""
     return np.asarray(stdtrit(np.where(count > 1, count - 1, np.nan), 0.975))
 

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from visavis.analysis.consistency import MAX_PEERS, MIN_SUBJECTS, MeanKappa, consistency
+from visavis.analysis.consistency import (
+    MAX_PEERS,
+    MIN_PAIRS,
+    MIN_STIMULI,
+    MIN_STIMULI_FOR_DIFFERENCE,
+    MeanKappa,
+    consistency,
+)
 from visavis.analysis.trials import MODEL
 from visavis.lab.results.dataset import Dataset, number
 from visavis.lab.results.headings import interval_headings
@@ -30,8 +37,9 @@ def consistency_table(dataset: Dataset) -> Table:
     ]
     method = (
         "Each mean is over the pairs that have a κ, and Subjects counts those in such a pair. "
-        f"Intervals allow for new subjects and new stimuli; they need {MIN_SUBJECTS} subjects "
-        "and answers that vary."
+        f"Intervals allow for new subjects and new stimuli. They need {MIN_PAIRS} such pairs, "
+        f"answers that vary, and {MIN_STIMULI} stimuli, or {MIN_STIMULI_FOR_DIFFERENCE} for a "
+        "difference."
     )
     if any(len(study.observers(models=False)) > MAX_PEERS for study in dataset.studies):
         method += f" Each subject is paired with the same {MAX_PEERS}, drawn at random."
@@ -61,13 +69,8 @@ def _compare(study: Dataset) -> tuple[dict[str, MeanKappa], list[str]]:
 
 def _verdict(model: str, difference: MeanKappa) -> str:
     _, low, high = difference.interval
-    if difference.subjects < MIN_SUBJECTS:
-        return (
-            f"A verdict on {model} needs {MIN_SUBJECTS} subjects who share trials with it, and "
-            f"{MIN_SUBJECTS} who share trials with another subject."
-        )
     if np.isnan(low):
-        return f"The answers vary too little for a verdict on {model}."
+        return f"These data allow no verdict on {model}."
     if high < 0 or low > 0:
         return f"Subjects agree with {model} {'more' if low > 0 else 'less'} than with each other."
     return (

@@ -1,0 +1,77 @@
+"""Prints the table of docs/results.md: how often each 95% interval holds the truth."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from tests.support import coverage
+from visavis.analysis.intervals import mean_count_interval
+from visavis.analysis.trials import Floats
+from visavis.lab.false_alarms import EPSILONS
+from visavis_stimuli.alignments.design import AlignmentDesign
+from visavis_stimuli.alignments.false_alarms import count_false_alarms
+
+RUNS = 1000
+SIZES = (1, 2, 3, 6, 12)
+_CHECKS: dict[str, Callable[[coverage.Experiment], Floats]] = {
+    "Subjects' rate at a level": coverage.rate_bars,
+    "Subjects' reaction time at a level": coverage.rt_bars,
+    "Subjects' overall rate": coverage.overall_rate,
+    "Each subject's rate": coverage.own_rates,
+    "Model's rate at a level": coverage.model_bars,
+    "Model's overall rate": coverage.overall_model_rate,
+}
+_THRESHOLD_CHECKS = {
+    "Each subject's threshold": coverage.own_thresholds,
+    "Mean threshold": coverage.mean_threshold,
+}
+_KAPPAS = ("κ between subjects", "κ with the model", "Their difference")
+
+
+def rows() -> Iterator[list[str]]:
+    alignments = [coverage.alignment_population(12, threshold_sd) for threshold_sd in (0.9, 2)]
+    everyone = [*alignments, coverage.light_population()]
+    for checks, populations in ((_CHECKS, everyone), (_THRESHOLD_CHECKS, alignments)):
+        for label, check in checks.items():
+            yield [label, *(_say(_held(check, populations, size)) for size in SIZES)]
+    for sequences, suffix in ((1, ""), (4, ", four sequences")):
+        check = partial(coverage.kappas, sequences=sequences)
+        by_size = [_held(check, everyone, size) for size in SIZES]
+        for at, label in enumerate(_KAPPAS):
+            yield [label + suffix, *(_say([each[:, at] for each in held]) for held in by_size)]
+
+
+def _held(check: Callable, populations: Sequence[coverage.Population], size: int) -> list[Floats]:
+    return [coverage.repeat(check, population, size, RUNS) for population in populations]
+
+
+def _say(held: Sequence[Floats]) -> str:
+    """The lowest and highest percentage, of the intervals that were shown."""
+    shares = [100 * np.nanmean(each) for each in held if np.isfinite(each).any()]
+    if not shares:
+        return "not shown"
+    return " to ".join(dict.fromkeys(f"{share:.1f}" for share in (min(shares), max(shares))))
+
+
+def say_false_alarms(arrays: int = 1000) -> str:
+    """Runs are drawn from 30,000 arrays, whose mean is the truth."""
+    rng = np.random.default_rng(0)
+    counts = count_false_alarms(AlignmentDesign(), 0, 30_000, EPSILONS).astype(np.float64)
+    said = []
+    for epsilon, column in zip(EPSILONS, counts.T, strict=True):
+        runs = [mean_count_interval(rng.choice(column, arrays)) for _ in range(RUNS)]
+        _, low, high = np.transpose(runs)
+        said.append(f"ε = {epsilon:g}: {_say([coverage.holds(low, high, column.mean())])}")
+    return f"False alarms in {arrays:,} arrays. {'; '.join(said)}."
+
+
+if __name__ == "__main__":
+    print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
+    for row in rows():
+        print("|", " | ".join(row), "|", flush=True)
+    print(f"\n{say_false_alarms()}")
