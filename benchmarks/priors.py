@@ -1,4 +1,4 @@
-"""The Bayesian observers: fits, bootstraps, drawing and the Demon.
+"""The Bayesian observers: fits, intervals, drawing and the Demon.
 
 Run alone with `python -m benchmarks.priors`.
 """
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s
+from benchmarks.prior_coverage import make_bank, session
 from visavis_stimuli.bayes import demon
 from visavis_stimuli.bayes.choice_paradigm import ChoiceParadigm
-from visavis_stimuli.bayes.optimise import SMALLEST_PROBABILITY
+from visavis_stimuli.bayes.optimise import LAPSE_BOUNDS, Problem
 from visavis_stimuli.bayes.prior_model import PriorModel
 from visavis_stimuli.bayes.table import distinct_rows
 from visavis_stimuli.fitted_model import Columns
@@ -24,48 +25,35 @@ from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
 from visavis_stimuli.sequence import make_sequence
 from visavis_stimuli.viewpoint.paradigm import PARADIGM as VIEWPOINT
 
-RESAMPLES = 200
-
 
 @dataclass(frozen=True)
-class Sessions:
-    """Simulated subjects who have each taken a paradigm's first preset."""
+class Session:
+    """A simulated subject who has taken a paradigm's first preset, once or several times."""
 
     model: PriorModel
     trials: Columns
     outcome: NDArray[np.bool_]
-    subject: NDArray[np.intp]
 
-    def fit(self, resamples: int = 0) -> None:
-        self.model.fit(self.trials, self.outcome, self.subject, resamples, np.random.default_rng(0))
+    def fit(self, intervals: bool = False) -> None:
+        self.model.fit(self.trials, self.outcome, intervals)
 
     def fit_plainly(self) -> None:
-        """The same observer, counts and starts, with gradients by finite differences."""
+        """The same cost and first starts, with gradients by finite differences."""
         model = self.model
         columns = [self.trials["orientation_deg"], model.variants(self.trials)]
         stimuli, which = distinct_rows(columns)
-        observer = model.observer(*stimuli)
         counts = np.column_stack([np.bincount(which, a) for a in (self.outcome, ~self.outcome)])
-
-        def cost(solution: NDArray[np.float64]) -> float:
-            belief = observer.weigh(solution).posterior.clip(SMALLEST_PROBABILITY)
-            return float(-np.vdot(counts, np.log(belief)))
-
+        problem = Problem(model.observer(*stimuli), counts, model.bounds)
+        bounds = [*model.bounds.tolist(), LAPSE_BOUNDS]
         for start in model.starts:
-            minimize(cost, start, method="L-BFGS-B", bounds=model.bounds.tolist())
+            minimize(lambda point: problem.cost(point)[0], [*start, 0.02], bounds=bounds)
 
 
-def simulate(paradigm: ChoiceParadigm[Any, Any], subjects: int) -> Sessions:
+def simulate(paradigm: ChoiceParadigm[Any, Any], times: int) -> Session:
     model, rng = paradigm.fitted_model, np.random.default_rng(1)
-    planned = paradigm.test_conditions(paradigm.presets[0].design)
-    one = {name: np.array([trial[name] for trial in planned]) for name in planned[0]}
-    scores = [model.posterior(model.individual(rng), one)[:, 0] for _ in range(subjects)]
-    return Sessions(
-        model,
-        {name: np.tile(values, subjects) for name, values in one.items()},
-        rng.random(subjects * len(planned)) < np.concatenate(scores),
-        np.repeat(np.arange(subjects), len(planned)),
-    )
+    trials = {name: np.tile(values, times) for name, values in session(paradigm).items()}
+    rate = model.posterior(model.individual(rng), trials)[:, 0]
+    return Session(model, trials, rng.random(len(rate)) < rate)
 
 
 def measure(feature: str, size: str, work: Callable[[], object], repeats: int = 15) -> Row:
@@ -73,23 +61,23 @@ def measure(feature: str, size: str, work: Callable[[], object], repeats: int = 
 
 
 def fitting(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
-    for subjects in (1, 10):
-        sessions = simulate(paradigm, subjects)
-        ours, plain = median_s(sessions.fit), median_s(sessions.fit_plainly, 5)
+    for times in (1, 10):
+        taken = simulate(paradigm, times)
+        size = f"{len(taken.outcome):,} trials"
+        ours, plain = median_s(taken.fit), median_s(taken.fit_plainly, 5)
         yield Row(
             f"Fit {paradigm.name}",
             "Python",
-            f"{len(sessions.outcome):,} trials",
+            size,
             duration(ours),
-            allocated_mb(sessions.fit),
+            allocated_mb(taken.fit),
             f"{plain / ours:.1f}× as fast as our observer with numerical gradients "
             f"({duration(plain)})",
         )
-    for subjects in (1, 1000):
-        sessions = simulate(paradigm, subjects)
-        size = f"{subjects:,} × {len(sessions.outcome) // subjects} trials"
-        work = partial(sessions.fit, RESAMPLES)
-        yield measure(f"Fit {paradigm.name} with {RESAMPLES} refits", size, work, 3)
+        yield measure(f"Fit {paradigm.name} with intervals", size, partial(taken.fit, True), 7)
+    fits = make_bank(paradigm, 1000, intervals=False).fits
+    pool = partial(paradigm.fitted_model.pool, fits)
+    yield measure(f"Pool {paradigm.name}", f"{len(fits):,} subjects' fits", pool)
 
 
 def drawing(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:

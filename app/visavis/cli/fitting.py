@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 @click.option(
     "--resamples",
     type=click.IntRange(0, 10_000),
-    default=200,
-    help="For the intervals; 0 for none.",
+    default=1,
+    help="0 leaves out the intervals. They need no resampling, so other numbers are all alike.",
 )
 def fit(
     paradigm: str, file: Path, as_json: bool, out: Path | None, who: "Who | None", resamples: int
@@ -39,22 +39,20 @@ def fit(
     if paradigm not in fittable:
         raise Refused(f"There is no observer named {paradigm!r}. There are: {', '.join(fittable)}.")
     dataset = dataset_for_fit(file, fittable[paradigm], who, say)
-    fitted = priors.Priors(
-        {}, priors.fit_observer(dataset, None, resamples) if dataset.has_subjects else []
-    )
+    intervals = resamples > 0
+    by_observer = {}
 
     def fit_each() -> Iterator[int]:
         for at, name in enumerate(dataset.trials.observers):
-            fitted.by_observer[name] = priors.fit_observer(dataset, at, resamples)
+            by_observer[name] = priors.fit_observer(dataset, at, intervals)
             yield 1
 
     follow("Fitting", fit_each(), len(dataset.trials.observers))
+    fitted = priors.pool_subjects(dataset, by_observer, intervals)
     if as_json:
-        groups = {"fits": fitted.by_observer, "pooled": {"pooled": fitted.pooled}}
-        records = {
-            name: priors.numbers_table(dataset, fits).records() for name, fits in groups.items()
-        }
-        print_json({"included": dataset.included} | records)
+        own = priors.numbers_table(dataset, fitted.by_observer).records()
+        pooled = priors.numbers_table(dataset, {"pooled": fitted.pooled}).records()
+        print_json({"included": dataset.included, "fits": own, "pooled": pooled})
     else:
         print_table(priors.readable_table(dataset, fitted))
     write_results(Results([dataset], fitted=fitted, with_agreement=False), out)

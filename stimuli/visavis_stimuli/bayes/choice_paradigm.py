@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from visavis_stimuli.bayes import inference
+from visavis_stimuli.bayes.canvas import GAMMA
 from visavis_stimuli.bayes.design import ChoiceDesign
+from visavis_stimuli.bayes.optimise import with_lapses
 from visavis_stimuli.bayes.prior_model import PriorModel
 from visavis_stimuli.bayes.table import split_conditions
 from visavis_stimuli.fitted_model import Columns
@@ -18,6 +20,8 @@ from visavis_stimuli.paradigm import (
     Column,
     Conditions,
     GeometryT,
+    GreyImage,
+    Illustration,
     Paradigm,
     Stimulus,
     Timing,
@@ -25,9 +29,14 @@ from visavis_stimuli.paradigm import (
 
 ChoiceDesignT = TypeVar("ChoiceDesignT", bound=ChoiceDesign)
 
+MAX_SIMULATED_LAPSE_RATE = 0.03
 SOURCE = "Mamassian, Landy & Maloney, Bayesian Modelling of Visual Perception"
 ORIENTATION = Column(
-    "orientation_deg", "Orientation", "How far the figure is turned anticlockwise.", "deg"
+    "orientation_deg",
+    "Orientation",
+    "How far the figure is turned anticlockwise. At 0, narrow strips are bright above and dark "
+    "below, and arcs bulge upward.",
+    "deg",
 )
 HOW_TO_ANSWER = (
     "Look at the centre of the screen. Each picture appears only briefly, and may be followed by "
@@ -36,6 +45,23 @@ HOW_TO_ANSWER = (
     "same answer many times in a row. If you are unsure, choose whichever seemed closer.\n\n"
     "Please sit straight, and keep your head and the screen upright throughout."
 )
+_RULES = {
+    "probability matching": "chose each reading with its posterior probability (probability "
+    "matching)",
+    "MAP": "always chose the more probable reading (MAP)",
+}
+
+
+def choice_texts(first: str, second: str) -> dict[str, str]:
+    """The texts that say how to answer, from the labels of the two choices."""
+    return {
+        f"choice_{first.lower()}": first,
+        f"choice_{second.lower()}": second,
+        "keys": "Wait until the picture has gone and the question appears: keys do nothing before "
+        f"that. Then press the left arrow key ({{first}}) for {first}, or the right arrow key "
+        f"({{second}}) for {second}. You can also use the buttons.",
+        "caption_example": "The pictures look like this one, turned to many different angles.",
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +69,7 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
     """Its geometry holds the trial's conditions under their column names."""
 
     fitted_model: PriorModel = field()
+    mask_description: str
 
     @abstractmethod
     def make_geometry(
@@ -52,6 +79,10 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
     @abstractmethod
     def describe_stimuli(self, design: ChoiceDesignT) -> str:
         """Sentences on the picture and on the question asked."""
+
+    @abstractmethod
+    def draw_reading(self, choice: str) -> GreyImage:
+        """What an answer means, as a flat cross-section that looks nothing like a trial."""
 
     def test_conditions(self, design: ChoiceDesignT) -> list[Conditions]:
         levels = design.levels()
@@ -109,8 +140,8 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
             contrasts = {name: part[name][0] for name in model.fitted_apart_by}
             belief[rows] = model.posterior(model.at_contrast(solution, contrasts), part)
 
-        lapse_rate = rng.uniform(0, 0.03)
-        readings = inference.match_probability(belief + lapse_rate * (0.5 - belief), rng)
+        lapse_rate = rng.uniform(0, MAX_SIMULATED_LAPSE_RATE)
+        readings = inference.match_probability(with_lapses(belief, lapse_rate), rng)
         # Answers slow down as the two readings come closer to a tie.
         doubt = 4 * belief.prod(axis=1)
         pace_ms = 420 * rng.lognormal(0, 0.2)
@@ -120,27 +151,46 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
             for reading, rt in zip(readings.tolist(), rt_ms.tolist(), strict=True)
         ]
 
+    def illustrations(self, design: ChoiceDesignT) -> list[Illustration]:
+        example = Illustration(self.draw(self._example(design), self.image_px), "caption_example")
+        readings = [
+            Illustration(self.draw_reading(each), f"caption_{each}") for each in self.choices
+        ]
+        return [example, *readings]
+
     def geometry_table(self, geometry: GeometryT) -> dict[str, list[Any]]:
         return {name: [value] for name, value in geometry.items()}
 
     def describe(self, design: ChoiceDesignT) -> str:
         sentences = (
             self.describe_stimuli(design),
-            _describe_procedure(design),
+            f"Grey levels assumed a display gamma of {GAMMA}.",
+            _describe_procedure(design, self.mask_description),
             self._describe_observer(design),
         )
         return " ".join(sentences)
+
+    def _example(self, design: ChoiceDesignT) -> GeometryT:
+        """The figure that the model finds most ambiguous, so that it teaches neither reading."""
+        model, planned = self.fitted_model, self.test_conditions(design)
+        belief = model.posterior(np.array(model.typical), self._as_columns(planned))
+        doubt = belief.prod(axis=1).round(6)
+        # Contrast does not change the model's doubt, so among equals the clearest is taken.
+        contrast = [sum(trial[name] for name in model.fitted_apart_by) for trial in planned]
+        chosen = planned[np.lexsort([contrast, doubt])[-1]]
+        return self.make_geometry(chosen, 0, np.random.default_rng(0))
 
     def _describe_observer(self, design: ChoiceDesignT) -> str:
         model = self.fitted_model
         values = "; ".join(
             f"{parameter.label[0].lower()}{parameter.label[1:]}: "
-            f"{scale.report(value):.3g} {parameter.unit}".rstrip()
+            f"{scale.report(value):.3g}{parameter.unit.replace('deg', '°')}"
             for (parameter, scale), value in zip(model.unknowns, model.typical, strict=True)
         )
         return (
             "The model observer summed over the three-dimensional scenes that could have produced "
-            f"the image, weighted by its priors ({values}), and answered by {design.decision_rule}."
+            f"the image, weighted by its priors ({values}), and {_RULES[design.decision_rule]}. "
+            "It was given the figure's description, not its pixels."
         )
 
     def _as_columns(self, geometries: Sequence[Mapping[str, Any]]) -> Columns:
@@ -155,25 +205,19 @@ def listed(values: Iterable[object]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _describe_procedure(design: ChoiceDesign) -> str:
+def _describe_procedure(design: ChoiceDesign, mask: str) -> str:
+    """The counts of trials and blocks are left to the Methods' own sentence on the session."""
     phases = {
         "a blank screen": design.gap_ms,
         "a fixation mark": design.fixation_ms,
         "the image": design.image_ms,
-        "a mask": design.mask_ms,
+        f"a mask of {mask}": design.mask_ms,
     }
     shown = ", then ".join(f"{phase} for {ms} ms" for phase, ms in phases.items() if ms)
-    practice = sum(design.training_runs)
+    repeats = "once" if design.repeats == 1 else f"{design.repeats} times"
     return (
-        f"The figure appeared at {360 // design.orientation_step_deg} orientations, "
-        f"{design.orientation_step_deg}° apart, with {_counted(design.repeats, 'trial')} of each "
-        f"in each condition: {design.test_trials()} trials in random order, in "
-        f"{_counted(design.blocks, 'block')}"
-        f"{', after ' + _counted(practice, 'practice trial') if practice else ''}. "
-        f"A trial showed {shown}. Subjects gave their first impression, with no time limit and "
-        "no feedback."
+        f"Each figure appeared {repeats} at each of {360 // design.orientation_step_deg} "
+        f"orientations, {design.orientation_step_deg}° apart, in shuffled order. A trial showed "
+        f"{shown} (nominal durations, shown in whole frames). The question then appeared, and "
+        "subjects gave their first impression with an arrow key or a button, with no time limit."
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

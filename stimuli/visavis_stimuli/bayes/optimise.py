@@ -1,15 +1,28 @@
-"""Binomial maximum likelihood for an observer, from counts of answers to each stimulus."""
+"""Binomial likelihood for an observer who sometimes lapses, from counts of answers to stimuli.
+
+A point is the observer's solution followed by the lapse rate: the share of random answers.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import Observer
 
-SMALLEST_PROBABILITY = 1e-9
+LAPSE_PRIOR_B = 20
+"""Lapses look much like a broad prior, so a Beta(1, b) prior makes the data argue for them."""
+LAPSE_BOUNDS = (0, 0.5)
+_FIRST_LAPSE_RATE = 0.02
+_SMALLEST_PROBABILITY = 1e-7
+_FEWEST_DEGREES_OF_FREEDOM = 5
+
+
+def with_lapses(belief: Floats, lapse_rate: float) -> Floats:
+    """The probability of each answer."""
+    return belief + lapse_rate * (0.5 - belief)
 
 
 @dataclass(frozen=True)
@@ -18,49 +31,118 @@ class Problem:
     counts: Floats
     """Stimuli × readings: how often each answer was given."""
     bounds: Floats
-    """Parameters × (low, high)."""
+    """The solution's parameters × (low, high)."""
 
-    def cost(self, solution: Floats) -> tuple[float, Floats]:
-        """The negative log-likelihood and its gradient."""
-        evidence = self.observer.weigh(solution)
-        belief = evidence.posterior
-        cost = -np.vdot(self.counts, np.log(np.maximum(belief, SMALLEST_PROBABILITY)))
-        pull = self.counts * belief[:, ::-1] * (belief > SMALLEST_PROBABILITY)
-        return float(cost), evidence.log_odds_gradient @ (pull[:, 1] - pull[:, 0])
-
-    def information(self, solution: Floats) -> Floats:
-        """Fisher's matrix."""
-        evidence = self.observer.weigh(solution)
-        variance = self.counts.sum(axis=1) * evidence.posterior.prod(axis=1)
-        return np.asarray(evidence.log_odds_gradient * variance @ evidence.log_odds_gradient.T)
+    def cost(self, point: Floats) -> tuple[float, Floats]:
+        """The negative logarithm of likelihood × lapse prior, and its gradient."""
+        answer, slopes = self._answers(point)
+        weight, attentive = LAPSE_PRIOR_B - 1, 1 - point[-1]
+        cost = -np.vdot(self.counts, np.log(answer)) - weight * np.log(attentive)
+        pull = self.counts / answer
+        gradient = slopes @ (pull[:, 1] - pull[:, 0])
+        gradient[-1] += weight / attentive
+        return float(cost), gradient
 
     def solve(self, starts: Iterable[Floats]) -> Floats:
-        return min((self._descend(start) for start in starts), key=lambda found: found[0])[1]
+        """The best point that is reached from these solutions."""
+        descents = (self._descend(start, self.bounds) for start in starts)
+        return min(descents, key=lambda found: found[0])[1]
 
-    def on_bound(self, solution: Floats) -> NDArray[np.bool_]:
-        return np.asarray((np.abs(solution[:, None] - self.bounds) < 1e-6).any(axis=1))
+    def guessing_p(self, point: Floats) -> float:
+        """A likelihood-ratio test against giving each answer at one rate, whatever is shown."""
+        # SciPy is imported late: every server start imports the paradigms, and few fit anything.
+        from scipy.special import chdtrc, xlogy
 
-    def standard_errors(self, solution: Floats) -> Floats:
-        """Huge for a parameter that the stimuli leave open. Those on a bound are held there."""
-        free = ~self.on_bound(solution)
-        strength, axes = np.linalg.eigh(self.information(solution)[free][:, free])
-        errors = np.zeros_like(solution)
-        errors[free] = np.sqrt(axes**2 @ (1 / np.maximum(strength, 1e-12)))
+        totals = self.counts.sum(axis=0)
+        as_observer = np.vdot(self.counts, np.log(self._answers(point)[0]))
+        as_guesser = xlogy(totals, totals / totals.sum()).sum()
+        # The observer has as many more parameters than a guesser as its solution has.
+        return float(chdtrc(len(self.bounds), max(2 * (as_observer - as_guesser), 0)))
+
+    def standard_errors(self, point: Floats) -> Floats:
+        """Of the solution; huge for a parameter that the stimuli leave open.
+
+        Those of the other parameters that are on a bound are held there.
+        """
+        information = self._information(point)
+        low, high = np.vstack([self.bounds, LAPSE_BOUNDS]).T
+        inside = (low < point) & (point < high)
+        errors = np.empty(len(self.bounds))
+        for index, itself in enumerate(np.eye(len(errors), len(point), dtype=bool)):
+            free = inside | itself
+            strength, axes = np.linalg.eigh(information[free][:, free])
+            variances = axes**2 @ (1 / np.maximum(strength, 1e-12))
+            errors[index] = np.sqrt(variances[itself[free]].item())
         return errors
 
-    def _descend(self, start: Floats) -> tuple[float, Floats]:
-        # Imported late: every server start imports the paradigms, and few fit anything.
+    def profile_limit(self, best: Floats, index: int, error: float, furthest: float) -> float:
+        """The end of a parameter's 95% profile-likelihood interval on the way to `furthest`."""
+        from scipy.optimize import brentq
+
+        lowest, reach = self.cost(best)[0], furthest - best[index]
+        critical = self._critical_root(best)
+
+        @cache
+        def excess(share: float) -> float:
+            """Nearly linear in the share of the way, so its root is found in few steps."""
+            if share == 0:
+                return -critical
+            bounds = self.bounds.copy()
+            bounds[index] = best[index] + share * reach
+            cost, _ = self._descend(best[:-1].clip(*bounds.T), bounds, tolerance=1e-2)
+            return float(np.sqrt(2 * max(cost - lowest, 0)) - critical)
+
+        if reach == 0:
+            return furthest
+        inner, outer = 0.0, min(1.2 * critical * error / abs(reach), 1)
+        while excess(outer) < 0:
+            if outer == 1:
+                return furthest
+            inner, outer = outer, min(2 * outer, 1)
+        return float(best[index] + reach * brentq(excess, inner, outer, rtol=0.01))
+
+    def _critical_root(self, best: Floats) -> float:
+        """The square root of the deviance at which a 95% interval ends: 1.96, given many trials.
+
+        A sharp observer is in doubt on few trials, and the others say little. There 1.96 covers
+        too seldom, so Student's t takes its place, with those trials as degrees of freedom.
+        """
+        from scipy.special import stdtrit
+
+        doubt = 4 * self.observer.weigh(best[:-1]).posterior.prod(axis=1)
+        freedom = doubt @ self.counts.sum(axis=1) - len(best)
+        return float(stdtrit(max(freedom, _FEWEST_DEGREES_OF_FREEDOM), 0.975))
+
+    def _answers(self, point: Floats) -> tuple[Floats, Floats]:
+        """Stimuli × readings, the probabilities; and parameters × stimuli, the first's slopes."""
+        evidence = self.observer.weigh(point[:-1])
+        belief, lapse_rate = evidence.posterior, point[-1]
+        along_solution = evidence.log_odds_gradient * ((1 - lapse_rate) * belief.prod(axis=1))
+        answer = with_lapses(belief, lapse_rate + 2 * _SMALLEST_PROBABILITY)
+        return answer, np.concatenate([along_solution, [0.5 - belief[:, 0]]])
+
+    def _information(self, point: Floats) -> Floats:
+        """Fisher's matrix."""
+        answer, slopes = self._answers(point)
+        return np.asarray(slopes * (self.counts.sum(axis=1) / answer.prod(axis=1)) @ slopes.T)
+
+    def _descend(
+        self, solution: Floats, bounds: Floats, tolerance: float = 1e-4
+    ) -> tuple[float, Floats]:
         from scipy.optimize import fmin_l_bfgs_b
 
-        # In units of about one standard error, L-BFGS-B needs far fewer steps.
-        unit = 1 / np.sqrt(1 + self.information(start).diagonal())
+        start = np.append(solution, _FIRST_LAPSE_RATE)
+        bounds = np.vstack([bounds, LAPSE_BOUNDS])
+        # In units of about one standard error, L-BFGS-B needs far fewer steps. They are powers
+        # of two, so that a point on a bound is exactly on it when scaled back.
+        unit = 2 ** -np.round(np.log2(0.01 + self._information(start).diagonal()) / 2)
 
         def scaled_cost(point: Floats) -> tuple[float, Floats]:
             cost, gradient = self.cost(point * unit)
             return cost, gradient * unit
 
-        bounds = [(low, high) for low, high in self.bounds / unit[:, None]]
+        scaled_bounds = [(low, high) for low, high in bounds / unit[:, None]]
         point, cost, _ = fmin_l_bfgs_b(
-            scaled_cost, start / unit, bounds=bounds, factr=1e4, pgtol=1e-4
+            scaled_cost, start / unit, bounds=scaled_bounds, factr=1e4, pgtol=tolerance
         )
-        return float(cost), np.clip(point * unit, *self.bounds.T)
+        return float(cost), np.clip(point * unit, *bounds.T)

@@ -1,29 +1,49 @@
 """Fits an observer's priors to a table of trials, with intervals and flags."""
 
 from abc import abstractmethod
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.bayes.inference import Floats, Indices
+from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import Observer
-from visavis_stimuli.bayes.optimise import Problem
+from visavis_stimuli.bayes.optimise import LAPSE_PRIOR_B, Problem, with_lapses
+from visavis_stimuli.bayes.population import pool_fits
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.bayes.table import distinct_rows, numbers, split_conditions
-from visavis_stimuli.fitted_model import Columns, Estimate, Fit, FittedModel, Parameter
+from visavis_stimuli.fitted_model import (
+    NOT_IDENTIFIABLE,
+    Columns,
+    Estimate,
+    Fit,
+    FittedModel,
+    ObserverFit,
+    Parameter,
+    PopulationFit,
+)
 from visavis_stimuli.paradigm import Conditions
 
-Flag = Literal["", "on a bound", "not identifiable"]
-
+GUESSING_ALPHA = 0.01
 MIN_TRIALS_PER_PARAMETER = 5
-"""With fewer, the standard errors behind the flags cannot be trusted."""
+"""With fewer, neither the test against guessing nor the standard errors can be trusted."""
+_UNDETERMINED_ERROR = 1000
 
 
 class PriorModel(FittedModel):
     """To an observer, a stimulus is an orientation and one more number: its variant."""
 
+    version = 2
+    method = (
+        "Each observer's priors were fitted by maximum likelihood under probability matching, with "
+        f"a share of random answers (the lapse rate) penalised by a Beta(1, {LAPSE_PRIOR_B}) "
+        "prior, and have 95% profile-likelihood intervals. An observer whom the model fitted no "
+        f"better than guessing at a fixed rate (likelihood ratio, p ≥ {GUESSING_ALPHA}) was given "
+        "no estimates. The population's mean and SD come from a random-effects model of each "
+        "parameter, with variance between subjects and between trials (Paule–Mandel; 95% "
+        "Hartung–Knapp and Q-profile intervals, widened where subjects agree more than their "
+        "trials allow)."
+    )
     unknowns: tuple[tuple[Parameter, Scale], ...]
     """In the order of the observer's solution."""
     starts: tuple[tuple[float, ...], ...]
@@ -60,18 +80,14 @@ class PriorModel(FittedModel):
         return self.observer(*stimuli).weigh(solution).posterior[which]
 
     def predict(self, fit: Fit, trials: Columns) -> Floats:
-        if not len(_orientations(trials)):
-            return np.empty(0)
-        return self.posterior(np.array(fit.solution), trials)[:, 0]
+        count = len(_orientations(trials))
+        if not count or fit.lapse_rate is None:
+            return np.full(count, np.nan)
+        return with_lapses(self.posterior(np.array(fit.solution), trials)[:, 0], fit.lapse_rate)
 
     def fit(
-        self,
-        trials: Columns,
-        outcome: NDArray[np.bool_],
-        subject: Indices,
-        resamples: int,
-        rng: np.random.Generator,
-    ) -> list[Fit]:
+        self, trials: Columns, outcome: NDArray[np.bool_], intervals: bool = True
+    ) -> list[ObserverFit]:
         orientation_deg, variant = _orientations(trials), self.variants(trials)
         if not len(outcome):
             raise ValueError("There are no trials to fit.")
@@ -81,77 +97,61 @@ class PriorModel(FittedModel):
         fits = []
         for condition, rows in split_conditions(trials, self.fitted_apart_by):
             stimuli, stimulus = distinct_rows([orientation_deg[rows], variant[rows]])
-            counts = _count(subject[rows], stimulus, outcome[rows])
-            fits.append(self._fit_counts(condition, stimuli, counts, resamples, rng))
+            answers = (outcome[rows], ~outcome[rows])
+            counts = np.column_stack([np.bincount(stimulus, given) for given in answers])
+            problem = Problem(self.observer(*stimuli), counts.astype(float), self.bounds)
+            fits.append(self._fit_one(condition, problem, set(stimuli[1].tolist()), intervals))
         return fits
 
-    def _fit_counts(
-        self,
-        condition: dict[str, float],
-        stimuli: list[Floats],
-        counts: Floats,
-        resamples: int,
-        rng: np.random.Generator,
-    ) -> Fit:
-        problem = Problem(self.observer(*stimuli), counts.sum(axis=0), self.bounds)
-        solution = problem.solve(np.array(self.starts, dtype=float))
-        refits = np.array(
-            [
-                self._refit(replace(problem, counts=resampled), solution)
-                for resampled in _resample(problem, solution, counts, resamples, rng)
-            ]
-        )
-        flags = self._flags(problem, solution, set(stimuli[1].tolist()))
-        estimates = {}
-        for index, (parameter, scale) in enumerate(self.unknowns):
-            value = float(solution[index])
-            low, high = scale.interval(value, refits[:, index]) if resamples else (None, None)
-            estimates[parameter.name] = Estimate(scale.report(value), low, high, flags[index])
-        return Fit(condition, int(counts.sum()), estimates, solution.tolist())
+    def pool(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
+        return pool_fits(self.unknowns, fits, intervals)
 
-    def _refit(self, problem: Problem, estimate: Floats) -> Floats:
-        refit = problem.solve([estimate])
-        if problem.information(refit).diagonal().all():
-            return refit
-        # At κ = 0 a direction has no slope, so the search stalls though a better one may exist.
-        return problem.solve(np.array(self.starts, dtype=float))
+    def _fit_one(
+        self, condition: dict[str, float], problem: Problem, variants: set[float], intervals: bool
+    ) -> ObserverFit:
+        best = self._best(problem)
+        trials, guessing_p = int(problem.counts.sum()), problem.guessing_p(best)
+        estimates = {each.name: Estimate(flag=NOT_IDENTIFIABLE) for each in self.parameters}
+        if guessing_p >= GUESSING_ALPHA or trials < MIN_TRIALS_PER_PARAMETER * len(estimates):
+            return ObserverFit(condition, trials, estimates, None, [], guessing_p, {})
 
-    def _flags(self, problem: Problem, solution: Floats, variants: set[float]) -> list[Flag]:
-        answers = problem.counts.sum(axis=0)
-        if not answers.all() or answers.sum() < MIN_TRIALS_PER_PARAMETER * len(solution):
-            return ["not identifiable"] * len(solution)
-        confounded = self.confounded(variants)
-        on_bound, errors = problem.on_bound(solution), problem.standard_errors(solution)
-        flags: list[Flag] = []
+        *solution, lapse_rate = best.tolist()
+        errors = self._identifiable_errors(problem, best, variants)
         for index, (parameter, scale) in enumerate(self.unknowns):
-            if parameter in confounded or errors[index] > scale.largest_error(solution[index]):
-                flags.append("not identifiable")
-            else:
-                flags.append("on a bound" if on_bound[index] else "")
-        return flags
+            if parameter.name not in errors:
+                continue
+            value, limits = solution[index], None
+            if intervals:
+                low, high = (
+                    problem.profile_limit(best, index, errors[parameter.name], furthest)
+                    for furthest in scale.reach(value)
+                )
+                limits = low, high
+            estimates[parameter.name] = scale.estimate(value, limits)
+        return ObserverFit(condition, trials, estimates, lapse_rate, solution, guessing_p, errors)
+
+    def _best(self, problem: Problem) -> Floats:
+        found = problem.solve(np.array(self.starts, dtype=float))
+        # A broad prior, and a sharp one with lapses, can be two peaks of the likelihood.
+        pairs = zip(self.unknowns, found[:-1], strict=True)
+        sharp = np.array([scale.sharpened(value) for (_, scale), value in pairs])
+        return min(found, problem.solve([sharp]), key=lambda point: problem.cost(point)[0])
+
+    def _identifiable_errors(
+        self, problem: Problem, best: Floats, variants: set[float]
+    ) -> dict[str, float]:
+        errors = problem.standard_errors(best)
+        # Too few orientations leave a ridge of equal fits. The search may stop at its tip, where
+        # a parameter looks pinned down; at a typical observer's values it cannot.
+        on_ridge = problem.standard_errors(np.array([*self.typical, 0])) > _UNDETERMINED_ERROR
+        return {
+            parameter.name: float(errors[index])
+            for index, (parameter, scale) in enumerate(self.unknowns)
+            if errors[index] <= scale.largest_error(best[index])
+            and not on_ridge[index]
+            and parameter not in self.confounded(variants)
+        }
 
 
 def _orientations(trials: Columns) -> Floats:
     return numbers(trials, "orientation_deg") % 360
-
-
-def _count(subject: Indices, stimulus: Indices, outcome: NDArray[np.bool_]) -> Floats:
-    """Subjects × stimuli × readings."""
-    subjects = np.unique(subject)
-    shape = (len(subjects), int(stimulus.max()) + 1, 2)
-    reading = np.where(outcome, 0, 1)
-    cell = np.ravel_multi_index((np.searchsorted(subjects, subject), stimulus, reading), shape)
-    return np.bincount(cell, minlength=int(np.prod(shape))).reshape(shape).astype(float)
-
-
-def _resample(
-    problem: Problem, solution: Floats, counts: Floats, resamples: int, rng: np.random.Generator
-) -> Floats:
-    """Resamples × stimuli × readings."""
-    subjects = len(counts)
-    if subjects > 1:
-        times_drawn = rng.multinomial(subjects, np.full(subjects, 1 / subjects), resamples)
-        return np.tensordot(times_drawn.astype(float), counts, 1)
-    shown = problem.counts.sum(axis=1).astype(int)
-    belief = problem.observer.weigh(solution).posterior
-    return rng.multinomial(shown, belief, (resamples, len(shown))).astype(float)

@@ -1,9 +1,11 @@
 """What fitting shares between the two experiments on strips."""
 
+import math
+
 from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import von_mises_per_degree
 from visavis_stimuli.bayes.prior_model import PriorModel
-from visavis_stimuli.bayes.scales import Direction
+from visavis_stimuli.bayes.scales import prior_sd
 from visavis_stimuli.fitted_model import Fit, Parameter
 from visavis_stimuli.paradigm import Conditions
 
@@ -18,7 +20,7 @@ def light_bias(published: str) -> Parameter:
 
 
 def light_sd(published: str) -> Parameter:
-    return Parameter("light_sd_deg", "Light prior SD", "deg", published, "shading_contrast")
+    return prior_sd("light_sd_deg", "Light prior SD", published, "shading_contrast")
 
 
 def contrast_factor(contrast: float) -> float:
@@ -33,5 +35,10 @@ class StripModel(PriorModel):
         return scaled
 
     def priors(self, fit: Fit, direction_deg: Floats) -> dict[str, Floats]:
+        direction, sd = self.parameters[:2]
+        if not fit.identifies(sd):
+            return {}
         bias, kappa = fit.solution[:2]
-        return {"Light": von_mises_per_degree(direction_deg, 90 + Direction().report(bias), kappa)}
+        if kappa > 0 and not fit.identifies(direction):
+            return {}
+        return {"Light": von_mises_per_degree(direction_deg, 90 + math.degrees(bias), kappa)}

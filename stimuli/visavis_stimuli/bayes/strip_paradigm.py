@@ -14,29 +14,29 @@ from visavis_stimuli.bayes.choice_paradigm import (
     SOURCE,
     ChoiceDesignT,
     ChoiceParadigm,
+    choice_texts,
     listed,
 )
 from visavis_stimuli.bayes.design import ChoiceDesign, Contrasts
 from visavis_stimuli.bayes.strip_model import USUAL_CONTRAST
 from visavis_stimuli.bayes.strip_picture import STRIP_PERIOD, Strips
-from visavis_stimuli.paradigm import Column, Conditions, GreyImage, Illustration
+from visavis_stimuli.paradigm import Column, Conditions, GreyImage
 
 StripsT = TypeVar("StripsT", bound=Strips)
 
 SHADING_CONTRAST = Column(
     "shading_contrast",
     "Shading contrast",
-    "How much lighter and darker than the flat strips the bevels are, as a share of its luminance.",
+    "How much lighter and darker the bevels are than the strips, as a share of the strips' "
+    "luminance.",
 )
 TEXTS = {
-    "instructions": "You will see a surface made of narrow and wide strips, turned to a different "
-    "angle each time. Say which strips seem to stand out towards you: the narrow ones or the wide "
-    f"ones.\n\n{HOW_TO_ANSWER}",
+    "instructions": "You will see a surface made of narrow and wide strips. Say which strips "
+    f"seem to stand out towards you: the narrow ones or the wide ones.\n\n{HOW_TO_ANSWER}",
     "question": "Which strips stood out towards you?",
-    "choice_narrow": "Narrow",
-    "choice_wide": "Wide",
-    "caption_narrow": "Narrow: a cut through a surface whose narrow strips stand out.",
-    "caption_wide": "Wide: a cut through a surface whose wide strips stand out.",
+    **choice_texts("Narrow", "Wide"),
+    "caption_narrow": "Narrow means this, seen edge on: the narrow strips stand out.",
+    "caption_wide": "Wide means this, seen edge on: the wide strips stand out.",
 }
 
 
@@ -57,17 +57,15 @@ class StripParadigm(ChoiceParadigm[ChoiceDesignT, StripsT]):
     image_px: int = IMAGE_PX
     background_grey: int = grey_level(strip_picture.BACKGROUND)
     outcome_label: str = "Narrow score"
+    mask_description: str = "blurred, thresholded noise"
     choices: tuple[str, ...] = ("narrow", "wide")
     texts: Mapping[str, str] = field(default_factory=TEXTS.copy)
 
     def draw_mask(self, geometry: StripsT, size_px: int) -> GreyImage:
         return strip_picture.draw_noise_mask(geometry["mask_seed"], size_px)
 
-    def illustrations(self, design: ChoiceDesignT) -> list[Illustration]:
-        return [
-            Illustration(strip_picture.draw_relief(choice == "narrow"), f"caption_{choice}")
-            for choice in self.choices
-        ]
+    def draw_reading(self, choice: str) -> GreyImage:
+        return strip_picture.draw_relief(choice == "narrow")
 
 
 def make_strips(conditions: Conditions, mask_seed: int, rng: np.random.Generator) -> Strips:
@@ -79,10 +77,10 @@ def make_strips(conditions: Conditions, mask_seed: int, rng: np.random.Generator
     }
 
 
-def describe_strips(design: StripDesign, shape: str) -> str:
+def describe_strips(design: StripDesign, shape: str, lines: str = "") -> str:
     return (
         f"Stimuli were {shape} strips, alternately narrow and wide, in a soft-edged circular "
         "aperture, at a random offset. The bevels between them were alternately bright and dark, "
-        f"at a contrast of {listed(design.shading_contrasts)}. Subjects reported whether the "
-        "narrow or the wide strips appeared raised."
+        f"at a Weber contrast of {listed(design.shading_contrasts)}.{lines} Subjects reported "
+        "whether the narrow or the wide strips appeared raised."
     )

@@ -47,8 +47,6 @@ def split_conditions(
             f"The table has {count} conditions of {' and '.join(present)}. "
             f"Each is fitted apart, and the limit is {MAX_CONDITIONS}."
         )
-    if count == 1:
-        return [({}, slice(None))]
     return [
         (dict(zip(present, map(float, row), strict=True)), which == index)
         for index, row in enumerate(zip(*rows, strict=True))

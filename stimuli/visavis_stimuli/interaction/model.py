@@ -6,7 +6,7 @@ import numpy as np
 
 from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import von_mises_per_degree
-from visavis_stimuli.bayes.scales import Concentration, Direction, Probability, kappa_of
+from visavis_stimuli.bayes.scales import Concentration, Direction, Probability, kappa_of, prior_sd
 from visavis_stimuli.bayes.strip_model import (
     NARROW_PRIOR,
     StripModel,
@@ -20,9 +20,7 @@ from visavis_stimuli.fitted_model import Columns, Fit, Parameter
 from visavis_stimuli.paradigm import Conditions
 
 LIGHT_BIAS = light_bias("10°")
-VIEWPOINT_SD = Parameter(
-    "viewpoint_sd_deg", "Viewpoint prior SD", "deg", "about 80°", "contour_contrast"
-)
+VIEWPOINT_SD = prior_sd("viewpoint_sd_deg", "Viewpoint prior SD", "about 80°", "contour_contrast")
 
 
 class InteractionModel(StripModel):
@@ -57,5 +55,7 @@ class InteractionModel(StripModel):
         return scaled
 
     def priors(self, fit: Fit, direction_deg: Floats) -> dict[str, Floats]:
-        viewpoint = von_mises_per_degree(direction_deg, 90, fit.solution[3])
-        return super().priors(fit, direction_deg) | {"Viewpoint": viewpoint}
+        priors = super().priors(fit, direction_deg)
+        if fit.identifies(VIEWPOINT_SD):
+            priors["Viewpoint"] = von_mises_per_degree(direction_deg, 90, fit.solution[3])
+        return priors

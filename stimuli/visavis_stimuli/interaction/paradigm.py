@@ -49,11 +49,12 @@ class Interaction(StripParadigm[InteractionDesign, LinedStrips]):
         return draw_lined(geometry, size_px)
 
     def describe_stimuli(self, design: InteractionDesign) -> str:
-        return (
-            f"{describe_strips(design, 'straight')} Dark lines crossed the strips, at a contrast "
-            f"of {listed(design.contour_contrasts)}, and stepped sideways at each bevel. Both "
-            "mirror images were shown."
+        lines = (
+            " Dark lines crossed the strips, at a Weber contrast of "
+            f"{listed(design.contour_contrasts)}, and stepped sideways at each bevel. Every "
+            "combination of contrasts made two figures, each the mirror image of the other."
         )
+        return describe_strips(design, "straight", lines)
 
 
 COLUMNS = (

@@ -7,17 +7,15 @@ import numpy as np
 from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import von_mises_per_degree
 from visavis_stimuli.bayes.prior_model import PriorModel
-from visavis_stimuli.bayes.scales import Concentration, Probability, Spread, kappa_of
+from visavis_stimuli.bayes.scales import Concentration, Probability, Spread, kappa_of, prior_sd
 from visavis_stimuli.bayes.table import numbers
 from visavis_stimuli.fitted_model import Columns, Fit, Parameter
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 from visavis_stimuli.viewpoint.observer import PatchObserver
 
-VIEWPOINT_SD = Parameter("viewpoint_sd_deg", "Viewpoint prior SD", "deg", "about 30°")
+VIEWPOINT_SD = prior_sd("viewpoint_sd_deg", "Viewpoint prior SD", "about 30°")
 CONVEX_PRIOR = Parameter("convex_prior", "Prior for a convex curvature", published="above 0.5")
-CONTOUR_SD = Parameter(
-    "contour_sd_deg", "Contour prior SD", "deg", "close to the lines of curvature"
-)
+CONTOUR_SD = prior_sd("contour_sd_deg", "Contour prior SD", "close to the lines of curvature")
 
 
 class ViewpointModel(PriorModel):
@@ -51,4 +49,6 @@ class ViewpointModel(PriorModel):
         return (CONTOUR_SD,) if variants == {BULGE_ANGLE_DEG["A"]} else ()
 
     def priors(self, fit: Fit, direction_deg: Floats) -> dict[str, Floats]:
+        if not fit.identifies(VIEWPOINT_SD):
+            return {}
         return {"Viewpoint": von_mises_per_degree(direction_deg, 90, fit.solution[0])}

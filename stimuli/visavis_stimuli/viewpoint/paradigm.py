@@ -11,23 +11,23 @@ from visavis_stimuli.bayes.choice_paradigm import (
     ORIENTATION,
     SOURCE,
     ChoiceParadigm,
+    choice_texts,
     listed,
 )
 from visavis_stimuli.bayes.design import ChoiceDesign, Repeats, distinct
-from visavis_stimuli.paradigm import Column, Conditions, Curve, GreyImage, Illustration, Preset
+from visavis_stimuli.paradigm import Column, Conditions, Curve, GreyImage, Preset
 from visavis_stimuli.viewpoint import picture
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 from visavis_stimuli.viewpoint.model import ViewpointModel
 from visavis_stimuli.viewpoint.picture import Drawing
 
 TEXTS = {
-    "instructions": "You will see four lines, as if drawn on a curved surface, turned to a "
-    "different angle each time. Say whether the surface seems shaped like part of an egg or like "
-    "a saddle. An egg, from outside or inside, curves the same way in every direction. A saddle "
-    f"curves one way along its length and the opposite way across it.\n\n{HOW_TO_ANSWER}",
+    "instructions": "You will see four lines, as if drawn on a curved surface. Say whether the "
+    "surface seems shaped like part of an egg or like a saddle. An egg, from outside or inside, "
+    "curves the same way in every direction. A saddle curves one way along its length and the "
+    f"opposite way across it.\n\n{HOW_TO_ANSWER}",
     "question": "Which shape did the surface have?",
-    "choice_egg": "Egg",
-    "choice_saddle": "Saddle",
+    **choice_texts("Egg", "Saddle"),
     "caption_egg": "Egg: cut lengthwise and crosswise, it curves the same way.",
     "caption_saddle": "Saddle: cut lengthwise and crosswise, it curves in opposite ways.",
 }
@@ -40,7 +40,7 @@ class ViewpointDesign(ChoiceDesign):
         min_length=1,
         max_length=3,
         title="Figures",
-        description="B looks more like an egg than A does, and C more like a saddle.",
+        description="The model calls B an egg more often than A, and C less often.",
     )
 
     def levels(self) -> dict[str, list[Any]]:
@@ -63,11 +63,8 @@ class Viewpoint(ChoiceParadigm[ViewpointDesign, Drawing]):
     def draw_mask(self, geometry: Drawing, size_px: int) -> GreyImage:
         return picture.draw_line_mask(geometry["mask_seed"], size_px)
 
-    def illustrations(self, design: ViewpointDesign) -> list[Illustration]:
-        return [
-            Illustration(picture.draw_cuts(choice == "egg"), f"caption_{choice}")
-            for choice in self.choices
-        ]
+    def draw_reading(self, choice: str) -> GreyImage:
+        return picture.draw_cuts(choice == "egg")
 
     def describe_stimuli(self, design: ViewpointDesign) -> str:
         angles = listed(f"{BULGE_ANGLE_DEG[name]}° (figure {name})" for name in design.figures)
@@ -95,6 +92,7 @@ PARADIGM = Viewpoint(
     curves=(Curve("orientation_deg", split_by=("figure",)),),
     condition_columns=("orientation_deg", "figure"),
     texts=TEXTS,
+    mask_description=f"{picture.MASK_DRAWINGS} overlaid drawings",
     choices=("egg", "saddle"),
     fitted_model=ViewpointModel(),
 )

@@ -14,14 +14,13 @@ each_paradigm = pytest.mark.parametrize(
 )
 
 
-def fit(paradigm, stimuli, answers):
+def fit(paradigm, stimuli, answers, intervals=False):
     trials = {
         column.name: np.array([stimulus.conditions[column.name] for stimulus in stimuli])
         for column in paradigm.columns
     }
     outcome = np.array(list(map(paradigm.score, (s.geometry for s in stimuli), answers)))
-    subject = np.zeros(len(outcome), int)
-    return paradigm.fitted_model.fit(trials, outcome, subject, 0, np.random.default_rng(0))
+    return paradigm.fitted_model.fit(trials, outcome, intervals)
 
 
 @pytest.mark.parametrize(
@@ -72,9 +71,10 @@ def test_practice_goes_evenly_round_the_circle():
 )
 def test_the_model_subject_has_the_chapters_priors(paradigm, repeats, expected):
     trials = list(make_sequence(paradigm, paradigm.design_type(repeats=repeats), 1, 1))
-    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials])
-    values = {name: found.estimates[name].value for name in expected}
-    assert values == pytest.approx(expected, rel=0.12, abs=4)
+    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials], True)
+    for name, value in expected.items():
+        estimate = found.estimates[name]
+        assert value - 20 < estimate.low < value < estimate.high < value + 20
 
 
 def test_the_map_model_always_gives_the_more_probable_reading():
@@ -121,9 +121,27 @@ def test_the_description_follows_the_settings():
         figures=["C"], orientation_step_deg=30, image_ms=250, mask_ms=0, decision_rule="MAP"
     )
     text = VIEWPOINT.describe(design)
-    for phrase in ("120° (figure C)", "12 orientations", "48 trials", "250 ms", "by MAP"):
+    for phrase in ("120° (figure C)", "12 orientations", "4 times", "250 ms", "(MAP)"):
         assert phrase in text
-    assert "mask" not in text
+    # The Methods give the counts of the session in a sentence of their own.
+    for phrase in ("mask", "48", "block", "practice", "feedback"):
+        assert phrase not in text
+
+
+@each_paradigm
+def test_the_instructions_show_a_trials_figure_unnamed_and_say_which_key_is_which(paradigm):
+    design, texts = paradigm.presets[-1].design, paradigm.texts
+    example, *readings = paradigm.illustrations(design)
+    trial = next(make_sequence(paradigm, paradigm.presets[0].design, 1, 1)).stimulus.geometry
+    greys = [
+        np.percentile(each, [1, 50, 99]) for each in (example.image, paradigm.draw(trial, 512))
+    ]
+    assert greys[0] == pytest.approx(greys[1], abs=5)
+    assert not any(choice in texts[example.caption_key].lower() for choice in paradigm.choices)
+    assert [each.caption_key for each in readings] == [f"caption_{c}" for c in paradigm.choices]
+    first, second = (texts[f"choice_{choice}"] for choice in paradigm.choices)
+    assert f"left arrow key ({{first}}) for {first}" in texts["keys"]
+    assert f"right arrow key ({{second}}) for {second}" in texts["keys"]
 
 
 @each_paradigm

@@ -3,8 +3,10 @@ import json
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from visavis_stimuli.bayes.scales import kappa_of
+from visavis_stimuli.fitted_model import Estimate
 from visavis_stimuli.interaction.model import InteractionModel
 from visavis_stimuli.light.model import LightModel
 from visavis_stimuli.viewpoint.model import ViewpointModel
@@ -25,9 +27,8 @@ def answers(model, trials, solution=None, seed=0):
     return np.random.default_rng(seed).random(len(probability)) < probability
 
 
-def fit_all(model, trials, outcome, resamples=0, subject=None):
-    subject = np.zeros(len(outcome), int) if subject is None else subject
-    fits = model.fit(trials, outcome, subject, resamples, np.random.default_rng(0))
+def fit_all(model, trials, outcome, intervals=False):
+    fits = model.fit(trials, outcome, intervals)
     json.dumps([dataclasses.asdict(fit) for fit in fits], allow_nan=False)
     return fits
 
@@ -60,39 +61,31 @@ def test_known_priors_are_recovered(model, solution, expected):
     assert all(estimate.low is estimate.high is None for estimate in found.values())
 
 
-@pytest.mark.parametrize(
-    ("model", "repeats", "name"),
-    [
-        (LIGHT, 10, "light_bias_deg"),
-        (VIEWPOINT, 4, "viewpoint_sd_deg"),
-        (INTERACTION, 10, "light_sd_deg"),
-    ],
-)
-def test_an_interval_is_as_wide_as_the_scatter_of_repeated_sessions(model, repeats, name):
+@pytest.mark.parametrize(("model", "repeats"), [(LIGHT, 10), (VIEWPOINT, 4)])
+def test_an_interval_ends_where_a_plain_search_finds_the_deviance_at_its_limit(model, repeats):
     trials = table(model, repeats)
-    sessions = [answers(model, trials, seed=seed) for seed in range(50)]
-    scatter = np.std([estimates(model, trials, outcome)[name].value for outcome in sessions])
-    found = estimates(model, trials, sessions[0], 150)[name]
-    assert found.low < found.value < found.high
-    assert found.high - found.low == pytest.approx(2 * 1.96 * scatter, rel=0.35)
+    outcome = answers(model, trials)
+    (fit,) = fit_all(model, trials, outcome, True)
+    index, name = next((at, p.name) for at, p in enumerate(model.parameters) if "_sd_" in p.name)
+
+    def deviance(point):
+        lapse = point[-1]
+        rate = lapse / 2 + (1 - lapse) * model.posterior(point[:-1], trials)[:, 0]
+        return -2 * (np.log(np.where(outcome, rate, 1 - rate)).sum() + 19 * np.log(1 - lapse))
+
+    best = np.array([*fit.solution, fit.lapse_rate])
+    for sd_deg in (fit.estimates[name].low, fit.estimates[name].high):
+        bounds = [*model.bounds.tolist(), (0, 0.5)]
+        bounds[index] = (kappa_of(sd_deg),) * 2
+        rise = minimize(deviance, best, bounds=bounds).fun - deviance(best)
+        assert rise == pytest.approx(3.9, abs=0.1)
 
 
 def test_the_interval_of_a_light_from_below_is_an_arc_across_the_wrap():
     trials = table(LIGHT, 10)
-    bias = estimates(LIGHT, trials, answers(LIGHT, trials, (np.pi, 2, 0.5)), 60)["light_bias_deg"]
+    bias = estimates(LIGHT, trials, answers(LIGHT, trials, (np.pi, 2, 0.5)), True)["light_bias_deg"]
     assert 170 < abs(bias.value) <= 180
     assert bias.value - 15 < bias.low < bias.value < bias.high < bias.value + 15
-
-
-def test_pooled_intervals_show_the_differences_between_subjects():
-    one, trials = table(LIGHT, 40), table(LIGHT, 240)
-    biases = np.radians([-30, -10, 10, 30, 50, 70])
-    outcome = np.concatenate([answers(LIGHT, one, (bias, 2, 0.5)) for bias in biases])
-    subject = np.repeat([3, 8, 9, 20, 21, 500], len(outcome) // 6)
-    pooled = estimates(LIGHT, trials, outcome, 60, subject)["light_bias_deg"]
-    as_one = estimates(LIGHT, trials, outcome, 60)["light_bias_deg"]
-    assert pooled.value == as_one.value
-    assert pooled.high - pooled.low > 5 * (as_one.high - as_one.low)
 
 
 @each_model
@@ -115,12 +108,6 @@ def test_each_pair_of_contrasts_is_fitted_apart():
     assert [fit.estimates["light_sd_deg"].value for fit in fits] == pytest.approx([60, 40], abs=4)
 
 
-def test_a_single_pair_of_contrasts_is_no_condition():
-    trials = table(INTERACTION, 2, shading_contrast=[0.8], contour_contrast=[0.8])
-    (fit,) = fit_all(INTERACTION, trials, answers(INTERACTION, trials))
-    assert fit.condition == {}
-
-
 def test_figures_are_read_in_any_case_and_default_to_a():
     trials = table(VIEWPOINT, 10)
     outcome = answers(VIEWPOINT, trials)
@@ -141,28 +128,59 @@ def test_one_handedness_cannot_separate_the_two_priors():
     assert "narrow_prior" not in found
 
 
-def test_answers_that_ignore_orientation_give_no_light_direction():
+@each_model
+@pytest.mark.parametrize("rate", [0.5, 0.8])
+def test_someone_who_tosses_a_coin_has_no_estimates(model, rate):
+    trials, rng = table(model, 4), np.random.default_rng(0)
+    for _ in range(12):
+        (fit,) = fit_all(model, trials, rng.random(len(trials["orientation_deg"])) < rate, True)
+        assert set(fit.estimates.values()) == {Estimate(None, None, None, "not identifiable")}
+        assert model.priors(fit, np.arange(360.0)) == {}
+        assert np.isnan(model.predict(fit, trials)).all()
+
+
+def test_perfectly_consistent_answers_give_an_upper_limit_for_the_sd():
     trials = table(LIGHT, 10)
-    found = estimates(LIGHT, trials, np.arange(240) < 120, 20)
-    assert flags(found) == {"light_bias_deg": "not identifiable", "light_sd_deg": "on a bound"}
-    assert found["light_sd_deg"].value is None
-
-    coins = [answers(LIGHT, trials, (0, 0, 0.5), seed) for seed in range(30)]
-    assert sum("light_bias_deg" in flags(estimates(LIGHT, trials, coin)) for coin in coins) >= 28
-
-
-def test_perfectly_consistent_answers_put_the_sd_on_its_bound():
-    trials = table(LIGHT, 10)
-    found = estimates(LIGHT, trials, np.cos(np.radians(trials["orientation_deg"] - 25)) > 0)
-    assert flags(found) == {"light_sd_deg": "on a bound"}
+    found = estimates(LIGHT, trials, np.cos(np.radians(trials["orientation_deg"] - 25)) > 0, True)
+    assert flags(found) == {"light_sd_deg": "8.1° or less"}
+    assert found["light_sd_deg"].low == 0
+    assert 8.1 < found["light_sd_deg"].high < 12
     assert found["light_bias_deg"].value == pytest.approx(25, abs=7.5)
+
+
+def test_a_prior_that_plays_no_part_is_no_preference():
+    trials = table(INTERACTION, 10)
+    sessions = [answers(INTERACTION, trials, (0.2, 2, 0.5, 0), seed) for seed in range(6)]
+    found = [estimates(INTERACTION, trials, each, True)["viewpoint_sd_deg"] for each in sessions]
+    flat = [each for each in found if each.flag]
+    assert {(each.flag, each.value, each.high) for each in flat} == {("no preference", None, None)}
+    assert all(each.low > 80 for each in found)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_slip_leaves_a_sharp_observer_sharp(seed):
+    trials = table(LIGHT, 10)
+    outcome = answers(LIGHT, trials, (np.radians(25), kappa_of(10), 0.5), seed)
+    (careful,) = fit_all(LIGHT, trials, outcome)
+    outcome[2] = False  # At 30°, straight into the light.
+    (slipped,) = fit_all(LIGHT, trials, outcome)
+    sd_deg = [fit.estimates["light_sd_deg"].value for fit in (careful, slipped)]
+    assert sd_deg[1] < 1.08 * sd_deg[0]
+    assert careful.lapse_rate == 0
+    assert 0 < slipped.lapse_rate == pytest.approx(2 / 240, abs=0.01)
+
+
+def test_two_orientations_cannot_give_the_light_or_its_sd():
+    trials = table(LIGHT, 100, orientation_deg=[0.0, 180])
+    found = estimates(LIGHT, trials, answers(LIGHT, trials))
+    assert flags(found).keys() >= {"light_bias_deg", "light_sd_deg"}
 
 
 @each_model
 @pytest.mark.parametrize("answer", [True, False])
 def test_constant_answers_are_no_finding(model, answer):
     trials = table(model, 4)
-    found = estimates(model, trials, np.full(len(trials["orientation_deg"]), answer), 5)
+    found = estimates(model, trials, np.full(len(trials["orientation_deg"]), answer), True)
     assert {estimate.flag for estimate in found.values()} == {"not identifiable"}
 
 
@@ -173,7 +191,7 @@ def test_a_handful_of_trials_is_no_finding(model, count):
     for seed in range(4):
         rows = np.random.default_rng(seed).choice(len(everything["orientation_deg"]), count)
         trials = {name: values[rows] for name, values in everything.items()}
-        found = estimates(model, trials, answers(model, trials, seed=seed), 2)
+        found = estimates(model, trials, answers(model, trials, seed=seed), True)
         assert flags(found).keys() == found.keys()
 
 

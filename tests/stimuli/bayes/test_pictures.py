@@ -156,7 +156,7 @@ def test_someone_who_expects_light_from_the_left_is_fitted_a_positive_bias():
     narrow = evidence + rng.logistic(0, 0.3, len(evidence)) > 0
 
     trials = {"orientation_deg": np.tile(orientations, 100)}
-    (fit,) = LIGHT.fitted_model.fit(trials, narrow, np.zeros(len(narrow), int), 0, rng)
+    (fit,) = LIGHT.fitted_model.fit(trials, narrow)
     assert fit.estimates["light_bias_deg"].value == pytest.approx(30, abs=4)
     density = LIGHT.fitted_model.priors(fit, np.arange(360.0))["Light"]
     assert density.argmax() == pytest.approx(120, abs=4)

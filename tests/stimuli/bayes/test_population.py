@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.prior_coverage import make_bank, pooled_coverage, session, single_coverage
+from visavis_stimuli.bayes.population import Sample
+from visavis_stimuli.fitted_model import Estimate
+from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
+
+MODEL, TRIALS = LIGHT.fitted_model, session(LIGHT)
+
+
+@pytest.fixture(scope="module")
+def bank():
+    return make_bank(LIGHT, 150)
+
+
+def fitted(solution, seed=0):
+    rate = MODEL.posterior(np.array(solution), TRIALS)[:, 0]
+    return MODEL.fit(TRIALS, np.random.default_rng(seed).random(len(rate)) < rate, False)[0]
+
+
+def test_one_observers_intervals_cover(bank):
+    assert 0.92 <= np.mean(single_coverage(bank)) <= 0.995
+
+
+@pytest.mark.parametrize("subjects", [2, 3, 6, 12])
+def test_the_populations_intervals_cover(bank, subjects):
+    means, spreads = pooled_coverage(bank, subjects, 200)
+    assert 0.92 <= np.mean(means) <= 0.995
+    assert 0.92 <= np.mean(spreads) <= 0.995
+
+
+def test_with_equal_noise_the_model_has_the_textbook_answers():
+    scores, noise = np.array([1.0, 4, 2, 8, 5]), 0.5
+    sample = Sample(scores, np.full(5, noise))
+    spread = sample.spread()
+    assert spread**2 == pytest.approx(scores.var(ddof=1) - noise, rel=1e-4)
+    high = stats.ttest_1samp(scores, 0).confidence_interval().high
+    assert sample.mean(spread) + sample.mean_margin(spread) == pytest.approx(high, rel=1e-4)
+    total = 4 * scores.var(ddof=1) / stats.chi2.ppf([0.975, 0.025], 4)
+    assert sample.spread_limits() == pytest.approx(np.sqrt(total - noise), rel=1e-4)
+
+
+def test_guessers_change_nothing(bank):
+    guessers = [fitted((0, 0, 0.5), seed) for seed in range(2)]
+    assert MODEL.pool([*bank.fits[:4], *guessers]) == MODEL.pool(bank.fits[:4])
+    nobody = MODEL.pool(guessers)
+    assert set(nobody.estimates.values()) == {Estimate(flag="not identifiable")}
+    assert set(nobody.subjects.values()) == {0}
+
+
+def test_one_subject_gives_no_interval_for_the_population(bank):
+    pool = MODEL.pool(bank.fits[:1])
+    for name, own in bank.fits[0].estimates.items():
+        assert pool.estimates[name] == Estimate(pytest.approx(own.value))
+        assert pool.spreads[name] == Estimate()
+
+
+def test_subjects_who_differ_in_direction_do_not_widen_the_prior():
+    pool = MODEL.pool([fitted((np.radians(bias), 8, 0.5), bias) for bias in range(0, 120, 20)])
+    assert pool.estimates["light_sd_deg"].value == pytest.approx(np.degrees(8**-0.5), abs=3)
+    assert pool.spreads["light_bias_deg"].value == pytest.approx(37.4, abs=4)
+
+
+def test_directions_either_side_of_straight_down_average_to_straight_down():
+    fits = [fitted((np.radians(bias), 4, 0.5)) for bias in (165, -165, 170, -170)]
+    pool = MODEL.pool(fits)
+    assert abs(pool.estimates["light_bias_deg"].value) > 172
+    assert pool.spreads["light_bias_deg"].value < 20
+
+
+def test_no_limit_is_an_impossible_number():
+    pool = MODEL.pool([fitted((0, 1, 0.15)), fitted((2, 30, 0.85))])
+    direction, sd, prior = pool.estimates.values()
+    assert direction.high - direction.low == pytest.approx(360)
+    assert (sd.low, sd.high, prior.low, prior.high) == (0, None, 0, 1)
+    assert pool.spreads["narrow_prior"].high == 0.5
+
+
+def test_subjects_who_are_all_on_a_bound_put_the_population_there():
+    (sharp,) = MODEL.fit(TRIALS, np.cos(np.radians(TRIALS["orientation_deg"] - 25)) > 0)
+    pool = MODEL.pool([sharp, replace(sharp, trials=200), sharp])
+    assert pool.estimates["light_sd_deg"].flag == "8.1° or less"
+    assert pool.spreads["light_sd_deg"] == Estimate()
