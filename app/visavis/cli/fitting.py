@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from visavis.cli.analysis import out_option, who_option, write_results
+from visavis.cli.analysis import (
+    each_subject_option,
+    out_option,
+    who_option,
+    width_option,
+    write_results,
+)
 from visavis.cli.shared import EXISTING_FILE, follow, json_option, print_json, print_table, say
 from visavis.errors import Refused
 
 if TYPE_CHECKING:
+    from visavis.figures.charts import Width
     from visavis.lab.results.dataset import Who
 
 
@@ -20,6 +27,8 @@ if TYPE_CHECKING:
 @json_option
 @out_option
 @who_option
+@width_option
+@each_subject_option
 @click.option(
     "--resamples",
     type=click.IntRange(0, 10_000),
@@ -27,7 +36,14 @@ if TYPE_CHECKING:
     help="0 leaves out the intervals. They need no resampling, so other numbers are all alike.",
 )
 def fit(
-    paradigm: str, file: Path, as_json: bool, out: Path | None, who: "Who | None", resamples: int
+    paradigm: str,
+    file: Path,
+    as_json: bool,
+    out: Path | None,
+    who: "Who | None",
+    width: "Width",
+    each_subject: bool,
+    resamples: int,
 ) -> None:
     """Fit the priors of PARADIGM's Bayesian observer to each subject of a table."""
     from visavis.lab.results import priors
@@ -55,4 +71,7 @@ def fit(
         print_json({"included": dataset.included, "fits": own, "pooled": pooled})
     else:
         print_table(priors.readable_table(dataset, fitted))
-    write_results(Results([dataset], fitted=fitted, with_agreement=False), out)
+    results = Results(
+        [dataset], singles=each_subject, fitted=fitted, with_agreement=False, width=width
+    )
+    write_results(results, out)

@@ -42,7 +42,8 @@ class PriorModel(FittedModel):
         "no estimates. The population's mean and SD come from a random-effects model of each "
         "parameter, with variance between subjects and between trials (Paule–Mandel; 95% "
         "Hartung–Knapp and Q-profile intervals, widened where subjects agree more than their "
-        "trials allow)."
+        "trials allow). Priors on direction were von Mises, with SD 1/√κ, and were averaged as "
+        "log(1 + κ); probabilities were averaged as logits, and any other SD as its reciprocal."
     )
     unknowns: tuple[tuple[Parameter, Scale], ...]
     """In the order of the observer's solution."""

@@ -14,13 +14,13 @@ each_paradigm = pytest.mark.parametrize(
 )
 
 
-def fit(paradigm, stimuli, answers, intervals=False):
+def fit(paradigm, stimuli, answers):
     trials = {
         column.name: np.array([stimulus.conditions[column.name] for stimulus in stimuli])
         for column in paradigm.columns
     }
     outcome = np.array(list(map(paradigm.score, (s.geometry for s in stimuli), answers)))
-    return paradigm.fitted_model.fit(trials, outcome, intervals)
+    return paradigm.fitted_model.fit(trials, outcome, intervals=False)
 
 
 @pytest.mark.parametrize(
@@ -70,11 +70,10 @@ def test_practice_goes_evenly_round_the_circle():
     ],
 )
 def test_the_model_subject_has_the_chapters_priors(paradigm, repeats, expected):
-    trials = list(make_sequence(paradigm, paradigm.design_type(repeats=repeats), 1, 1))
-    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials], True)
-    for name, value in expected.items():
-        estimate = found.estimates[name]
-        assert value - 20 < estimate.low < value < estimate.high < value + 20
+    trials = list(make_sequence(paradigm, paradigm.design_type(repeats=repeats), 2, 1))
+    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials])
+    values = {name: found.estimates[name].value for name in expected}
+    assert values == pytest.approx(expected, rel=0.12, abs=4)
 
 
 def test_the_map_model_always_gives_the_more_probable_reading():

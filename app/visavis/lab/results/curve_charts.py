@@ -97,7 +97,8 @@ def fitted_curve(dataset: Dataset, measured: Measured, fits: Sequence[Fit]) -> S
     covering = [
         fit
         for fit in fits
-        if all(measured.split.get(name, value) == value for name, value in fit.condition.items())
+        if fit.solution
+        and all(measured.split.get(name, value) == value for name, value in fit.condition.items())
     ]
     if not (model and len(covering) == 1 and measured.subjects and measured.measure == "rate"):
         return None

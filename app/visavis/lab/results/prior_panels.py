@@ -1,15 +1,16 @@
 """The panels of the priors' figure: each prior over direction, then the parameters."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from visavis.analysis.trials import MODEL, Floats
+from visavis.analysis.trials import Floats
 from visavis.figures.charts import Panel, Series, Style
-from visavis.lab.results.dataset import Dataset
-from visavis_stimuli.fitted_model import Fit, FittedModel, Parameter
+from visavis.lab.results.dataset import Dataset, count_of
+from visavis_stimuli.fitted_model import Fit, FittedModel, Parameter, PopulationFit
 
 _DIRECTIONS = 361
 
@@ -32,7 +33,7 @@ class _Line:
 class PriorPanels:
     dataset: Dataset
     model: FittedModel
-    pooled: Sequence[Fit]
+    pooled: Sequence[PopulationFit]
     subjects: Sequence[Fit]
     models: Mapping[str, Sequence[Fit]]
     singles: bool
@@ -49,6 +50,11 @@ class PriorPanels:
             said.append(f"Polar panels: each prior's density per degree of direction, {whose}.")
         if self._parameter_panels:
             said.append(self._say_parameter_panels())
+        if counts := {count for pool in self.pooled for count in pool.subjects.values() if count}:
+            fewest = f"{min(counts):,} to " if len(counts) > 1 else ""
+            said.append(
+                f"Each mean is of {fewest}{count_of(max(counts), self.dataset.subject_noun)}."
+            )
         for parameter, panel in self._parameter_panels.items():
             top = parameter.plotted_up_to
             drawn = [
@@ -56,8 +62,8 @@ class PriorPanels:
             ]
             if top in np.concatenate(drawn):
                 said.append(
-                    f"{parameter.label}: anything above {top:g} {parameter.unit}, "
-                    "or no preference, is drawn at that value."
+                    f"{parameter.label}: points and bars above {top:g} {parameter.unit}, "
+                    "as with no preference, are cut there or at the panel's top."
                 )
         return " ".join(said)
 
@@ -72,7 +78,7 @@ class PriorPanels:
             return lines
         of_models = [(name, fit) for name, own in self.models.items() for fit in own]
         for group, (name, fit) in enumerate(of_models):
-            parts = ("Model" if name == MODEL else name, say(fit.condition))
+            parts = (self.dataset.model_label(name), say(fit.condition))
             lines.append(_Line(fit, ": ".join(filter(None, parts)), True, group))
         return lines
 
@@ -109,40 +115,52 @@ class PriorPanels:
         what = (
             "the population's mean in each condition"
             if len(self.pooled) > 1
-            else "each subject's estimate, in rising order, and the population's mean"
+            else "each subject's estimate, in rising order, then the population's mean"
         )
         return f"Other panels: {what}. Bars are 95% intervals."
 
     def _by_subject(self, parameter: Parameter) -> Panel | None:
         own = _points(parameter, self.subjects)
-        if not len(own):
-            return None
-        own = own[own[:, 0].argsort()]
         count = len(own)
-        series = [_marks("Each subject", np.arange(1.0, count + 1), own, group=2)]
-        if count > 1:
-            place = np.array([count + max(1, count / 12)])
-            mean = _points(parameter, self.pooled)
-            series.append(_marks("Population mean", place, mean, group=0))
-        x_label = f"{self.dataset.subjects_label}, in order"
-        return Panel(x_label, parameter_label(parameter), series, x_ticks=[])
+        if not count:
+            return None
+        value, low, high = own[own[:, 0].argsort()].T
+        ranks = np.arange(1.0, count + 1)
+        series = [
+            Series("Each subject", "subjects", ranks, value, low, high, group=2, joined=False),
+            _mean_at(count + max(1, count / 12), parameter, self._lines[0]),
+        ]
+        return _panel(f"{self.dataset.subjects_label}, in order", parameter, series, [])
 
     def _against_condition(self, parameter: Parameter) -> Panel | None:
         against = parameter.plotted_against
         if against is None or len({fit.condition.get(against) for fit in self.pooled}) < 2:
             return None
-        series = list(self._lines_along(parameter, against))
-        ticks = sorted({fit.condition[against] for fit in self.pooled})
-        label = self.dataset.axis_label(against)
-        return Panel(label, parameter_label(parameter), series, "", "from zero", ticks)
-
-    def _lines_along(self, parameter: Parameter, against: str) -> Iterator[Series]:
-        """Each condition's mean in that condition's colour, as in the polar panels."""
+        alike: dict[tuple[float, ...], list[Series]] = {}
         for line in self._lines:
             if line.fit.identifies(parameter):
-                place = np.array([line.fit.condition[against]])
-                point = _points(parameter, [line.fit])
-                yield _marks(line.label, place, point, group=line.group)
+                others = dict(line.fit.condition)
+                mean = _mean_at(others.pop(against), parameter, line)
+                alike.setdefault(tuple(others.values()), []).append(mean)
+        series = []
+        for means in alike.values():
+            x, y = np.hstack([(each.x, each.y) for each in means])
+            series += [*means, Series("Conditions otherwise alike", "chance", x, y)]
+        ticks = sorted({fit.condition[against] for fit in self.pooled})
+        return _panel(self.dataset.axis_label(against), parameter, series, ticks)
+
+
+def _panel(x_label: str, parameter: Parameter, series: list[Series], ticks: list[float]) -> Panel:
+    # On an axis from zero a bar with no upper end runs off the top, and flattens nothing.
+    y_axis: Literal["free", "from zero"] = (
+        "free" if np.isinf(parameter.plotted_up_to) else "from zero"
+    )
+    return Panel(x_label, parameter_label(parameter), series, y_axis=y_axis, x_ticks=ticks)
+
+
+def _mean_at(x: float, parameter: Parameter, line: _Line) -> Series:
+    value, low, high = _points(parameter, [line.fit]).T
+    return Series(line.label, "subjects", np.array([x]), value, low, high, line.group)
 
 
 def _points(parameter: Parameter, fits: Sequence[Fit]) -> Floats:
@@ -155,8 +173,3 @@ def _points(parameter: Parameter, fits: Sequence[Fit]) -> Floats:
             value, low, high = (np.inf if each is None else each for each in numbers)
             points.append([value, np.nan, np.nan] if estimate.low is None else [value, low, high])
     return np.minimum(points, parameter.plotted_up_to)
-
-
-def _marks(label: str, x: Floats, points: Floats, group: int) -> Series:
-    value, low, high = points.T
-    return Series(label, "subjects", x, value, low, high, group, joined=False)

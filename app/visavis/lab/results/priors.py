@@ -17,6 +17,8 @@ from visavis_stimuli.fitted_model import (
     PopulationFit,
 )
 
+Record = dict[str, Cell]
+
 _MAX_NAMES = 10
 METHOD = (
     "A parameter that an observer's answers cannot identify has no value, and is left out of the "
@@ -76,34 +78,41 @@ def numbers_table(dataset: Dataset, fits: Mapping[str, Sequence[Fit]]) -> Table:
     records = [{"subject": name} | _numbers(fit) for name, own in fits.items() for fit in own]
     names = list(dict.fromkeys(name for record in records for name in record))
     headings = [Heading(name, name, "" if name == "subject" else ".4g") for name in names]
-    rows = [[record.get(name) for name in names] for record in records]
-    return Table("Fitted parameters, as numbers", headings, rows, _method(dataset))
+    return _table("Fitted parameters, as numbers", headings, records, _method(dataset))
 
 
 def readable_table(dataset: Dataset, priors: Priors) -> Table:
     parameters = model_of(dataset).parameters
+    every_fit = [fit for own in priors.by_observer.values() for fit in own]
+    conditions = list(every_fit[0].condition) if every_fit else []
     headings = [
         Heading("subject", "Observer"),
+        *(Heading(name, dataset.axis_label(name), "g") for name in conditions),
         Heading("trials", "Trials", ","),
         *(Heading(each.name, parameter_label(each)) for each in parameters),
         Heading("lapse_rate", "Lapse rate", ".3f"),
     ]
-    rows: list[list[Cell]] = [
-        ["The source reports", None, *(each.published for each in parameters), None]
-    ]
+    published = {each.name: each.published for each in parameters}
+    records: list[Record] = [{"subject": "The source reports", **published}]
+    label = dataset.subjects_label
     for pool in priors.pooled:
-        rows += _population_rows(dataset, pool)
+        counts = {name: f"{count:,}" for name, count in pool.subjects.items()}
+        spreads = _in_words(parameters, pool.spreads)
+        records += [
+            _readable(f"{label}, mean", pool, parameters),
+            {"subject": f"{label}, SD between them", **pool.condition, **spreads},
+            {"subject": f"{label}, number pooled", **pool.condition, **counts},
+        ]
     for name, own in priors.by_observer.items():
-        for fit in own:
-            cells = [_say(each, fit.estimates[each.name]) for each in parameters]
-            rows.append([_in_condition(dataset, name, fit), fit.trials, *cells, fit.lapse_rate])
-    rows += [[name, None, *["fit failed"] * len(parameters), None] for name in priors.failures]
+        records += [_readable(name, fit, parameters) for fit in own]
+    for name in priors.failures:
+        records.append({"subject": name, **dict.fromkeys(published, "fit failed")})
     note = [
         _method(dataset),
         *_caveats(dataset, priors),
-        "The source's SDs come from another likelihood, and compare only roughly.",
+        "An SD depends on the model's likelihood, so it compares only roughly with the source's.",
     ]
-    return Table("Fitted parameters", headings, rows, " ".join(note))
+    return _table("Fitted parameters", headings, records, " ".join(note))
 
 
 def priors_chart(dataset: Dataset, priors: Priors, singles: bool) -> Chart | None:
@@ -121,7 +130,7 @@ def priors_chart(dataset: Dataset, priors: Priors, singles: bool) -> Chart | Non
     if not drawing.panels:
         return None
     caption = " ".join([drawing.caption(), METHOD, *_caveats(dataset, priors)])
-    columns = 2 if len(drawing.panels) == 4 else min(len(drawing.panels), 3)
+    columns = min(len(drawing.panels), 2)
     return Chart("Fitted priors", dataset.included, caption, drawing.panels, columns)
 
 
@@ -141,8 +150,8 @@ def _of_kind(
     return {name: own for name, own in by_observer.items() if is_model[name] == models}
 
 
-def _numbers(fit: Fit) -> dict[str, Cell]:
-    numbers: dict[str, Cell] = {**fit.condition, "trials": fit.trials}
+def _numbers(fit: Fit) -> Record:
+    numbers: Record = {**fit.condition, "trials": fit.trials}
     for name, estimate in fit.estimates.items():
         numbers |= _with_limits(name, estimate) | {f"{name}_flag": estimate.flag}
     numbers["lapse_rate"] = fit.lapse_rate
@@ -155,24 +164,22 @@ def _numbers(fit: Fit) -> dict[str, Cell]:
     return numbers
 
 
-def _with_limits(name: str, estimate: Estimate) -> dict[str, Cell]:
+def _with_limits(name: str, estimate: Estimate) -> Record:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
-def _population_rows(dataset: Dataset, pool: PopulationFit) -> list[list[Cell]]:
-    parameters, label = model_of(dataset).parameters, dataset.subjects_label
-    means = [_say(each, pool.estimates[each.name]) for each in parameters]
-    spreads = [_say(each, pool.spreads[each.name]) for each in parameters]
-    counts = [str(pool.subjects[each.name]) for each in parameters]
-    return [
-        [_in_condition(dataset, f"{label}, mean", pool), pool.trials, *means, pool.lapse_rate],
-        [_in_condition(dataset, f"{label}, SD between them", pool), None, *spreads, None],
-        [_in_condition(dataset, f"{label}, number pooled", pool), None, *counts, None],
-    ]
+def _table(title: str, headings: list[Heading], records: list[Record], note: str) -> Table:
+    rows = [[record.get(heading.name) for heading in headings] for record in records]
+    return Table(title, headings, rows, note)
 
 
-def _in_condition(dataset: Dataset, name: str, fit: Fit) -> str:
-    return f"{name}: {dataset.say_condition(fit.condition)}" if fit.condition else name
+def _readable(name: str, fit: Fit, parameters: Sequence[Parameter]) -> Record:
+    numbers = {"trials": fit.trials, "lapse_rate": fit.lapse_rate}
+    return {"subject": name, **fit.condition, **numbers, **_in_words(parameters, fit.estimates)}
+
+
+def _in_words(parameters: Sequence[Parameter], estimates: Mapping[str, Estimate]) -> dict[str, str]:
+    return {each.name: _say(each, estimates[each.name]) for each in parameters}
 
 
 def _say(parameter: Parameter, estimate: Estimate) -> str:
@@ -199,7 +206,9 @@ def _caveats(dataset: Dataset, priors: Priors) -> list[str]:
         name for name, own in priors.by_observer.items() if not any(fit.solution for fit in own)
     ]
     if guessers:
-        said.append(f"Not told apart from guessing, and so left out: {_listed(guessers)}.")
+        said.append(
+            f"Left out as no better than guessing, or with too few trials: {_listed(guessers)}."
+        )
     for cause in dict.fromkeys(priors.failures.values()):
         names = [name for name, own in priors.failures.items() if own == cause]
         said.append(f"Left out because the fit failed ({cause}): {_listed(names)}.")
