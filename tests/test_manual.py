@@ -17,7 +17,7 @@ from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, VISAVIS, Server, environment
 from visavis.cli import main
 from visavis.lab.definition import Definition, Display, Recruitment, from_toml
-from visavis.lab.exports.trial_rows import all_columns
+from visavis.lab.exports.columns import Columns
 from visavis.settings import Settings
 from visavis_stimuli.registry import paradigms
 
@@ -43,7 +43,7 @@ def test_every_setting_column_and_field_is_documented():
     for model in (Definition, Recruitment, Display):
         assert undocumented(model.model_fields.keys() - {"recruitment", "display"}, "studies") == []
     for paradigm in paradigms().values():
-        assert undocumented(all_columns(paradigm), "data") == []
+        assert undocumented(Columns.of(paradigm).all, "data") == []
         assert (
             undocumented(paradigm.design_type.model_fields, "alignments", "bayesian-observers")
             == []

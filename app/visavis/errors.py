@@ -11,8 +11,8 @@ class Refused(Exception):
 
 
 class NotFound(Refused):
-    def __init__(self, message: str) -> None:
-        super().__init__(message, "unknown")
+    def __init__(self, message: str, code: str = "unknown") -> None:
+        super().__init__(message, code)
 
 
 class Conflict(Refused):

@@ -3,14 +3,18 @@
 import ast
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from platformdirs import user_data_path
 from pydantic import Field
 
 from visavis.errors import Refused
 from visavis.resources import RESOURCES
-from visavis.validation import Checked, check
+from visavis.validation import Checked, check, shaped
+
+_Rate = Annotated[
+    str, shaped(r"\d+ per (\d+ )?(second|minute|hour|day)s?", 'must be like "10 per 5 minutes"')
+]
 
 
 class Settings(Checked):
@@ -19,12 +23,14 @@ class Settings(Checked):
     port: int = Field(ge=1, le=65535)
     database_url: str = Field(repr=False)
     admin_password: str = Field(repr=False)
-    public_url: str = Field(pattern=r"^(https?://[^/?#\s]+[^?#\s]*)?$")
+    public_url: Annotated[
+        str, shaped(r"(https?://[^/?#\s]+[^?#\s]*)?", "must be like https://example.org/lab")
+    ]
     proxies: int = Field(ge=0)
     built_in_studies: bool
     place_timeout_minutes: float = Field(gt=0)
-    login_limit: str = Field(pattern=r"^\d+ per (\d+ )?(second|minute|hour|day)s?$")
-    start_limit: str = Field(pattern=r"^\d+ per (\d+ )?(second|minute|hour|day)s?$")
+    login_limit: _Rate
+    start_limit: _Rate
     image_cache_mb: float = Field(gt=0)
 
 

@@ -1,6 +1,7 @@
 // Small conveniences of the experimenter's pages, each asked for by a data attribute.
 
 import { oneAtATime, sleep } from "../dom.js";
+import { guardForms } from "./forms.js";
 
 const REFRESH_MS = 3000;
 const TYPING_PAUSE_MS = 400;
@@ -54,6 +55,7 @@ function keepPreview(pane) {
   update();
 }
 
+guardForms();
 for (const form of all("form[data-submit-on-change]")) {
   form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());
 }

@@ -2,13 +2,15 @@
 // pixel, and the blind spot gives the viewing distance.
 
 import { element } from "../dom.js";
+import { pixelRatio, timeOf } from "./browser.js";
 import { plan, text } from "./plan.js";
-import { paragraphs, showCard } from "./screens.js";
+import { paragraphs, showCard, warning } from "./screens.js";
 
 const CARD_MM = { width: 85.6, height: 53.98 };
 const BLIND_SPOT_DEG = 13.5;
 const REPEATS = 5;
-const DOT_MM_PER_S = 35;
+const DOT_MM_PER_S = 15.4; // As in their code. A faster dot would overshoot by more.
+const DOUBLE_PRESS_MS = 500;
 const SCREEN_WIDTH_CM = { least: 15, most: 130 };
 const DISTANCE_CM = { least: 25, most: 150 };
 const MOST_SPREAD = 0.3; // Of the five distances, as a share of their mean.
@@ -20,9 +22,6 @@ export const tangent = (degrees) => Math.tan((degrees * Math.PI) / 180);
 /** @param {number} value @param {{least: number, most: number}} range */
 const within = (value, { least, most }) => value >= least && value <= most;
 
-/** @param {string} problem A text's key, or empty. */
-const warning = (problem) => (problem ? [element("p", { role: "alert" }, text(problem))] : []);
-
 /**
  * @param {string} problem Why the last attempt would not do.
  * @returns {Promise<{devicePxPerMm: number, distanceCm: number} | null>} Null if they give up.
@@ -32,7 +31,7 @@ export async function calibrate(problem) {
     const cssPxPerMm = await measureCard(problem);
     if (cssPxPerMm === null) return null;
     if (!within(screen.width / cssPxPerMm / 10, SCREEN_WIDTH_CM)) continue;
-    const devicePxPerMm = cssPxPerMm * devicePixelRatio;
+    const devicePxPerMm = cssPxPerMm * pixelRatio();
     const measure = plan.display.calibration.includes("blind") ? measureBlindSpot : askDistance;
     for (let again = ""; ; again = "measure_again") {
       const distanceCm = await measure(devicePxPerMm, again);
@@ -93,21 +92,23 @@ async function measureBlindSpot(devicePxPerMm, problem) {
   }).then(() => null);
   button.focus();
 
+  const presses = new Presses(button);
+
   async function measure() {
     const distances = [];
     while (distances.length < REPEATS) {
       button.textContent = text("blind_spot_start", { count: REPEATS - distances.length });
-      const start = await pressed(button);
+      const start = await presses.next();
       button.textContent = text("blind_spot_stop");
       // By time, not by frame: the dot's speed is the same on any screen.
-      const cssPxPerMs = (DOT_MM_PER_S * devicePxPerMm) / devicePixelRatio / 1000;
+      const cssPxPerMs = (DOT_MM_PER_S * devicePxPerMm) / pixelRatio() / 1000;
       const travelPx = dot.offsetLeft;
       const moving = dot.animate(
         { transform: ["none", `translateX(${-travelPx}px)`] },
         { duration: travelPx / cssPxPerMs },
       );
       moving.startTime = start;
-      const end = await Promise.race([pressed(button), moving.finished.then(() => NaN)]);
+      const end = await Promise.race([presses.next(), moving.finished.then(() => NaN)]);
       moving.cancel();
       if (Number.isNaN(end)) return NaN; // It left the screen and never vanished.
       distances.push((((end - start) / 1000) * DOT_MM_PER_S) / 10 / tangent(BLIND_SPOT_DEG));
@@ -115,28 +116,47 @@ async function measureBlindSpot(devicePxPerMm, problem) {
     const mean = distances.reduce((sum, distance) => sum + distance) / REPEATS;
     return Math.max(...distances) - Math.min(...distances) > MOST_SPREAD * mean ? NaN : mean;
   }
-  return Promise.race([givingUp, measure()]);
+  return Promise.race([givingUp, measure()]).finally(() => presses.stop());
 }
 
-/**
- * When the button goes down: its click would come later, with the dot further on.
- * @param {HTMLElement} button
- * @returns {Promise<number>}
- */
-function pressed(button) {
-  const listening = new AbortController();
-  const options = { signal: listening.signal };
-  return new Promise((resolve) => {
-    /** @param {Event} event */
-    const press = (event) => {
-      listening.abort();
-      resolve(event.timeStamp);
+/** Of the button or the space bar, as they go down: a click comes later, with the dot further on. */
+class Presses {
+  #listening = new AbortController();
+  #lastAt = -Infinity;
+  /** @type {(at: number) => void} */
+  #tell = () => {};
+
+  /** @param {HTMLElement} button */
+  constructor(button) {
+    const options = { signal: this.#listening.signal };
+    button.addEventListener("pointerdown", (event) => this.#take(event), options);
+    /** @param {KeyboardEvent} event */
+    const onKey = (event) => {
+      const isOnOtherControl = event.target !== button && event.target instanceof HTMLButtonElement;
+      const isPress = event.key === " " || (event.key === "Enter" && event.target === button);
+      if (!isPress || isOnOtherControl) return;
+      event.preventDefault();
+      if (!event.repeat) this.#take(event);
     };
-    button.addEventListener("pointerdown", press, options);
-    button.addEventListener(
-      "keydown",
-      (event) => [" ", "Enter"].includes(event.key) && !event.repeat && press(event),
-      options,
-    );
-  });
+    addEventListener("keydown", onKey, options);
+  }
+
+  /** @returns {Promise<number>} Its time. */
+  next() {
+    return new Promise((resolve) => {
+      this.#tell = resolve;
+    });
+  }
+
+  stop() {
+    this.#listening.abort();
+  }
+
+  /** @param {Event} event */
+  #take(event) {
+    const at = timeOf(event);
+    if (Math.abs(at - this.#lastAt) < DOUBLE_PRESS_MS) return;
+    this.#lastAt = at;
+    this.#tell(at);
+  }
 }

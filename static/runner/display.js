@@ -1,6 +1,7 @@
 // How large the image is on this screen.
 
 import { sleep } from "../dom.js";
+import { pixelRatio } from "./browser.js";
 import { calibrate, tangent } from "./calibration.js";
 import { plan } from "./plan.js";
 import { paragraphs, showCard } from "./screens.js";
@@ -17,23 +18,22 @@ export async function askForFullScreen() {
 
 /** @param {Display} display */
 export function fits(display) {
-  return display.image_px / devicePixelRatio <= Math.min(innerWidth, innerHeight);
+  return display.image_px / pixelRatio() <= Math.min(innerWidth, innerHeight);
 }
 
 /**
  * @param {Display | null} earlier As this browser last had it.
- * @param {boolean} mayLeave Whether the subject can still be screened out.
  * @returns {Promise<Display | null>} Null if they cannot take part.
  */
-export async function setUpDisplay(earlier, mayLeave) {
+export async function setUpDisplay(earlier) {
   const calibrated = plan.display.calibration !== "none";
   let display = earlier ?? (calibrated ? await measure() : uncalibrated());
   while (display && !fits(display)) {
     const action = await showCard({
       screen: "too-small",
       title: "too_small_title",
-      content: paragraphs("too_small"),
-      actions: { continue: "continue", ...(mayLeave && { "screen-out": "cannot_take_part" }) },
+      content: paragraphs(calibrated ? "too_small_calibrated" : "too_small"),
+      actions: { continue: "continue", "screen-out": "cannot_take_part" },
     });
     if (action !== "continue") return null;
     await askForFullScreen();
@@ -43,7 +43,7 @@ export async function setUpDisplay(earlier, mayLeave) {
 }
 
 function uncalibrated() {
-  return { image_px: nearestStep(plan.imagePx * devicePixelRatio) };
+  return { image_px: nearestStep(plan.imagePx * pixelRatio()) };
 }
 
 /** @returns {Promise<Display | null>} */

@@ -1,48 +1,52 @@
 // Getting into a session: by consent, by coming back, or by a private code.
 
 import { element, sleep } from "../dom.js";
-import { call, Refusal } from "./api.js";
+import { call, isRefusal, Refusal } from "./api.js";
 import { askForFullScreen } from "./display.js";
-import { forget, recall, remember } from "./memory.js";
+import { farewell, turnAway } from "./leaving.js";
+import { recall, remember } from "./memory.js";
 import { Outbox, sendLeftovers } from "./outbox.js";
+import { disown, handOverTo, noteVisit, ownerOfLink } from "./owners.js";
 import { plan, text, totalTrials } from "./plan.js";
-import { never, paragraphs, showCard, waitFor } from "./screens.js";
+import { paragraphs, reload, showCard, waitFor, warning } from "./screens.js";
 
-/** Whose code this browser holds. Different IDs never share a session. */
-const OWNER = `code ${JSON.stringify([plan.api, plan.study, plan.pilot, plan.identity])}`;
 const tab = randomCode();
 
-/** @typedef {{code: string, outbox: Outbox, screenedOut: boolean, asked: boolean}} Session */
-
-/** @param {string} code */
-export const tabKey = (code) => `tab ${code}`;
-
-/** @param {string} code */
-const tabOf = (code) => recall(tabKey(code));
+/**
+ * @typedef {object} Session
+ * @property {string} code
+ * @property {Outbox} outbox
+ * @property {boolean} screenedOut
+ * @property {boolean} asked Whether the questionnaire has been answered.
+ * @property {boolean} pilot
+ * @property {boolean} [mayBeAnother] Whether someone else may be at the screen by now.
+ */
 
 /** @returns {Promise<Session>} */
 export async function enter() {
-  const known = await open(recall(OWNER));
-  sendLeftovers(tabOf, known?.outbox ?? null);
-  return (known && (await welcomeBack(known))) ?? (await consent());
-}
-
-/** Lets the next person start afresh. Unsent answers stay, and are still sent. */
-export function leaveComputer() {
-  forget(OWNER);
-}
-
-/** @param {Session} session @returns {Promise<Session | null>} Null for someone new. */
-async function welcomeBack(session) {
+  if (plan.door === "took_part") return atDoor(plan.door);
+  const owner = ownerOfLink();
+  const known = owner ? await open(owner.code) : null;
+  sendLeftovers(known?.outbox ?? null);
   // With no ID in the link, only the person at the screen can say who they are.
-  const anonymous = plan.identity === null;
+  const anonymous = plan.identity === null && owner?.identity === null;
+  return (known && (await welcomeBack(known, anonymous))) ?? (await atDoor(plan.door));
+}
+
+/**
+ * @param {Session} session
+ * @param {boolean} anonymous
+ * @returns {Promise<Session | null>} Null for someone new.
+ */
+async function welcomeBack(session, anonymous) {
+  noteVisit(session.code);
   const answered = session.outbox.nextTrial() - 1;
   if (session.screenedOut || answered >= totalTrials) {
     const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
       performance.getEntriesByType("navigation")
     );
-    if (!(anonymous && visit?.type === "navigate" && recall(`left ${session.code}`)))
-      return session;
+    const mayBeAnother = anonymous && visit?.type === "navigate" && recall(`left ${session.code}`);
+    if (!(mayBeAnother && plan.mode === "lab")) return { ...session, mayBeAnother };
   } else {
     session.outbox.send().catch(() => {}); // Any refusal comes again with the next answer.
     const action = await showCard({
@@ -56,71 +60,50 @@ async function welcomeBack(session) {
       return session;
     }
   }
-  leaveComputer();
+  disown(session.code);
   return null;
+}
+
+/** @param {string} door What someone new finds. @returns {Promise<Session>} */
+async function atDoor(door) {
+  if (door === "open") return consent();
+  if (door === "taken") return askForCode("code_taken");
+  if (door === "outdated") return reload();
+  if (door === "preparing") {
+    const content = paragraphs("preparing");
+    showCard({ screen: "waiting", title: "waiting_title", content, actions: {} });
+    await sleep(3000);
+    return reload();
+  }
+  await turnAway(door);
+  return askForCode("");
 }
 
 /** @returns {Promise<Session>} */
 async function consent() {
-  if (plan.door === "preparing") {
-    showCard({
-      screen: "waiting",
-      title: "waiting_title",
-      content: paragraphs("preparing"),
-      actions: {},
-    });
-    await sleep(3000);
-    return reload();
-  }
-  if (plan.door === "closed") return closed();
   const action = await showCard({
     screen: "consent",
     title: "consent_title",
-    content: paragraphs("consent"),
+    content: [...warning(plan.lacksId ? "no_id" : ""), ...paragraphs("consent")],
     actions: { continue: "agree", decline: "decline", code: "have_code" },
   });
   if (action === "code") return askForCode("");
-  if (action === "decline") {
-    await showCard({
-      screen: "declined",
-      title: "done_title",
-      content: paragraphs("declined"),
-      actions: {},
-    });
-  }
-  if (await open(recall(OWNER))) return reload(); // They have consented in another tab meanwhile.
+  if (action === "decline") return farewell("declined");
+  // They may have consented in another tab meanwhile.
+  if (await open(ownerOfLink()?.code)) return reload();
   await askForFullScreen();
   const code = randomCode();
-  remember(OWNER, code); // First, in case the reply is lost.
+  handOverTo(code); // First, in case the reply is lost.
   try {
     const body = { code, version: plan.version };
     await waitFor(call(`start/${plan.study}${location.search}`, code, body), "waiting_server");
   } catch (error) {
-    forget(OWNER);
-    const why = error instanceof Refusal && error.code;
-    if (why === "taken") return askForCode("code_taken");
-    if (why === "closed") return closed();
-    if (why === "outdated") return reload();
-    if (why !== "bad_link") throw error;
-    await showCard({
-      screen: "closed",
-      title: "closed_title",
-      content: paragraphs(why),
-      actions: {},
-    });
+    disown(code);
+    const doors = ["outdated", "preparing", "closed", "bad_link", "taken", "took_part"];
+    if (error instanceof Refusal && doors.includes(error.code)) return atDoor(error.code);
+    throw error;
   }
   return (await open(code)) ?? reload();
-}
-
-async function closed() {
-  const actions = { code: "have_code" };
-  await showCard({
-    screen: "closed",
-    title: "closed_title",
-    content: paragraphs("closed"),
-    actions,
-  });
-  return askForCode("");
 }
 
 /** @param {string} problem A text's key, or empty. @returns {Promise<Session>} */
@@ -130,37 +113,39 @@ async function askForCode(problem) {
     screen: "code",
     title: "code_title",
     content: [
-      ...(problem ? [element("p", { role: "alert" }, text(problem))] : []),
+      ...warning(problem),
       ...paragraphs("code"),
+      ...paragraphs("moving"),
       element("label", {}, text("code_label"), field),
     ],
-    actions: { continue: "continue", back: "back" },
+    actions: { continue: "continue", ...(plan.door !== "taken" && { back: "back" }) },
   });
-  if (action === "back") return consent();
+  if (action === "back") return atDoor(plan.door);
   await askForFullScreen();
-  const session = await open(field.value.toUpperCase().replace(/[^A-Z0-9]/g, ""));
+  const session = await open(field.value.toUpperCase().replace(/[^A-Z0-9]/g, ""), true);
   if (!session) return askForCode("code_unknown");
-  remember(OWNER, session.code);
+  handOverTo(session.code);
+  sendLeftovers(session.outbox);
   return session;
 }
 
-/** @param {string | null} code @returns {Promise<Session | null>} */
-async function open(code) {
+/**
+ * @param {string | undefined} code
+ * @param {boolean} [moved] Whether it was typed in.
+ * @returns {Promise<Session | null>}
+ */
+async function open(code, moved = false) {
   if (!code) return null;
   try {
-    const state = await waitFor(call("open", code, { tab, study: plan.study }), "waiting_server");
-    remember(tabKey(code), tab);
-    const outbox = new Outbox(code, tab, state.stored);
-    return { code, outbox, screenedOut: state.screened_out, asked: state.asked };
+    const opening = call(`open${location.search}`, code, { tab, study: plan.study, moved });
+    const { stored, screened_out, asked, pilot } = await waitFor(opening, "waiting_server");
+    remember(`tab ${code}`, tab);
+    return { code, outbox: new Outbox(code, tab, stored), screenedOut: screened_out, asked, pilot };
   } catch (error) {
-    if (error instanceof Refusal && error.code === "unknown") return null;
+    if (isRefusal(error, "withdrawn")) disown(code);
+    if (isRefusal(error, "unknown", "withdrawn")) return null;
     throw error;
   }
-}
-
-function reload() {
-  location.reload();
-  return never;
 }
 
 /** Unlike randomUUID, getRandomValues exists on plain HTTP. */

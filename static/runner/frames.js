@@ -52,9 +52,10 @@ function nextFrame() {
 const presented = new Map();
 /** @param {any[]} entries */
 const note = (entries) => entries.map((entry) => presented.set(entry.identifier, entry.renderTime));
-const observer = new PerformanceObserver((list) => note(list.getEntries()));
-if (PerformanceObserver.supportedEntryTypes.includes("element"))
-  observer.observe({ type: "element" });
+const observer = globalThis.PerformanceObserver?.supportedEntryTypes?.includes("element")
+  ? new PerformanceObserver((list) => note(list.getEntries()))
+  : null;
+observer?.observe({ type: "element" });
 
 /**
  * Chromium reports when an image's first frame reached the display (Element Timing).
@@ -64,7 +65,7 @@ if (PerformanceObserver.supportedEntryTypes.includes("element"))
 export function watchPresentation(image) {
   image.setAttribute("elementtiming", image.src);
   return () => {
-    note(observer.takeRecords());
+    note(observer?.takeRecords() ?? []);
     return presented.get(image.src) || undefined;
   };
 }

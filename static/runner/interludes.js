@@ -1,15 +1,12 @@
-// The screens before, between and after the runs of trials.
+// The screens before and between the runs of trials.
 
 import { byId, element, shape } from "../dom.js";
 import { call } from "./api.js";
-import { leaveComputer } from "./entry.js";
-import { remember } from "./memory.js";
 import { release } from "./pictures.js";
 import { countTrials, plan, text } from "./plan.js";
 import { paragraphs, showCard, waitFor } from "./screens.js";
 import { CHOICE_KEY_LABELS } from "./stage.js";
 
-const REDIRECT_AFTER_MS = 8000;
 const blocks = plan.runs.filter((run) => run.phase === "test");
 
 /** @param {string} code */
@@ -41,7 +38,7 @@ export async function askQuestionnaire(code) {
  */
 export async function introduceRun(index, code, pictures) {
   const [last, next] = [plan.runs[index - 1], plan.runs[index]];
-  if (!last) return instruct(code);
+  if (!last) return instruct();
   if (last.phase === "test") {
     const content = paragraphs("pause", { block: last.block, blocks: blocks.length });
     return showCard({ screen: "pause", title: "pause_title", content });
@@ -63,64 +60,20 @@ export async function introduceRun(index, code, pictures) {
   const content = [
     ...paragraphs("feedback", { found, trials: trials.length }),
     element("div", { class: "pictures" }, ...figures),
-    ...coming,
   ];
-  await showCard({ screen: "feedback", title: "feedback_title", content });
+  await showCard({ screen: "feedback", title: "feedback_title", content, beside: coming });
   release(images.flat());
 }
 
-/** @param {string} code @param {boolean} screenedOut */
-export async function takeLeave(code, screenedOut) {
-  /** @type {{code?: string, link?: string}} */
-  const exit = await waitFor(call("exit", code), "waiting_server");
-  remember(`left ${code}`, true);
-  if (document.fullscreenElement && !plan.labMode) document.exitFullscreen();
-  const content = paragraphs(screenedOut ? "screened_out" : "debriefing");
-  if (exit.code) content.push(...paragraphs("completion_code", { code: exit.code }));
-  if (exit.link) {
-    const { link } = exit;
-    const attributes = { href: link, role: "button", "data-action": "continue" };
-    content.push(element("p", {}, element("a", attributes, text("leave"))));
-    // Credit must not depend on one more click. But a debriefing of its own needs time to be read.
-    const readingMs = 60 * text("debriefing").length;
-    setTimeout(() => location.assign(link), REDIRECT_AFTER_MS + readingMs);
-  }
-  await showCard({
-    screen: screenedOut ? "screened-out" : "done",
-    title: "done_title",
-    content: [...content, privateCode(code)],
-    // With no ID in the link, the next person at this computer needs a way in.
-    actions:
-      plan.labMode || plan.identity === null
-        ? { restart: plan.labMode ? "next_subject" : "someone_else" }
-        : {},
-  });
-  leaveComputer();
-  location.replace(location.pathname + (plan.pilot ? location.search : ""));
-}
-
-/** @param {string} code */
-function instruct(code) {
+function instruct() {
   const illustrations = /** @type {HTMLTemplateElement} */ (byId("illustrations"));
   const content = [
     ...paragraphs("instructions"),
     illustrations.content.cloneNode(true),
     ...(plan.choices.length ? paragraphs("keys", CHOICE_KEY_LABELS) : []),
     ...paragraphs("plan", { trials: countTrials(blocks), blocks: blocks.length }),
-    privateCode(code),
   ];
   return showCard({ screen: "instructions", title: "instructions_title", content });
-}
-
-/** @param {string} code */
-function privateCode(code) {
-  const [before = "", after = ""] = text("private_code").split("{code}");
-  const grouped = element(
-    "code",
-    { id: "private-code", dir: "ltr" },
-    code.replace(/(.{4})(?=.)/g, "$1-"),
-  );
-  return element("p", { class: "aside" }, before, grouped, after);
 }
 
 /** @typedef {{trial: number, outcome: number, x: number, y: number, rings: number[][]}} Feedback */

@@ -1,13 +1,24 @@
 // The runner: one subject's way through a session.
 
-import { call, Refusal } from "./api.js";
+import { byId } from "../dom.js";
+import { call, isRefusal, Refusal } from "./api.js";
+import { canRun } from "./browser.js";
 import { fits, setUpDisplay } from "./display.js";
-import { enter, tabKey } from "./entry.js";
-import { askQuestionnaire, introduceRun, takeLeave } from "./interludes.js";
+import { enter } from "./entry.js";
+import { askQuestionnaire, introduceRun } from "./interludes.js";
+import { takeLeave } from "./leaving.js";
 import { onChangeElsewhere, recall, remember } from "./memory.js";
 import { Pictures } from "./pictures.js";
 import { countTrials, plan, totalTrials } from "./plan.js";
-import { halt, paragraphs, waitFor } from "./screens.js";
+import {
+  halt,
+  paragraphs,
+  privateCode,
+  setFootnote,
+  showCard,
+  waitFor,
+  watchUnsent,
+} from "./screens.js";
 import { closeStage, openStage } from "./stage.js";
 import { finalGap, runTrial } from "./trial.js";
 
@@ -16,14 +27,19 @@ const firstTrials = plan.runs.map((_, index) => 1 + countTrials(plan.runs.slice(
 async function main() {
   const session = await enter();
   const { code, outbox } = session;
-  onChangeElsewhere(tabKey(code), () => stop(new Refusal("elsewhere", "")));
+  byId("pilot").hidden = !session.pilot;
+  onChangeElsewhere(`tab ${code}`, () => stop(new Refusal("elsewhere")));
+  watchUnsent(() => outbox.nextTrial() > outbox.stored + 1);
   let { screenedOut } = session;
   if (!screenedOut && outbox.stored < totalTrials) {
+    // From the first screen on: whoever stops there needs it to withdraw.
+    setFootnote(privateCode(code));
     if (plan.questionnaire && !session.asked) await askQuestionnaire(code);
     screenedOut = !(await runTrials(session));
     if (screenedOut) await waitFor(call("screen-out", code, {}), "waiting_server");
   }
-  await takeLeave(code, screenedOut);
+  setFootnote();
+  await takeLeave(session, screenedOut);
 }
 
 /**
@@ -50,17 +66,21 @@ async function runTrials({ code, outbox }) {
       await waitFor(outbox.send(), "waiting_save");
     } else if (!display || !pictures || !fits(display)) {
       closeStage();
-      const chosen = await setUpDisplay(display, trial === 1);
+      setFootnote(privateCode(code));
+      const chosen = await setUpDisplay(display);
       if (!chosen && trial === 1) return false;
-      display = chosen;
+      if (!chosen) await stopHere(outbox);
+      display = chosen ?? display;
       remember(`display ${code}`, display);
-      if (display && display.image_px !== pictures?.sizePx)
-        pictures = new Pictures(code, display.image_px);
+      if (chosen && chosen.image_px !== pictures?.sizePx)
+        pictures = new Pictures(code, chosen.image_px);
     } else if (startsRun) {
       pictures.fetchAhead(trial);
+      if (trial > 1) setFootnote();
       await introduceRun(run, code, pictures);
       introduced = trial;
     } else {
+      setFootnote();
       openStage(display.image_px);
       pictures.fetchAhead(trial);
       const measured = await runTrial(pictures.decoded(trial), () => {
@@ -87,16 +107,34 @@ async function runTrials({ code, outbox }) {
   return true;
 }
 
+/**
+ * For a subject whose screen stops being of use in mid-session. Returns if they try again.
+ * @param {import("./outbox.js").Outbox} outbox
+ */
+async function stopHere(outbox) {
+  await waitFor(outbox.send(), "waiting_save");
+  const content = paragraphs("stopped");
+  await showCard({ screen: "stopped", title: "stopped_title", content, actions: { back: "back" } });
+}
+
 /** @param {unknown} error */
 function stop(error) {
-  if (error instanceof Refusal && error.code === "elsewhere") {
+  setFootnote();
+  if (isRefusal(error, "elsewhere")) {
     halt({ screen: "elsewhere", title: "elsewhere_title", content: paragraphs("elsewhere") });
+  } else if (isRefusal(error, "unknown", "withdrawn")) {
+    halt({ screen: "gone", title: "gone_title", content: paragraphs("gone"), actions: {} });
   } else {
-    const cause = error instanceof Error ? error.message : String(error);
+    // The cause is a word for the experimenter, and needs no translating.
+    const cause = error instanceof Refusal ? error.code : "script";
+    if (!(error instanceof Refusal)) console.error(error);
     halt({ screen: "error", title: "error_title", content: paragraphs("error", { cause }) });
   }
 }
 
 // A page brought back by the Back button would carry on from a stale place.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-main().catch(stop);
+if (canRun()) {
+  byId("not-started").remove();
+  main().catch(stop);
+}

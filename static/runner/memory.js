@@ -5,20 +5,26 @@
 const fallback = new Map();
 const PREFIX = "visavis ";
 
-/** @param {string} key @returns {any} */
-export function recall(key) {
-  if (fallback.has(key)) return fallback.get(key);
+/** @returns {Storage[]} */
+function stores() {
   try {
-    return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
+    return [localStorage, sessionStorage];
   } catch {
-    return null;
+    return [];
   }
 }
 
-/** @param {string} key @param {unknown} value */
-export function remember(key, value) {
+/** @param {string} key @returns {any} */
+export function recall(key) {
+  if (fallback.has(key)) return fallback.get(key);
+  const found = stores().map((store) => store.getItem(PREFIX + key));
+  return JSON.parse(found.find(Boolean) ?? "null");
+}
+
+/** @param {string} key @param {unknown} value @param {boolean} [inThisTabOnly] */
+export function remember(key, value, inThisTabOnly = false) {
   try {
-    localStorage.setItem(PREFIX + key, JSON.stringify(value));
+    (inThisTabOnly ? sessionStorage : localStorage).setItem(PREFIX + key, JSON.stringify(value));
     fallback.delete(key);
   } catch {
     fallback.set(key, value);
@@ -28,19 +34,16 @@ export function remember(key, value) {
 /** @param {string} key */
 export function forget(key) {
   fallback.delete(key);
-  try {
-    localStorage.removeItem(PREFIX + key);
-  } catch {}
+  for (const store of stores()) store.removeItem(PREFIX + key);
 }
 
 /** @param {string} start @returns {string[]} The rest of each key that starts so. */
 export function keysAfter(start) {
-  try {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start));
-    return keys.map((key) => key.slice((PREFIX + start).length));
-  } catch {
-    return [];
-  }
+  const stored = stores().flatMap((store) => Object.keys(store));
+  const keys = [...stored, ...[...fallback.keys()].map((key) => PREFIX + key)];
+  return [...new Set(keys)]
+    .filter((key) => key.startsWith(PREFIX + start))
+    .map((key) => key.slice((PREFIX + start).length));
 }
 
 /** @param {string} key @param {() => void} react Called when another tab writes the key. */

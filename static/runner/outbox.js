@@ -1,12 +1,19 @@
 // Answers wait here, across reloads, until the server has acknowledged them.
 
-import { call, Refusal } from "./api.js";
+import { call, isRefusal } from "./api.js";
 import { forget, keysAfter, recall, remember } from "./memory.js";
+import { forgetUnowned, isOwned } from "./owners.js";
 import { plan } from "./plan.js";
 
 const MAX_AT_ONCE = 50;
 const MAX_REFUSALS = 6;
 const ANSWERS = `answer ${plan.api} `;
+
+/** @param {string} code @param {number} trial */
+const keyOf = (code, trial) => `${ANSWERS}${code} ${trial}`;
+
+/** @param {string} code */
+const trialsHeld = (code) => keysAfter(`${ANSWERS}${code} `).map(Number);
 
 export class Outbox {
   /** @type {Promise<void> | null} */
@@ -46,7 +53,7 @@ export class Outbox {
 
   /** @param {number} trial */
   #key(trial) {
-    return `${ANSWERS}${this.code} ${trial}`;
+    return keyOf(this.code, trial);
   }
 
   async #sendAll() {
@@ -62,8 +69,8 @@ export class Outbox {
         this.stored = stored;
         this.#refusals = 0;
       } catch (error) {
-        const invalid = error instanceof Refusal && error.code === "invalid";
-        if (!invalid || ++this.#refusals > MAX_REFUSALS) throw error;
+        if (isRefusal(error, "elsewhere")) await setAside(this.code, trialsHeld(this.code));
+        if (!isRefusal(error, "invalid") || ++this.#refusals > MAX_REFUSALS) throw error;
         // Refused twice, it can never be stored. Its trial is asked again, and the rest follow.
         if (this.#refusals % 2 === 0) forget(this.#key(this.stored + 1));
       }
@@ -72,23 +79,45 @@ export class Outbox {
 }
 
 /**
- * Sends what earlier subjects left unsent on this computer, and clears what is stored already.
- * @param {(code: string) => string | undefined} tabOf
+ * Tells the server of answers that cannot count, as another browser has taken the session over.
+ * Those for trials that it has not reached stay, in case the subject comes back here.
+ * @param {string} code
+ * @param {number[]} trials
+ */
+async function setAside(code, trials) {
+  for (let start = 0; start < trials.length; start += MAX_AT_ONCE) {
+    const some = trials.slice(start, start + MAX_AT_ONCE);
+    const answers = some.map((trial) => recall(keyOf(code, trial)));
+    const { stored } = await call("set-aside", code, { tab: "", answers });
+    for (const trial of some) if (trial <= stored) forget(keyOf(code, trial));
+  }
+}
+
+/** @param {string} code */
+export function dropAnswers(code) {
+  for (const trial of trialsHeld(code)) forget(keyOf(code, trial));
+}
+
+/**
+ * Sends what earlier subjects left unsent on this computer, and what `own` has been overtaken on.
  * @param {Outbox | null} own
  */
-export function sendLeftovers(tabOf, own) {
-  /** @type {Map<string, number>} */
-  const firstTrials = new Map();
-  for (const key of keysAfter(ANSWERS)) {
-    const [code = "", trial] = key.split(" ");
-    if (code !== own?.code) {
-      firstTrials.set(code, Math.min(Number(trial), firstTrials.get(code) ?? Infinity));
-    } else if (Number(trial) <= own.stored) {
-      forget(ANSWERS + key);
+export async function sendLeftovers(own) {
+  const codes = new Set(keysAfter(ANSWERS).map((key) => key.split(" ")[0] ?? ""));
+  for (const code of codes) {
+    const trials = trialsHeld(code);
+    try {
+      if (code === own?.code) {
+        const overtaken = trials.filter((trial) => trial <= own.stored);
+        await setAside(code, overtaken);
+      } else {
+        await new Outbox(code, recall(`tab ${code}`) ?? "", Math.min(...trials) - 1).send();
+      }
+    } catch (error) {
+      // After any other refusal they stay, for their owner's return.
+      const isSetAside = isRefusal(error, "elsewhere") && !isOwned(code);
+      if (isSetAside || isRefusal(error, "withdrawn")) dropAnswers(code);
     }
   }
-  for (const [code, trial] of firstTrials) {
-    // If they are refused they stay, for their owner's return.
-    new Outbox(code, tabOf(code) ?? "", trial - 1).send().catch(() => {});
-  }
+  forgetUnowned();
 }

@@ -8,10 +8,12 @@ import { byId } from "../dom.js";
  * @property {string} study
  * @property {string} api
  * @property {string} version
- * @property {"open" | "closed" | "preparing"} door Whether a new subject can start.
+ * @property {string} door "open" if someone new can start, or else why not.
  * @property {string | null} identity The recruitment ID in the link.
  * @property {boolean} pilot
- * @property {boolean} labMode
+ * @property {boolean} lacksId
+ * @property {string} mode How subjects are recruited.
+ * @property {string} wayBack The platform's own page, or empty.
  * @property {boolean} questionnaire
  * @property {{calibration: string, size_deg: number, full_screen: boolean}} display
  * @property {string} codeAlphabet

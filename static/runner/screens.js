@@ -25,11 +25,55 @@ export function paragraphs(key, values) {
     .map((paragraph) => element("p", {}, paragraph));
 }
 
+/** @param {string} problem A text's key, or empty. */
+export const warning = (problem) =>
+  problem ? [element("p", { role: "alert" }, text(problem))] : [];
+
+/**
+ * A text with its {code}, which is added if a stored study's text has lost the placeholder.
+ * @param {string} key
+ * @param {string} code
+ * @param {string} [id]
+ */
+export function withCode(key, code, id = "completion-code") {
+  const [before = "", ...after] = text(key).split("{code}");
+  const shown = element("code", { id, dir: "ltr" }, code);
+  return element("p", {}, after.length ? before : `${before} `, shown, after.join(code));
+}
+
+/** @param {string} code @param {string} [key] */
+export function privateCode(code, key = "private_code") {
+  const said = withCode(key, code.replace(/(.{4})(?=.)/g, "$1-"), "private-code");
+  said.className = "aside";
+  return said;
+}
+
+/** @type {Node[]} */
+let footnote = [];
+
+/** @param {...Node} nodes They end every card from now on. */
+export function setFootnote(...nodes) {
+  footnote = nodes;
+}
+
+let hasUnsent = () => false;
+
+/** @param {() => boolean} ask Whether a wait should warn against moving to another computer. */
+export function watchUnsent(ask) {
+  hasUnsent = ask;
+}
+
+export function reload() {
+  location.reload();
+  return never;
+}
+
 /**
  * @typedef {object} Card
  * @property {string} screen
  * @property {string} title A text's key.
  * @property {Node[]} content
+ * @property {Node[]} [beside] Goes with the buttons, and so is in sight whenever they are.
  * @property {Record<string, string>} [actions] Each button's action, and its text's key.
  */
 
@@ -37,7 +81,8 @@ export function paragraphs(key, values) {
  * @param {Card} shown
  * @returns {Promise<string>} The action taken; with no buttons it never resolves.
  */
-export function showCard({ screen, title, content, actions = { continue: "continue" } }) {
+export function showCard(shown) {
+  const { screen, title, content, beside = [], actions = { continue: "continue" } } = shown;
   if (halted.aborted) return never;
   const heading = element("h1", { tabindex: -1 }, text(title));
   const buttons = Object.entries(actions).map(([action, label]) =>
@@ -49,7 +94,8 @@ export function showCard({ screen, title, content, actions = { continue: "contin
       text(label),
     ),
   );
-  const form = element("form", {}, heading, ...content, element("footer", {}, ...buttons));
+  const footer = element("footer", {}, ...beside, ...buttons);
+  const form = element("form", {}, heading, ...content, ...footnote, footer);
   byId("content").replaceChildren(form);
   card.hidden = false;
   setScreen(screen);
@@ -86,7 +132,8 @@ export async function waitFor(work, key) {
   let said = false;
   const timer = setTimeout(() => {
     said = true;
-    showCard({ screen: "waiting", title: "waiting_title", content: paragraphs(key), actions: {} });
+    const content = [...paragraphs(key), ...(hasUnsent() ? paragraphs("unsent") : [])];
+    showCard({ screen: "waiting", title: "waiting_title", content, actions: {} });
   }, PATIENCE_MS);
   try {
     return await work;
@@ -101,7 +148,7 @@ export async function waitFor(work, key) {
  * @param {Card} shown
  */
 export function halt(shown) {
-  showCard(shown).then(() => location.reload());
+  showCard(shown).then(reload);
   byId("stage").hidden = true;
   halting.abort();
 }

@@ -1,6 +1,7 @@
 // The grey field, with the image placed on whole device pixels.
 
 import { byId, element } from "../dom.js";
+import { pixelRatio, timeOf } from "./browser.js";
 import { plan, text } from "./plan.js";
 import { halted, setScreen } from "./screens.js";
 
@@ -33,7 +34,7 @@ export function closeStage() {
 }
 
 function place() {
-  const ratio = devicePixelRatio;
+  const ratio = pixelRatio();
   const side = sizePx / ratio;
   // A multiple of four is a whole pixel, CSS and device alike, at the usual ratios.
   /** @param {number} room */
@@ -55,7 +56,7 @@ export function show(screen, content = element("div")) {
 }
 
 export function shownPx() {
-  return frame.getBoundingClientRect().width * devicePixelRatio * (visualViewport?.scale ?? 1);
+  return frame.getBoundingClientRect().width * pixelRatio() * (visualViewport?.scale ?? 1);
 }
 
 /** The question with its two buttons. */
@@ -84,11 +85,11 @@ export function takeResponse(since) {
   return new Promise((resolve) => {
     /** @param {Event} event @param {Given | null} given @param {string} input */
     function take(event, given, input) {
-      if (!given || event.timeStamp < since || halted.aborted) return;
+      if (!given || timeOf(event) < since || halted.aborted) return;
       event.preventDefault();
       listening.abort();
       show("gap");
-      resolve({ given, input, at: event.timeStamp });
+      resolve({ given, input, at: timeOf(event) });
     }
     frame.addEventListener(
       "pointerdown",

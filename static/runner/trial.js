@@ -2,6 +2,7 @@
 
 import { element } from "../dom.js";
 import { isHidden, totals, untilVisible } from "./attention.js";
+import { pixelRatio } from "./browser.js";
 import { FrameClock, watchPresentation } from "./frames.js";
 import { release } from "./pictures.js";
 import { plan } from "./plan.js";
@@ -63,7 +64,7 @@ export async function runTrial(decoding, onShown) {
     full_screen: document.fullscreenElement ? 1 : 0,
     viewport_width: innerWidth,
     viewport_height: innerHeight,
-    pixel_ratio: devicePixelRatio,
+    pixel_ratio: pixelRatio(),
     shown_px: Math.round(shownPx() * 10) / 10,
   };
 }

@@ -9,6 +9,7 @@ from tests.support.browser import (
     click_image,
     finish,
     go_on_to,
+    pixels,
     screen_of,
     wait_for,
 )
@@ -184,3 +185,51 @@ def test_network_delay_is_not_in_the_reaction_time(lab, page, link):
     rt_ms = column(stored_rows(lab), "rt_ms")
     assert rt_ms == pytest.approx(page.evaluate("waits"), abs=300)
     assert min(rt_ms) > 1300
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"status": 400, "body": "<h1>Request Header Or Cookie Too Large</h1>"},
+        {"status": 413, "json": {"code": "too_large", "error": "A gateway's own"}},
+        {"status": 422, "body": ""},
+    ],
+)
+def test_a_proxys_refusal_discards_nothing(lab, page, link, reply):
+    page.goto(link)
+    page.route(SAVES, lambda route: route.fulfill(**reply), times=3)
+    assert finish(page) == SMALL_TRIALS
+    assert column(stored_rows(lab), "showings") == [1] * SMALL_TRIALS
+
+
+def test_a_fault_of_the_server_is_called_one_and_keeps_the_answer(lab, page, link):
+    page.goto(link)
+    page.route(SAVES, lambda route: route.fulfill(status=500, json={"code": "fault", "error": ""}))
+    answer(page)
+    wait_for(page, "error")
+    page.unroute(SAVES)
+    page.click(CONTINUE)
+    wait_for(page, "resume")
+    assert finish(page) == SMALL_TRIALS - 1
+
+
+def test_half_an_image_is_fetched_again(page, link):
+    def cut_short(route):
+        png = route.fetch().body()
+        route.fulfill(body=png[: len(png) // 2], content_type="image/png")
+
+    once(page, "**/api/image/1/*", cut_short)
+    page.goto(link)
+    go_on_to(page, "stimulus")
+    assert pixels(page.locator("#stimulus").screenshot())[400:].std() > 10
+
+
+@pytest.mark.parametrize("lacking", ["outbox.js", "subject.css", "a function"])
+def test_a_page_that_cannot_run_says_so_before_consent(page, link, lacking):
+    if lacking == "a function":
+        page.add_init_script("delete HTMLImageElement.prototype.decode")
+    else:
+        page.route(f"**/{lacking}", lambda route: route.abort())
+    page.goto(link)
+    page.wait_for_selector("text=could not start")
+    assert screen_of(page) == "loading"

@@ -1,8 +1,21 @@
+import time
+
 import pytest
 
-from tests.support.browser import CONTINUE, answer, finish, go_on_to, screen_of, wait_for
+from tests.support.browser import (
+    CONTINUE,
+    STORED,
+    answer,
+    code_on,
+    finish,
+    go_on_to,
+    screen_of,
+    wait_for,
+)
 from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
 from tests.support.programs import eventually
+from visavis.lab.definition import Recruitment
+from visavis.lab.studies import find_study, update_study
 
 
 def reload(page, link):
@@ -81,7 +94,9 @@ def test_people_in_turn_at_one_computer_are_never_merged(lab, page, link, query)
     page.goto(link + query)
     finish(page)
     page.goto(link + query)
-    assert wait_for(page, "consent", "done") == "consent"
+    assert wait_for(page, "consent", "done") == "done"
+    assert ("DONE123" in page.inner_text("main"), page.is_visible("#private-code")) == (True, False)
+    page.click("[data-action=restart]")
     page.route("**/api/answers", lambda route: route.abort())
     answer(page)  # The second person walks away, with an answer unsent.
     page.goto("about:blank")
@@ -107,9 +122,77 @@ def test_lab_mode_hands_over_to_the_next_subject(lab, server, page):
     add_study(lab, recruitment={"mode": "lab"})
     page.goto(f"{server.url}/s/small?id=7")
     finish(page)
+    first = code_on(page)
+    page.reload()
+    assert code_on(page) == first
+    assert first not in page.evaluate("JSON.stringify(localStorage)")
     page.click("text=Next participant")
     assert finish(page) == SMALL_TRIALS
     assert set(subjects(lab)) == {"S001", "S002"}
+    assert first not in page.evaluate(STORED)
+
+
+def test_a_shared_computer_keeps_only_codes_that_are_still_needed(lab, page, link):
+    codes = []
+    for identity, answers in (("done", SMALL_TRIALS), ("away", 1), ("here", 1)):
+        page.goto(f"{link}?id={identity}")
+        codes.append(code_on(page))
+        answer(page, answers)
+        go_on_to(page, "done", "stimulus")
+    assert [code in page.evaluate(STORED) for code in codes] == [False, True, True]
+    page.clock.set_system_time(time.time() + 25 * 3600)
+    page.goto(f"{link}?id=tomorrow")
+    code_on(page)
+    assert not any(code in page.evaluate(STORED) for code in codes)
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        {"id_parameter": "other"},
+        {"id_parameter": "who"},
+        {"mode": "single-use links"},
+        {"mode": "prolific", "completion_code": "NEW", "id_parameter": "other"},
+    ],
+)
+def test_a_change_of_recruitment_leaves_one_subject(lab, page, link, plan):
+    page.goto(f"{link}?id=1&who=2")
+    answer(page, 3)
+    study = find_study(lab, "small")
+    update_study(
+        lab, study, study.definition.model_copy(update={"recruitment": Recruitment(**plan)})
+    )
+    page.reload()
+    assert (finish(page), subjects(lab)) == (3, ["S001"] * SMALL_TRIALS)
+    assert not page.is_visible("#pilot")
+
+
+@pytest.mark.parametrize("comes_back_by", ["the network", "a reload"])
+def test_trials_answered_offline_and_again_elsewhere_are_marked(lab, new_page, link, comes_back_by):
+    first = new_page()
+    first.goto(link)
+    code = code_on(first)
+    answer(first, 2)
+    go_on_to(first, "stimulus")
+    first.route("**/api/answers", lambda route: route.abort())
+    answer(first, 4)
+    first.wait_for_selector("text=only in this browser")
+    second = new_page()
+    second.goto(link)
+    second.click("[data-action=code]")
+    assert "asked those pictures again" in second.inner_text("main")
+    second.fill("input", code)
+    second.click(CONTINUE)
+    assert finish(second) == 4
+    if comes_back_by == "a reload":
+        first.reload()
+    else:
+        first.unroute("**/api/answers")
+    wait_for(first, "elsewhere", "done")
+    eventually(lambda: first.wait_for_timeout(20) or "answer " not in first.evaluate(STORED))
+    rows = stored_rows(lab)
+    assert column(rows, "answered_elsewhere") == [0, 0, 1, 1, 1, 1]
+    assert column(rows, "showings") == [1, 1, 2, 2, 2, 2]
 
 
 def test_a_session_runs_with_storage_blocked(lab, page, link):

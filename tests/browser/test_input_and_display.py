@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains
 
 from tests.support.browser import (
     CONTINUE,
-    PASSED_BY_CONTINUE,
     answer,
     click_image,
     finish,
@@ -16,7 +13,7 @@ from tests.support.browser import (
     wait_for,
 )
 from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
-from tests.support.programs import eventually, program
+from tests.support.programs import eventually
 from visavis.lab.sessions import list_sessions
 from visavis.lab.stimuli import geometry_of
 from visavis.lab.studies import find_study
@@ -210,33 +207,19 @@ def test_plain_http_in_a_lab(lab, page, link):
     assert (finish(page), len(stored_rows(lab))) == (SMALL_TRIALS, SMALL_TRIALS)
 
 
-def test_a_session_in_firefox_with_the_tab_hidden_for_30_seconds(lab, link):
-    options = webdriver.FirefoxOptions()
-    options.binary_location = program("firefox-esr", "firefox")
-    options.add_argument("-headless")
-    options.set_preference("network.dns.forceResolve", "127.0.0.1")  # It reaches no other host.
-    with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as firefox:
+def test_automatic_dark_mode_leaves_a_white_surround_white(lab, server, page):
+    add_study(
+        lab, paradigm="viewpoint", design={"repeats": 1, "figures": ["A"], "training_runs": []}
+    )
+    browser = page.context.new_cdp_session(page)
+    browser.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    page.goto(f"{server.url}/s/small")
+    go_on_to(page, "choice")
+    assert pixels(page.screenshot())[5, 5].tolist() == [255] * 3
+    assert not page.evaluate("document.body.translate")
 
-        def next_screen():
-            screen = firefox.execute_script("return document.body.dataset.screen")
-            return screen if screen in ("stimulus", "done", "error", *PASSED_BY_CONTINUE) else None
-
-        firefox.get(link)
-        clicks = 0
-        while (screen := eventually(next_screen)) != "done":
-            assert screen != "error", firefox.find_element("id", "card").text
-            if screen != "stimulus":
-                firefox.find_element("css selector", CONTINUE).click()
-                continue
-            if clicks == 2:
-                study_tab = firefox.current_window_handle
-                firefox.switch_to.new_window("tab")
-                ActionChains(firefox).pause(30).perform()
-                firefox.switch_to.window(study_tab)
-            ActionChains(firefox, duration=0).move_to_element_with_offset(
-                firefox.find_element("id", "stimulus"), 100, -50
-            ).click().perform()
-            clicks += 1
-    rows = stored_rows(lab)
-    assert column(rows, "x") + column(rows, "y") == pytest.approx([347.5] * 6 + [197.5] * 6, abs=1)
-    assert float(rows[2]["rt_ms"]) >= float(rows[2]["hidden_ms"]) >= 29_000
+    # Some input methods stamp their keys with 0.
+    page.evaluate("Object.defineProperty(KeyboardEvent.prototype, 'timeStamp', {value: 0})")
+    page.keyboard.press("ArrowLeft")
+    (row,) = eventually(lambda: page.wait_for_timeout(20) or stored_rows(lab))
+    assert float(row["rt_ms"]) > float(row["shown_ms"])

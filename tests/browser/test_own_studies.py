@@ -21,7 +21,8 @@ PX_PER_MM = 428 / 85.6
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 # Presses with exact timestamps, whatever the machine's load.
 PRESS_TWICE = """async (apartMs) => {
-    const start = performance.now();
+    const start = (window.pressesEnd ?? performance.now()) + 1000;
+    window.pressesEnd = start + apartMs;
     for (const at of [start, start + apartMs]) {
         const press = new PointerEvent("pointerdown");
         Object.defineProperty(press, "timeStamp", {value: at});
@@ -40,7 +41,7 @@ def measure_card(page, width_px=428):
 def measure_blind_spot(page, distances_cm):
     wait_for(page, "blind-spot")
     for distance_cm in distances_cm:
-        page.evaluate(PRESS_TWICE, 1000 * 10 * distance_cm * math.tan(math.radians(13.5)) / 35)
+        page.evaluate(PRESS_TWICE, 1000 * 10 * distance_cm * math.tan(math.radians(13.5)) / 15.4)
 
 
 def serious_findings(page):
@@ -67,7 +68,7 @@ def test_from_a_new_study_to_a_paid_prolific_subject(server, new_page):
     admin.click("text=New study")
     admin.click("text=Alignments among 100 elements")
     admin.get_by_label("Target lengths").fill("30")
-    admin.wait_for_selector("#preview >> text=less than or equal to 20")
+    admin.wait_for_selector("#preview >> text=must be 20 or less")
     fields = {
         "Name in links": "mine",
         "Training runs": "2",
@@ -131,15 +132,19 @@ def test_the_dot_moves_at_its_speed_and_stops_by_key(lab, server, page):
     measure_card(page)
     page.wait_for_selector("text=5 to go")
     page.evaluate("addEventListener('keydown', (event) => { window.pressedAt = event.timeStamp; })")
+    page.click("h1")
     page.keyboard.press("Space")
     page.wait_for_timeout(1000)
     moved_px, elapsed_ms = page.evaluate("""() => {
         const left = (name) => document.querySelector(name).getBoundingClientRect().left;
         return [left(".square") - left(".dot"), document.timeline.currentTime - pressedAt];
     }""")
-    assert moved_px == pytest.approx(35 * PX_PER_MM * elapsed_ms / 1000, abs=1)
-    page.keyboard.press("Space")
-    page.wait_for_selector("text=4 to go")
+    assert moved_px == pytest.approx(15.4 * PX_PER_MM * elapsed_ms / 1000, abs=1)
+    page.dblclick("[data-action=dot]")
+    page.wait_for_timeout(600)
+    assert page.is_visible("text=4 to go")
+    page.dblclick("[data-action=dot]")
+    assert page.is_visible("text=It vanished")
 
 
 def test_a_typed_distance_with_implausible_measurements_repeated(lab, server, page):
@@ -184,7 +189,8 @@ def test_sona_credit_is_granted_at_the_end(lab, server, page):
 
 def test_every_string_that_a_subject_sees_can_be_replaced(lab, server, page):
     keys = add_study(lab, "english").definition.all_texts
-    add_study(lab, language="he", questionnaire=True, texts=dict.fromkeys(keys, "<שלום>"))
+    texts = {key: "<שלום>" + "{code}" * ("{code}" in text) for key, text in keys.items()}
+    add_study(lab, language="he", questionnaire=True, texts=texts)
     page.goto(f"{server.url}/s/small")
     seen, screens = (
         page.title(),
@@ -193,7 +199,7 @@ def test_every_string_that_a_subject_sees_can_be_replaced(lab, server, page):
     while (screen := wait_for(page, "stimulus", *screens)) != "done":
         seen += (
             page.inner_text("body")
-            if screen != "instructions"
+            if not page.is_visible("#private-code")
             else page.inner_text("body").replace(page.inner_text("#private-code"), "")
         )
         answer(page) if screen == "stimulus" else page.click(CONTINUE)

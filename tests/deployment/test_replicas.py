@@ -69,6 +69,7 @@ def test_a_session_across_two_replicas_behind_nginx_while_one_is_killed(lab, tmp
         page.click("nav >> text=Data")
         rows = read_csv(download(page, page.locator("text=Trials (CSV)")))
     assert (sum(row["subject"] == "S001" for row in rows), outside) == (SMALL_TRIALS, [])
+    assert "client:" not in (tmp_path / "error.log").read_text()
 
 
 def test_two_servers_start_at_once_on_an_empty_database(tmp_path, database_url):

@@ -11,6 +11,7 @@ from tests.support.server import PASSWORD
 ANSWERING = ("stimulus", "choice")
 CONTINUE = '[data-action="continue"]'
 PASSED_BY_CONTINUE = ("consent", "questionnaire", "instructions", "feedback", "pause", "resume")
+STORED = "JSON.stringify([localStorage, sessionStorage])"
 # Any other name fails to resolve, so no test can reach another host.
 HOST_RULES = "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
@@ -38,6 +39,12 @@ def go_on_to(page, *screens):
         assert screen != "error", page.inner_text("main")
         page.click(CONTINUE)
     return screen
+
+
+def code_on(page):
+    """The private code, from the next screen that has it."""
+    go_on_to(page, "questionnaire", "card", "too-small", "instructions", "done", "screened-out")
+    return page.inner_text("#private-code").replace("-", "")
 
 
 def click_image(page, x=248.0, y=248.0, press=None):

@@ -8,6 +8,7 @@ from visavis.lab.building import build
 from visavis.lab.definition import Definition
 from visavis.lab.exports.trial_rows import csv_chunks
 from visavis.lab.studies import create_study, find_study, set_status
+from visavis.web.admin.study_form import form_values
 
 # Two training trials, then two blocks of two.
 SMALL = {
@@ -33,6 +34,10 @@ def add_study(lab, name="small", design=None, status="open", **definition):
     sum(build(lab, find_study(lab, name)))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)
+
+
+def form_of(definition, **changes):
+    return form_values(definition) | {"paradigm": definition.paradigm} | changes
 
 
 def read_csv(content):

@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
-from tests.support.programs import free_port, program
+from tests.support.programs import eventually, free_port, program
 
 # Postgres will not run as root.
 OWNER = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
@@ -38,6 +40,38 @@ class Postgres:
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
+
+    @contextmanager
+    def frozen(self):
+        main = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        main.suspend()
+        processes = [*main.children(), main]
+        try:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    @contextmanager
+    def pooled(self, url):
+        """The same database through PgBouncer, which lends a connection for one transaction."""
+        port, config = free_port(), self.folder / "pgbouncer.ini"
+        config.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=lab\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\nserver_round_robin = 1\nlogfile = {self.folder}/{port}.log\n"
+        )
+        with subprocess.Popen([program("pgbouncer"), "-q", config], user=OWNER, cwd="/") as pooler:
+            try:
+                log = self.folder / f"{port}.log"
+                eventually(lambda: log.exists() and "process up" in log.read_text())
+                yield url.replace(f":{self.port}", f":{port}")
+            finally:
+                pooler.terminate()
 
     def remove(self):
         self.stop()

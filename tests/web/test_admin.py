@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from tests.support.labs import SMALL, add_study, read_csv, stored_rows
+from tests.support.labs import SMALL, add_study, form_of, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually
 from tests.support.subjects import Subject
 from visavis.lab.artificial import simulate_subjects
@@ -12,15 +12,10 @@ from visavis.lab.building import build
 from visavis.lab.definition import from_preset
 from visavis.lab.recruitment import pilot_token
 from visavis.lab.studies import all_studies, find_study
-from visavis.web.admin.study_form import form_values
 
 STUDY = "/admin/studies/small"
 MARKUP = "<script>alert(1)</script>"
 CHOICES = {"orientation_step_deg": 30, "repeats": 2, "training_runs": [1]}
-
-
-def form_of(definition, **changes):
-    return form_values(definition) | {"paradigm": definition.paradigm} | changes
 
 
 def crawl(admin, start):
@@ -140,9 +135,14 @@ def test_the_inspector_filters_and_puts_disagreement_first(lab, client, admin):
     ("changes", "cause"),
     [
         ({"design.elements": "50"}, "With 50 elements the limit is 7"),
-        ({"design.elements": "many"}, "Elements (N): Input should be a valid integer"),
+        ({"design.elements": "many"}, "Elements (N): must be a whole number"),
+        ({"design.lengths": "30, 31"}, "Target lengths (n): each value must be 20 or less"),
+        ({"display.size_deg": "8,5"}, "with a point for decimals"),
+        ({"design.jitters_deg": "22,5"}, "decimals with a point"),
+        ({"design.jitters_deg": "9,22,5"}, "decimals with a point"),
+        ({"language": "Spanish"}, "Language: must be a code like en"),
         ({"design.jitters_deg": "9, 22,5"}, "decimals with a point"),
-        ({"name": "My study"}, "Name in links"),
+        ({"name": "My study"}, "Name in links: needs up to 50 lower-case letters"),
         ({"recruitment.mode": "prolific"}, "Prolific needs a completion code"),
         (
             {
@@ -190,10 +190,8 @@ def test_a_study_goes_out_and_back_in_as_toml(lab, admin):
     admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")})
     assert find_study(lab, "small").definition == study.definition
     assert find_study(lab, "small").design.lengths == SMALL["lengths"]
-    assert (
-        "already"
-        in admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")}).text
-    )
+    form = admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")}).text
+    assert "already" in form and 'value="small-2"' in form and "李" in form
 
 
 def test_a_new_code_replaces_a_lost_one(lab, client, admin):

@@ -7,9 +7,10 @@ import pytest
 from sqlalchemy import select
 
 from tests.support.labs import add_study, read_csv, stored_rows
-from tests.support.subjects import Subject, plan_in
+from tests.support.subjects import Subject, plan_in, report
+from visavis.errors import Refused
 from visavis.lab.progress import progress_of
-from visavis.lab.recruitment import add_links, pilot_token, unused_links
+from visavis.lab.recruitment import STAND_IN_CODE, add_links, pilot_token, unused_links
 from visavis.lab.sessions import consent_of, exclude, find_session, list_sessions
 from visavis.lab.studies import set_status, update_study
 from visavis.store.tables import metadata
@@ -68,7 +69,7 @@ def test_the_way_out_is_given_only_once_all_is_stored(lab, client, plan, query, 
 
 
 def test_a_screened_out_subject_gets_that_code_and_frees_their_place(lab, client):
-    study = add_study(lab, recruitment=PROLIFIC | {"target_subjects": 1})
+    study = add_study(lab, recruitment=PROLIFIC | {"target_subjects": 1, "mode": "open link"})
     subject = Subject(client, query="?PROLIFIC_PID=abc").start()
     assert progress_of(lab, study).state == "full"
     subject.call("screen-out", {})
@@ -94,7 +95,7 @@ def test_empty_ids_and_placeholders_are_never_duplicates(lab, client, value):
     add_study(lab, recruitment=PROLIFIC)
     for _ in range(2):
         Subject(client, query=f"?PROLIFIC_PID={value}").start().answer()
-    assert [row["subject"] for row in stored_rows(lab)] == ["S001", "S002"]
+    assert [row["subject"] for row in stored_rows(lab, kind="pilot")] == ["pilot001", "pilot002"]
 
 
 def test_consent_sent_twice_makes_one_session_and_keeps_its_text(lab, client):
@@ -140,9 +141,10 @@ def test_drafts_take_only_pilots_and_closing_lets_those_under_way_finish(lab, cl
     assert Subject(client).consent().json["code"] == "closed"
     assert client.get("/s/small?pilot=guess").status_code == 403
     pilot = Subject(client, query=f"?pilot={pilot_token(lab, study)}").start().finish()
-    assert (pilot.call("exit").json, progress_of(lab, study).started) == ({}, 0)
+    assert pilot.call("exit").json == {"code": STAND_IN_CODE, "link": "/s/small/pilot-exit"}
+    assert progress_of(lab, study).started == 0
     set_status(lab, study, "open")
-    subject = Subject(client).start().answer()
+    subject = Subject(client, query="?PROLIFIC_PID=a").start().answer()
     set_status(lab, study, "closed")
     assert Subject(client).consent().json["code"] == "closed"
     assert subject.finish().call("exit").json["code"] == "DONE123"
@@ -223,6 +225,100 @@ def test_withdrawal_deletes_one_subject_whole(lab, client, admin):
     assert "Nothing was deleted" in admin.submit(withdraw, {"confirmation": "yes"}).text
     admin.submit(withdraw, {"confirmation": "S003"})
     after = everything_stored(lab)
-    assert [name for name in before if before[name] != after[name]] == ["studies"]
+    assert sorted(name for name in before if before[name] != after[name]) == [
+        "studies",
+        "withdrawn_codes",
+    ]
     Subject(client).start().answer()
     assert stored_rows(lab)[-1]["subject"] == "S004"
+
+
+def test_prolifics_replacement_gets_in_at_once_and_the_balance_holds(lab, client):
+    study = add_study(lab, design={"sequences": 2}, recruitment=PROLIFIC | {"target_subjects": 2})
+    subjects = [Subject(client, query=f"?PROLIFIC_PID={at}").start().answer() for at in range(4)]
+    assert [each.under_way for each in progress_of(lab, study).places] == [2, 2]
+    for subject in subjects[:2]:
+        subject.finish()
+    assert Subject(client, query="?PROLIFIC_PID=late").consent().json["code"] == "closed"
+
+
+def test_a_bare_consent_holds_its_place_briefly_and_only_answers_renew_it(
+    lab, client, wait_minutes
+):
+    study = add_study(lab, recruitment={"target_subjects": 2})
+    idle, _ = Subject(client).start(), Subject(client).start().answer()
+    wait_minutes(4)
+    idle.open()
+    assert progress_of(lab, study).state == "full"
+    wait_minutes(2)
+    assert (progress_of(lab, study).state, progress_of(lab, study).under_way) == ("open", 1)
+
+
+@pytest.mark.parametrize("plan", [PROLIFIC, {"mode": "sona", "sona_credit_url": SONA_URL}])
+def test_a_link_with_no_id_is_a_pilot_while_the_study_is_open(lab, client, admin, plan):
+    study = add_study(lab, recruitment=plan | {"target_subjects": 1})
+    subject = Subject(client).start().finish()
+    said = subject.call("exit")
+    assert subject.plan["lacksId"] and client.get(said.json["link"]).status_code == 200
+    assert "DONE123" not in said.text and "TOKEN9" not in said.text
+    assert (progress_of(lab, study).state, progress_of(lab, study).started) == ("open", 0)
+    for page in ("", "/recruitment"):
+        assert "no participant ID: 1." in admin.get(f"/admin/studies/small{page}").text
+    set_status(lab, study, "closed")
+    assert Subject(client).consent().json["code"] == "closed"
+
+
+def test_a_new_submission_continues_an_unfinished_session_but_not_a_finished_one(
+    lab, client, admin
+):
+    add_study(lab, recruitment=PROLIFIC)
+    subject = Subject(client, query="?PROLIFIC_PID=a&SESSION_ID=first").start().answer()
+    subject.call("open?PROLIFIC_PID=a&SESSION_ID=second", {"tab": "one", "study": "small"})
+    subject.finish()
+    (paid,) = read_csv(admin.get("/admin/studies/small/recruitment/payments.csv").data)
+    assert paid["platform_session"] == "second"
+    again = [Subject(client, query=f"?PROLIFIC_PID=a&SESSION_ID={n}") for n in ("second", "third")]
+    assert [each.consent().json["code"] for each in again] == ["taken", "took_part"]
+    assert [each.plan["door"] for each in again] == ["taken", "took_part"]
+
+
+def test_a_single_use_study_lists_no_common_link_and_says_so_before_consent(lab, client, admin):
+    add_study(lab, recruitment={"mode": "single-use links"})
+    assert "/s/small" not in admin.get("/admin").text
+    assert plan_in(client.get("/s/small").text)["door"] == "bad_link"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"texts": {"completion_code": "Su código es {codigo}."}}, "needs {code}"),
+        ({"texts": {"private_code": "Note it down."}}, "needs {code}"),
+        ({"texts": {"pause": "Block {number}."}}, "{number}, which nothing fills in"),
+        (
+            {
+                "recruitment": {
+                    "mode": "sona",
+                    "sona_credit_url": SONA_URL.replace(
+                        "webstudy_credit.aspx", "services/SonaAPI.svc/WebstudyCredit"
+                    ),
+                }
+            },
+            "server-side",
+        ),
+    ],
+)
+def test_what_would_fail_subjects_is_not_saved(lab, changes, cause):
+    with pytest.raises(Refused, match=cause):
+        add_study(lab, **changes)
+
+
+def test_withdrawal_is_from_this_study_only_and_can_be_asked_twice(lab, client):
+    add_study(lab), add_study(lab, "other")
+    subject = Subject(client).start().answer()
+
+    def withdraw(name):
+        return client.post(f"/s/{name}/withdraw", data={"code": subject.code}).status_code
+
+    assert (withdraw("other"), len(stored_rows(lab))) == (404, 1)
+    assert [withdraw(name) for name in ("small", "small", "other")] == [200, 200, 404]
+    assert subject.send(report(2)).json["code"] == "withdrawn"

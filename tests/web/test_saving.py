@@ -1,6 +1,8 @@
 """What a subject can and cannot do to their answers."""
 
 import json
+import mimetypes
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +11,7 @@ from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.lab.sessions import list_sessions
 from visavis.lab.stimuli import geometry_of
+from visavis.web.app import create_app
 
 
 @pytest.fixture
@@ -128,3 +131,36 @@ def test_images_come_only_in_the_bounded_sizes(subject):
     )
     refused = ("image/1/621", "image/1/99999", "image/0/496", f"image/{10**30}/620", "mask/1/620")
     assert [subject.call(path).status_code for path in refused] == [422, 422, 404, 404, 404]
+
+
+def test_a_scoring_fault_fails_its_own_subject_alone(lab, app, study, monkeypatch):
+    subjects = [Subject(app.test_client()).start() for _ in range(8)]
+    score = type(study.paradigm).score
+    monkeypatch.setattr(
+        type(study.paradigm), "score", lambda *args: 1 / (args[-1].x - 3) and score(*args)
+    )
+    with ThreadPoolExecutor(8) as pool:
+        with lab.database.write():  # They queue behind it, and so share a batch.
+            sent = [
+                pool.submit(each.send, report(1, x=float(at))) for at, each in enumerate(subjects)
+            ]
+            time.sleep(0.5)
+        codes = [each.result().json.get("code") for each in sent]
+    assert codes == [None] * 3 + ["fault"] + [None] * 4
+
+
+def test_answers_set_aside_mark_only_trials_that_were_answered_twice(lab, subject):
+    first_browser = [report(1), report(2, rt_ms=5.0), report(3, rt_ms=6.0), report(4)]
+    subject.answer(2)
+    for _ in range(2):
+        assert subject.call("set-aside", {"tab": "", "answers": first_browser}).json["stored"] == 2
+    subject.answer(3)
+    rows = stored_rows(lab)
+    assert column(rows, "answered_elsewhere") == [0, 1, 1, 0, 0]
+    assert column(rows, "showings") == [1, 2, 2, 1, 1]
+
+
+def test_scripts_are_scripts_whatever_the_registry_says(lab):
+    mimetypes.add_type("text/plain", ".js")
+    reply = create_app(lab).test_client().get("/static/runner/main.js")
+    assert reply.mimetype == "text/javascript"

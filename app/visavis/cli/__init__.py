@@ -2,11 +2,13 @@
 
 import io
 import os
+import signal
 import sys
 from typing import Any
 
 import click
 
+from visavis import __version__
 from visavis.cli import analysis, data, fitting, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
@@ -33,10 +35,12 @@ class _Commands(click.Group):
         *(analysis.analyze, fitting.fit, detector.detect, detector.false_alarms, demon.demon),
     ],
 )
-@click.version_option(package_name="visavis")
+@click.version_option(__version__)
 def main() -> None:
     """Psychophysics in the browser, with model observers taking the same trials."""
     # The matrices here are small. BLAS's threads would only spin, and take cores from subjects.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As for Ctrl+C, so that half-written files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has κ.

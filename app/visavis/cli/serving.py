@@ -15,7 +15,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     """Serve the studies and the experimenter's pages."""
     from visavis.lab import accounts
     from visavis.lab.building import needed_at_start
-    from visavis.lab.opening import open_lab
+    from visavis.lab.opening import open_lab, tidy_up
     from visavis.settings import load_settings
     from visavis.web import server
 
@@ -34,7 +34,10 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     if token := accounts.setup_token(lab):
         click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
     lab.close()  # Connections must not cross into the worker process.
-    server.run(settings, address)
+    try:
+        server.run(settings, address)
+    finally:
+        tidy_up(settings)
 
 
 @click.group()
@@ -50,7 +53,9 @@ def add(name: str, password: str, data: Path | None) -> None:
     """Add an account."""
     from visavis.lab.accounts import add_account
 
-    add_account(lab_in(data), name, password)
+    # A mistyped folder does not exist. An empty one has been made for a new lab.
+    is_empty = data is not None and data.is_dir() and not any(data.iterdir())
+    add_account(lab_in(data, create=is_empty), name, password)
     click.echo(f"Added {name}.")
 
 

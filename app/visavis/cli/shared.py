@@ -28,10 +28,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
-    from visavis.lab.opening import open_lab
+    from visavis.lab.opening import has_lab, open_lab
     from visavis.settings import load_settings
 
-    lab = open_lab(load_settings(data), create=create)
+    settings = load_settings(data)
+    if create and not has_lab(settings):
+        say(f"There was no lab in {settings.data_folder}, so a new one is being made.")
+    lab = open_lab(settings, create=create)
     click.get_current_context().call_on_close(lab.close)
     return lab
 
@@ -41,7 +44,7 @@ def built(lab: "Lab", study: "Study") -> "Study":
     from visavis.lab.building import build, image_total, images_built
     from visavis.lab.studies import find_study
 
-    if not study.built:
+    if not study.built and not study.problem:
         follow(
             f"Building {study.name}",
             build(lab, study, threads=2),

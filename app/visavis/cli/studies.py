@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from visavis.lab.definition import Definition
 
 
-def definition_from(source: str) -> "Definition":
+def definition_from(source: str, name: str | None = None) -> "Definition":
     """A preset's name, or a TOML file."""
     from visavis.lab.definition import MAX_FILE_BYTES, from_preset, from_toml
 
     if not (source.lower().endswith(".toml") or Path(source).is_file()):
         return from_preset(source)
     with Path(source).open("rb") as file:
-        return from_toml(file.read(MAX_FILE_BYTES + 1), source)
+        return from_toml(file.read(MAX_FILE_BYTES + 1), source, name)
 
 
 @click.group()
@@ -54,6 +54,9 @@ def list_studies(data: Path | None) -> None:
         Heading("under_way", "Under way", "d"),
     ]
     print_table(Table("Studies", headings, rows))
+    for each in every:
+        if each.study.problem:
+            say(f"{each.study.name} is unavailable, but can be exported. {each.study.problem}")
 
 
 @study.command()
@@ -77,12 +80,13 @@ def show(name: str, data: Path | None) -> None:
 
 @study.command()
 @click.argument("file", type=EXISTING_FILE)
+@click.option("--name", help="Instead of the file's own, to put it beside its original.")
 @data_option
-def add(file: Path, data: Path | None) -> None:
+def add(file: Path, name: str | None, data: Path | None) -> None:
     """Create a draft study from a TOML FILE."""
     from visavis.lab.studies import create_study, find_study
 
-    definition, lab = definition_from(str(file)), lab_in(data)
+    definition, lab = definition_from(str(file), name), lab_in(data)
     create_study(lab, definition)
     built(lab, find_study(lab, definition.name))
     click.echo(
@@ -123,7 +127,7 @@ def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None
 @click.option("--seed", type=SEED, help="Default: a fresh one, recorded in trials.csv.")
 def generate(source: str, out: Path, seed: int | None) -> None:
     """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
-    from visavis.lab.exports.formats import whole_or_nothing
+    from visavis.files import whole_or_nothing
     from visavis.lab.exports.stimulus_files import write_fresh
     from visavis.lab.studies import new_seed
     from visavis_stimuli.sequence import plan_runs

@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from sqlalchemy import bindparam, select
 
-from visavis.errors import Conflict, NotFound, Refused
+from visavis.errors import Conflict, Refused
 from visavis.lab.lab import Lab
-from visavis.lab.participation import UNKNOWN_CODE
+from visavis.lab.participation import no_session
 from visavis.lab.sessions import hash_code
 from visavis.lab.stimuli import geometry_of, paradigm_of
 from visavis.store.batching import Batcher
 from visavis.store.tables import responses, sessions
-from visavis.validation import Checked
+from visavis.validation import Checked, Text
 from visavis_stimuli.paradigm import MAX_TRIALS, Answer, AnyParadigm
 
 MAX_ANSWERS_AT_ONCE = 50
@@ -32,7 +32,7 @@ class Report(Checked):
         None, description="The click's column in the native image; pixel centres are whole numbers."
     )
     y: float | None = Field(None, description="The click's row in the native image, downward.")
-    choice: str | None = Field(None, max_length=50)
+    choice: Text | None = Field(None, max_length=50)
     rt_ms: Milliseconds = Field(
         description="From the image's first frame to the click or key, hidden time included."
     )
@@ -44,7 +44,8 @@ class Report(Checked):
         description="What gave the answer: mouse, touch, pen or keyboard."
     )
     showings: Count = Field(
-        description="How often this browser showed the trial; above 1 after a reload in mid-trial."
+        description="How often the trial was shown; above 1 after a reload in mid-trial, or if "
+        "another browser had shown it."
     )
     resumed: int = Field(
         ge=0, le=1, description="1 for the first answer after a reload, or in another browser."
@@ -126,7 +127,7 @@ class AnswerBook:
             for code_hash, delivery in deliveries:
                 try:
                     if code_hash not in standings:
-                        raise NotFound(UNKNOWN_CODE)
+                        raise no_session(connection, code_hash)
                     rows += self._accept(standings[code_hash], delivery, now)
                     results.append(standings[code_hash].trials_stored)
                 except Refused as refusal:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from visavis.lab.lab import Lab
 from visavis.lab.sessions import Kind, next_number
 from visavis.lab.stimuli import geometry_of, list_stimuli
-from visavis.lab.studies import Study, study_by_id
+from visavis.lab.studies import Study, is_current, while_unchanged
 from visavis.store.tables import responses, sessions
 from visavis_stimuli.paradigm import Answer, AnyParadigm, Stimulus
 
@@ -53,6 +53,11 @@ def insert_finished_session(
 
 def simulate_subjects(lab: Lab, study: Study, count: int, seed: int | None) -> Iterator[int]:
     """Yields how many more have been stored. They are spread evenly over the sequences."""
+    with while_unchanged(lab, study):
+        yield from _simulate(lab, study, count, seed)
+
+
+def _simulate(lab: Lab, study: Study, count: int, seed: int | None) -> Iterator[int]:
     shown: dict[int, list[Stimulus[Any]]] = {}
     for each in list_stimuli(lab, study):
         geometry = geometry_of(lab, each.sequence_id, each.trial)
@@ -68,7 +73,8 @@ def simulate_subjects(lab: Lab, study: Study, count: int, seed: int | None) -> I
             answers = study.paradigm.simulate(study.design, shown[sequence_id], rng)
             subjects.append((sequence_id, score_all(study.paradigm, shown[sequence_id], answers)))
         with lab.database.write() as connection:
-            study_by_id(connection, study.id, lock=True)
+            if not is_current(connection, study, lock=True):
+                return
             for sequence_id, scored in subjects:
                 insert_finished_session(connection, study, sequence_id, "simulated", scored)
         yield len(subjects)

@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from visavis.errors import NotFound, Unavailable
 from visavis.lab.artificial import insert_finished_session, score_all
 from visavis.lab.lab import Lab
-from visavis.lab.studies import Study, all_studies, study_by_id
+from visavis.lab.studies import Study, all_studies, is_current
 from visavis.store.tables import images, sequences, stimuli, studies
 from visavis_stimuli.paradigm import AnyParadigm, Design
 from visavis_stimuli.png import encode_png
@@ -41,7 +41,7 @@ def images_built(lab: Lab, study: Study) -> int:
 
 def needed_at_start(lab: Lab) -> list[Study]:
     names = [name for name, (_, preset) in presets().items() if preset.built_in == "at start"]
-    return [study for study in all_studies(lab) if not study.built and study.name in names]
+    return [study for study in _unbuilt(lab) if study.name in names]
 
 
 def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[int]:
@@ -66,7 +66,7 @@ def build_next(lab: Lab) -> bool:
 
     The newest study goes first, as it is the one that an experimenter is waiting for.
     """
-    waiting = [study for study in all_studies(lab) if not study.built and not study.build_error]
+    waiting = [study for study in _unbuilt(lab) if not study.build_error]
     if not waiting:
         return False
     study = waiting[-1]
@@ -88,8 +88,8 @@ def draw_native(paradigm: AnyParadigm, design: Design, geometry: Any) -> dict[st
     }
 
 
-def _is_current(connection: Connection, study: Study) -> bool:
-    return study_by_id(connection, study.id, lock=True).seed == study.seed
+def _unbuilt(lab: Lab) -> list[Study]:
+    return [study for study in all_studies(lab) if not study.built and not study.problem]
 
 
 def _store_sequence(lab: Lab, study: Study, number: int) -> int | None:
@@ -102,7 +102,7 @@ def _store_sequence(lab: Lab, study: Study, number: int) -> int | None:
     shown = [trial.stimulus for trial in trials]
     scored = score_all(study.paradigm, shown, [(trial.model_answer, None) for trial in trials])
     with lab.database.write() as connection:
-        if not _is_current(connection, study):
+        if not is_current(connection, study, lock=True):
             return None
         if (sequence_id := connection.scalar(existing)) is None:
             connection.execute(sequences.insert().values(study_id=study.id, number=number))
@@ -131,7 +131,7 @@ def _undrawn(lab: Lab, sequence_id: int) -> dict[int, Any]:
 
 def _store_images(lab: Lab, study: Study, drawn: dict[int, dict[str, bytes | None]]) -> bool:
     with lab.database.write() as connection:
-        if not _is_current(connection, study):
+        if not is_current(connection, study, lock=True):
             return False
         stored = select(images.c.stimulus_id).where(images.c.stimulus_id.in_(drawn))
         if new := drawn.keys() - set(connection.scalars(stored)):
@@ -141,5 +141,5 @@ def _store_images(lab: Lab, study: Study, drawn: dict[int, dict[str, bytes | Non
 
 def _update(lab: Lab, study: Study, **values: object) -> None:
     with lab.database.write() as connection:
-        if _is_current(connection, study):
+        if is_current(connection, study, lock=True):
             connection.execute(studies.update().where(studies.c.id == study.id).values(values))

@@ -1,15 +1,24 @@
 """All that an experimenter decides about a study. The form and the TOML file both hold this."""
 
+import json
+import re
 import tomllib
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
 import tomli_w
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from visavis.errors import Refused
+from visavis.errors import Conflict, Refused
 from visavis.lab.texts import TEXTS
-from visavis.validation import Checked, Text, check
+from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.paradigm import AnyParadigm, Design
 from visavis_stimuli.registry import paradigms, presets
 
@@ -29,9 +38,10 @@ class Recruitment(Checked):
         title="Subjects wanted",
         description="The study closes when this many have finished. 0 means no limit.",
     )
-    id_parameter: str = Field(
+    id_parameter: Annotated[
+        str, shaped(r"[\w.-]{0,50}", "can have up to 50 letters, digits and . _ -")
+    ] = Field(
         "",
-        pattern=r"^[\w.-]{0,50}$",
         title="ID parameter",
         description="The link's parameter with the subject's ID, unless it is PROLIFIC_PID, "
         "survey_code or id.",
@@ -54,6 +64,11 @@ class Recruitment(Checked):
         title="SONA completion URL",
         description="The client-side one, from the study's page in SONA.",
     )
+
+    @property
+    def needs_id(self) -> bool:
+        """Without one, the platform cannot pay or credit anybody."""
+        return self.mode in ("prolific", "sona")
 
     @model_validator(mode="after")
     def _has_what_the_platform_needs(self) -> Self:
@@ -83,8 +98,13 @@ class Display(Checked):
 
 
 class Definition(Checked):
-    name: str = Field(
-        pattern=r"^[a-z0-9][a-z0-9-]{0,49}$",
+    name: Annotated[
+        str,
+        shaped(
+            r"[a-z0-9][a-z0-9-]{0,49}",
+            "needs up to 50 lower-case letters, digits and hyphens, like my-study-2",
+        ),
+    ] = Field(
         title="Name in links",
         description="Lower-case letters, digits and hyphens.",
     )
@@ -92,9 +112,10 @@ class Definition(Checked):
         min_length=1, max_length=200, title="Title", description="Subjects do not see it."
     )
     paradigm: str
-    language: str = Field(
+    language: Annotated[
+        str, shaped(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}", "must be a code like en, es or pt-BR")
+    ] = Field(
         "en",
-        pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$",
         title="Language",
         description="The language of the texts, such as en, es or pt-BR.",
     )
@@ -129,6 +150,8 @@ class Definition(Checked):
 
     @property
     def implementation(self) -> AnyParadigm:
+        if self.paradigm not in paradigms():
+            raise Conflict(f"The paradigm {self.paradigm!r} is not installed.", "unavailable")
         return paradigms()[self.paradigm]
 
     @property
@@ -136,7 +159,43 @@ class Definition(Checked):
         return default_texts(self.implementation, self.design) | self.texts
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json"), multiline_strings=True)
+        return tomli_w.dumps(self.model_dump(mode="json", warnings=False), multiline_strings=True)
+
+    def check_before_saving(self) -> None:
+        """Refuses what would fail subjects, but must not keep a stored study from opening."""
+        plan = self.recruitment
+        if plan.mode == "sona" and "/services/" in urlsplit(plan.sona_credit_url).path.lower():
+            raise Refused(
+                "That is SONA's server-side completion URL, which would show subjects a page of "
+                "XML. Use the client-side one, with webstudy_credit.aspx in it."
+            )
+        defaults = default_texts(self.implementation, self.design)
+        for key, text in self.texts.items():
+            known, used = (set(re.findall(r"\{\w+\}", each)) for each in (defaults[key], text))
+            if "{code}" in known - used:
+                raise Refused(f"The text {key} needs {{code}}, or subjects never see their code.")
+            if known and (unknown := used - known):
+                raise Refused(
+                    f"The text {key} has {min(unknown)}, which nothing fills in. "
+                    f"It can have {', '.join(sorted(known))}."
+                )
+
+
+class _UnknownDesign(Design):
+    model_config = ConfigDict(extra="allow")
+
+
+def unchecked(stored: str) -> Definition:
+    """A stored definition that no longer passes, so that its study can be listed and exported."""
+    values = json.loads(stored)
+    paradigm = paradigms().get(values["paradigm"])
+    sections: dict[str, Any] = {
+        "design": paradigm.design_type if paradigm else _UnknownDesign,
+        "recruitment": Recruitment,
+        "display": Display,
+    }
+    made = {name: kind.model_construct(**values.get(name, {})) for name, kind in sections.items()}
+    return Definition.model_construct(**values | made)
 
 
 def default_texts(paradigm: AnyParadigm, design: Design) -> dict[str, str]:
@@ -154,11 +213,13 @@ def from_preset(name: str) -> Definition:
     return Definition(name=name, title=preset.title, paradigm=paradigm.name, design=preset.design)
 
 
-def from_toml(content: bytes, source: str) -> Definition:
+def from_toml(content: bytes, source: str, name: str | None = None) -> Definition:
+    """`name` replaces the file's own."""
     if len(content) > MAX_FILE_BYTES:
         raise Refused(f"{source} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a study.")
     try:
-        return check(Definition, tomllib.loads(content.decode("utf-8-sig")))
+        values = tomllib.loads(content.decode("utf-8-sig"))
+        return check(Definition, values if name is None else values | {"name": name})
     except UnicodeError:
         raise Refused(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError, Refused) as error:

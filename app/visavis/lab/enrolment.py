@@ -2,18 +2,30 @@
 
 import hashlib
 import time
+from typing import Literal
 
 from pydantic import Field
 from sqlalchemy import Connection, select
 
+from visavis import __version__
 from visavis.errors import Conflict, Refused
 from visavis.lab.lab import Lab
-from visavis.lab.progress import count_places
+from visavis.lab.progress import Progress, count_places
 from visavis.lab.recruitment import Arrival
 from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, next_number
 from visavis.lab.studies import Study, study_by_id
 from visavis.store.tables import consents, recruits, sessions
 from visavis.validation import Checked, storable
+
+Door = Literal["open", "preparing", "closed", "bad_link", "taken", "took_part"]
+"""What someone new finds at a link. The page says so before consent, and consent checks again."""
+_WHY_NOT: dict[Door, str] = {
+    "preparing": "This study is still being built.",
+    "closed": "This study is not taking new subjects.",
+    "bad_link": "This link is not valid.",
+    "taken": "A session has been started with this link already.",
+    "took_part": "This participant has taken part already.",
+}
 
 
 class Consent(Checked):
@@ -23,9 +35,15 @@ class Consent(Checked):
 
 
 def page_version(study: Study) -> str:
-    """Changes when a page that is already open would show the wrong consent text or design."""
-    shown = (study.definition.all_texts["consent"], study.design, study.definition.display)
-    return hashlib.sha256(repr(shown).encode()).hexdigest()
+    """Changes when a page that is already open would mislead someone who is about to consent."""
+    definition, plan = study.definition, study.definition.recruitment
+    shown = (definition.all_texts["consent"], study.design, definition.display)
+    return hashlib.sha256(repr((shown, plan.mode, plan.id_parameter)).encode()).hexdigest()
+
+
+def door_for(lab: Lab, study: Study, arrival: Arrival) -> Door:
+    with lab.database.read() as connection:
+        return _door(connection, count_places(lab, connection, study, "human"), arrival)
 
 
 def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: str) -> None:
@@ -35,13 +53,13 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
         study = study_by_id(connection, study.id, lock=True)
         if connection.scalar(select(sessions.c.id).filter_by(code_hash=code_hash)):
             return
-        if consent.version != page_version(study):
+        if study.problem or consent.version != page_version(study):
             raise Conflict("The study has changed since this page was loaded.", "outdated")
-        if not arrival.is_pilot:
-            _check_recruit(connection, study, arrival)
-        progress = count_places(lab, connection, study, kind)
-        if not (study.built if arrival.is_pilot else progress.state == "open"):
-            raise Conflict("This study is not taking new subjects.", "closed")
+        progress = count_places(lab, connection, study, "human")
+        if (door := _door(connection, progress, arrival)) != "open":
+            raise (Refused if door == "bad_link" else Conflict)(_WHY_NOT[door], door)
+        if arrival.is_pilot:
+            progress = count_places(lab, connection, study, kind)
         now = time.time()
         session = {
             "study_id": study.id,
@@ -54,9 +72,14 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
             "started_at": now,
             "last_seen_at": now,
             "screened_out": False,
+            "lacked_id": arrival.lacks_id,
         }
         session_id = connection.scalar(sessions.insert().returning(sessions.c.id), session)
-        agreed = {"text": study.definition.all_texts["consent"], "browser": storable(browser[:300])}
+        agreed = {
+            "text": study.definition.all_texts["consent"],
+            "browser": storable(browser[:300]),
+            "software_version": __version__,
+        }
         connection.execute(consents.insert(), agreed | {"session_id": session_id, "agreed_at": now})
         if arrival.recruitment_id is not None:
             key = {"study_id": study.id, "recruitment_id": arrival.recruitment_id}
@@ -65,11 +88,29 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
                 connection.execute(recruits.insert(), key | claim | {"created_at": now})
 
 
-def _check_recruit(connection: Connection, study: Study, arrival: Arrival) -> None:
-    known = select(recruits).filter_by(study_id=study.id, recruitment_id=arrival.recruitment_id)
+def _door(connection: Connection, progress: Progress, arrival: Arrival) -> Door:
+    study, state = progress.study, progress.state
+    if not arrival.has_pilot_link and (refusal := _refusal_of_link(connection, study, arrival)):
+        return refusal
+    if state == "building" and (arrival.has_pilot_link or study.status == "open"):
+        return "preparing"
+    return "open" if state == "open" or (arrival.has_pilot_link and study.built) else "closed"
+
+
+def _refusal_of_link(connection: Connection, study: Study, arrival: Arrival) -> Door | None:
+    has_ended = sessions.c.screened_out | (sessions.c.trials_stored == sessions.c.trials_planned)
+    known = (
+        select(recruits.c.session_id, recruits.c.platform_session, has_ended.label("has_ended"))
+        .select_from(recruits.outerjoin(sessions))
+        .where(recruits.c.study_id == study.id, recruits.c.recruitment_id == arrival.recruitment_id)
+    )
     recruit = connection.execute(known).first() if arrival.recruitment_id else None
-    if recruit is None and study.definition.recruitment.mode == "single-use links":
-        raise Refused("This link is not valid.", "bad_link")
-    if recruit is not None and recruit.session_id is not None:
-        # An ID can be guessed, so it never opens a session: only the private code does.
-        raise Conflict("A session has been started with this link already.", "taken")
+    if recruit is None:
+        return "bad_link" if study.definition.recruitment.mode == "single-use links" else None
+    if recruit.session_id is None:
+        return None
+    submissions = {recruit.platform_session, arrival.platform_session}
+    if recruit.has_ended and len(submissions - {None}) == 2:
+        return "took_part"
+    # An ID can be guessed, so it never opens a session: only the private code does.
+    return "taken"

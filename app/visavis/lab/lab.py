@@ -1,13 +1,16 @@
 """One lab: its settings and its database."""
 
 import hmac
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import select
 
 from visavis.settings import Settings
 from visavis.store import tables
 from visavis.store.database import Database
+from visavis.store.scratch import scratch_folder
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,10 @@ class Lab:
 
     def is_signed(self, purpose: str, token: str) -> bool:
         return hmac.compare_digest(self.sign(purpose).encode(), token.encode())
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        """An empty folder for passing files, which even a kill does not leave behind for good."""
+        return scratch_folder(self.settings.data_folder)
 
     def check_health(self) -> None:
         with self.database.read() as connection:

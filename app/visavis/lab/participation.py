@@ -1,18 +1,18 @@
 """What a subject can do with their private code, apart from answering."""
 
-import time
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from visavis.errors import Conflict, NotFound
 from visavis.lab.lab import Lab
-from visavis.lab.recruitment import way_out
+from visavis.lab.recruitment import Arrival, read_link, way_out
 from visavis.lab.sessions import Session, hash_code, select_sessions
 from visavis.lab.stimuli import geometry_of
 from visavis.lab.studies import Study, study_by_id
-from visavis.store.tables import questionnaires, responses, sessions
+from visavis.store.tables import questionnaires, recruits, responses, sessions, withdrawn_codes
 from visavis.validation import Checked, Text
 
 UNKNOWN_CODE = "No session has that private code."
@@ -20,13 +20,15 @@ _BY_CODE = select_sessions().where(sessions.c.code_hash == bindparam("code_hash"
 _CLAIM = (
     sessions.update()
     .where(sessions.c.id == bindparam("session_id"))
-    .returning(sessions.c.trials_stored)
+    .returning(sessions.c.trials_stored, sessions.c.screened_out)
 )
 
 
 class Opening(Checked):
     tab: str = Field(pattern=r"^\w{1,32}$")
     study: str = Field(max_length=50)
+    moved: bool = False
+    """The subject has typed their code into this browser."""
 
 
 class Questionnaire(Checked):
@@ -38,30 +40,61 @@ class Questionnaire(Checked):
 def session_of_code(lab: Lab, code: str) -> Session:
     with lab.database.read() as connection:
         row = connection.execute(_BY_CODE, {"code_hash": hash_code(code)}).first()
-    if row is None:
-        raise NotFound(UNKNOWN_CODE)
+        if row is None:
+            raise no_session(connection, hash_code(code))
     return Session(*row)
 
 
-def open_in_tab(lab: Lab, code: str, opening: Opening) -> dict[str, Any]:
+def no_session(connection: Connection, code_hash: str) -> NotFound:
+    """Only a withdrawal tells a browser to drop the answers that it still holds."""
+    if connection.execute(select(withdrawn_codes).filter_by(code_hash=code_hash)).first():
+        return NotFound("That session has been withdrawn.", "withdrawn")
+    return NotFound(UNKNOWN_CODE)
+
+
+def open_in_tab(lab: Lab, code: str, opening: Opening, link: Mapping[str, str]) -> dict[str, Any]:
     """Makes this tab the only one whose answers count, and says where the session stands."""
     session = session_of_code(lab, code)
-    if _study_of(lab, session).name != opening.study:
+    study = _study_of(lab, session)
+    if study.name != opening.study:
         raise NotFound(UNKNOWN_CODE)
     claim: dict[str, object] = {"session_id": session.id, "active_tab": opening.tab}
-    if not session.finished:  # For a finished session it stays the time of the last answer.
-        claim["last_seen_at"] = time.time()
+    # Another screen may do. But Prolific has closed the submission of someone screened out.
+    if opening.moved and study.definition.recruitment.mode != "prolific":
+        claim["screened_out"] = False
     with lab.database.write() as connection:
-        stored = connection.scalar(_CLAIM, claim)
-    with lab.database.read() as connection:
+        now = connection.execute(_CLAIM, claim).first()
+        if now is None:
+            raise NotFound(UNKNOWN_CODE)
+        if link and not session.has_ended:
+            _follow_submission(connection, session, read_link(lab, study, link))
         asked = connection.scalar(select(questionnaires).filter_by(session_id=session.id))
-    return {"stored": stored, "screened_out": session.screened_out, "asked": asked is not None}
+    return {
+        "stored": now.trials_stored,
+        "screened_out": now.screened_out,
+        "asked": asked is not None,
+        "pilot": session.kind == "pilot",
+    }
+
+
+def _follow_submission(connection: Connection, session: Session, arrival: Arrival) -> None:
+    """Someone who returned a submission and took a new one is paid for the new one."""
+    if arrival.platform_session:
+        own = {"session_id": session.id, "recruitment_id": arrival.recruitment_id}
+        connection.execute(
+            recruits.update().filter_by(**own).values(platform_session=arrival.platform_session)
+        )
+
+
+def lock_session(connection: Connection, session: Session) -> None:
+    if not connection.scalar(select(sessions.c.id).filter_by(id=session.id).with_for_update()):
+        raise NotFound(UNKNOWN_CODE)
 
 
 def answer_questionnaire(lab: Lab, session: Session, answers: Questionnaire) -> None:
     """The first answers stand."""
     with lab.database.write() as connection:
-        connection.execute(select(sessions.c.id).filter_by(id=session.id).with_for_update())
+        lock_session(connection, session)
         if not connection.scalar(select(questionnaires).filter_by(session_id=session.id)):
             connection.execute(
                 questionnaires.insert().values(session_id=session.id, **dict(answers))
@@ -99,10 +132,12 @@ def training_feedback(lab: Lab, session: Session, block: int) -> list[dict[str, 
     ]
 
 
-def leave(lab: Lab, session: Session) -> dict[str, str]:
-    if not (session.finished or session.screened_out):
+def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[str, str]:
+    """`pilot_exit` gives a study's stand-in for the platform's link."""
+    if not session.has_ended:
         raise Conflict("The session is not finished.")
-    return way_out(lab, _study_of(lab, session), session)
+    study = _study_of(lab, session)
+    return way_out(lab, study, session, pilot_exit(study.name))
 
 
 def _study_of(lab: Lab, session: Session) -> Study:

@@ -40,6 +40,12 @@ def stored_png(lab: Lab, sequence_id: int, trial: int, part: Part = "image") -> 
     return bytes(png)
 
 
+def stored_pngs(lab: Lab, sequence_id: int, trial: int) -> dict[str, bytes | None]:
+    place = {"sequence_id": sequence_id, "trial": trial}
+    with lab.database.read() as connection:
+        return {part: connection.scalar(query, place) for part, query in _STORED.items()}
+
+
 class Painter:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab

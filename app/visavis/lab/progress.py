@@ -3,20 +3,27 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Double, bindparam, case, func, select
 
 from visavis.lab.lab import Lab
 from visavis.lab.studies import Study
 from visavis.store.tables import sequences, sessions
 
+# Time to read the instructions. After that, only answers hold a place.
+CONSENT_HOLDS_MINUTES = 5
+
 _usable = sessions.c.exclusion_reason.is_(None) & ~sessions.c.screened_out
 _finished = sessions.c.trials_stored == sessions.c.trials_planned
+_recent = sessions.c.last_seen_at > case(
+    (sessions.c.trials_stored == 0, bindparam("consented_since", type_=Double)),
+    else_=bindparam("answered_since", type_=Double),
+)
 _PLACES = (
     select(
         sequences.c.id,
         sequences.c.number,
         func.count().filter(_usable & _finished),
-        func.count().filter(_usable & ~_finished & (sessions.c.last_seen_at > bindparam("since"))),
+        func.count().filter(_usable & ~_finished & _recent),
         func.count(sessions.c.id),
     )
     .outerjoin(
@@ -63,14 +70,19 @@ class Progress:
     @property
     def state(self) -> str:
         """Derived, so that an exclusion or a drop-out makes room for a replacement by itself."""
-        target = self.study.definition.recruitment.target_subjects
+        plan = self.study.definition.recruitment
+        target = plan.target_subjects
+        if self.study.problem:
+            return "unavailable"
         if not self.study.built:
             return "failed" if self.study.build_error else "building"
         if self.study.status != "open" or not target:
             return self.study.status
         if self.finished >= target:
             return "complete"
-        return "full" if self.finished + self.under_way >= target else "open"
+        # Prolific counts its own places, and sends a replacement the moment that someone leaves.
+        held = self.finished if plan.mode == "prolific" else self.finished + self.under_way
+        return "full" if held >= target else "open"
 
     def emptiest_sequence_id(self) -> int:
         return min(self.places, key=lambda each: (each.held, each.finished)).sequence_id
@@ -82,6 +94,10 @@ def progress_of(lab: Lab, study: Study) -> Progress:
 
 
 def count_places(lab: Lab, connection: Connection, study: Study, kind: str) -> Progress:
-    since = time.time() - 60 * lab.settings.place_timeout_minutes
-    rows = connection.execute(_PLACES, {"study_id": study.id, "kind": kind, "since": since})
+    now, timeout_minutes = time.time(), lab.settings.place_timeout_minutes
+    since = {
+        "answered_since": now - 60 * timeout_minutes,
+        "consented_since": now - 60 * min(timeout_minutes, CONSENT_HOLDS_MINUTES),
+    }
+    rows = connection.execute(_PLACES, {"study_id": study.id, "kind": kind} | since)
     return Progress(study, [Places(*row) for row in rows])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from visavis.errors import Refused
 from visavis.lab.lab import Lab
@@ -20,7 +20,8 @@ from visavis.validation import storable
 
 MAX_ID_LENGTH = 200
 MAX_LINKS_AT_ONCE = 2000
-PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete"
+PROLIFIC = "https://app.prolific.com"
+STAND_IN_CODE = "PILOT-NOT-A-REAL-CODE"
 _USUAL_ID_PARAMETERS = ("PROLIFIC_PID", "survey_code", "id")
 # What a platform leaves in a link when it fails to fill it in, as in a preview.
 _PLACEHOLDER = re.compile(r"%.*%|\$?\{.*\}|\[.*\]|<.*>|null|undefined|x{4,}", re.IGNORECASE)
@@ -32,14 +33,20 @@ class Arrival:
 
     recruitment_id: str | None
     platform_session: str | None
-    is_pilot: bool
+    has_pilot_link: bool = False
+    lacks_id: bool = False
+    """The platform could not pay or credit them, so they count as a pilot."""
+
+    @property
+    def is_pilot(self) -> bool:
+        return self.has_pilot_link or self.lacks_id
 
 
 def read_link(lab: Lab, study: Study, query: Mapping[str, str]) -> Arrival:
     if "pilot" in query:
         if not lab.is_signed(f"pilot {study.id}", query["pilot"]):
             raise Refused("This pilot link is not valid.", "bad_link")
-        return Arrival(None, None, is_pilot=True)
+        return Arrival(None, None, has_pilot_link=True)
     plan = study.definition.recruitment
     if plan.mode == "single-use links":
         names: tuple[str, ...] = ("invite",)
@@ -47,7 +54,7 @@ def read_link(lab: Lab, study: Study, query: Mapping[str, str]) -> Arrival:
         names = (plan.id_parameter,) if plan.id_parameter else _USUAL_ID_PARAMETERS
     given = {name.lower(): _filled_in(value) for name, value in query.items()}
     identity = next(filter(None, (given.get(name.lower()) for name in names)), None)
-    return Arrival(identity, given.get("session_id"), is_pilot=False)
+    return Arrival(identity, given.get("session_id"), lacks_id=plan.needs_id and not identity)
 
 
 def link_query(study: Study) -> str:
@@ -65,19 +72,35 @@ def pilot_token(lab: Lab, study: Study) -> str:
     return lab.sign(f"pilot {study.id}")
 
 
-def way_out(lab: Lab, study: Study, session: Session) -> dict[str, str]:
-    """The code and link that a session has earned: none until it is finished or screened out."""
+def count_without_id(lab: Lab, study: Study) -> int:
+    query = select(func.count()).where(sessions.c.study_id == study.id, sessions.c.lacked_id)
+    with lab.database.read() as connection:
+        return connection.execute(query).scalar_one()
+
+
+def way_back(study: Study) -> str:
+    """The platform's own page, for someone who leaves with no code or credit."""
     plan = study.definition.recruitment
-    if session.kind != "human" or not (session.finished or session.screened_out):
-        return {}
+    if plan.mode == "sona":
+        return urlsplit(plan.sona_credit_url)._replace(path="/", query="", fragment="").geturl()
+    return PROLIFIC if plan.mode == "prolific" else ""
+
+
+def way_out(lab: Lab, study: Study, session: Session, stand_in_link: str) -> dict[str, str]:
+    """The code and link that an ended session has earned. A pilot gets stand-ins for both."""
+    plan = study.definition.recruitment
     code = plan.screen_out_code if session.screened_out else plan.completion_code
     link = ""
     if plan.mode == "prolific" and code:
-        link = f"{PROLIFIC_EXIT}?{urlencode({'cc': code})}"
-    elif plan.mode == "sona" and session.finished and (survey_code := _id_of(lab, session)):
+        link = f"{PROLIFIC}/submissions/complete?{urlencode({'cc': code})}"
+    elif plan.mode == "sona" and session.finished:
         url = urlsplit(plan.sona_credit_url)
+        survey_code = _id_of(lab, session)
         query = dict(parse_qsl(url.query)) | {"survey_code": survey_code}
-        link = url._replace(query=urlencode(query)).geturl()
+        if survey_code or session.kind == "pilot":
+            link = url._replace(query=urlencode(query)).geturl()
+    if session.kind == "pilot":
+        return {"code": code and STAND_IN_CODE, "link": link and stand_in_link}
     return {"code": code, "link": link}
 
 

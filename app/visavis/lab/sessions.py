@@ -1,4 +1,4 @@
-"""Sessions as the experimenter sees them: their state, exclusion and withdrawal."""
+"""Sessions as the experimenter sees them: their state and exclusion."""
 
 import hashlib
 import re
@@ -15,11 +15,9 @@ from visavis.lab.lab import Lab
 from visavis.lab.studies import Study
 from visavis.store.tables import (
     consents,
-    fits,
     questionnaires,
     sequences,
     sessions,
-    studies,
 )
 from visavis.validation import storable
 
@@ -51,6 +49,10 @@ class Session:
     @property
     def finished(self) -> bool:
         return self.trials_stored == self.trials_planned
+
+    @property
+    def has_ended(self) -> bool:
+        return self.finished or self.screened_out
 
     @property
     def status(self) -> str:
@@ -88,15 +90,32 @@ def next_number(connection: Connection, study: Study, kind: Kind) -> int:
     return int(connection.scalar(query) or 0) + 1
 
 
+def plain_code(typed: str) -> str:
+    return re.sub(r"[^A-Z0-9]", "", typed.upper())
+
+
 def hash_code(code: str) -> str:
-    """However the code was typed. It is random, so a plain hash is enough."""
-    return hashlib.sha256(re.sub(r"[^A-Z0-9]", "", code.upper()).encode()).hexdigest()
+    """The code is random, so a plain hash is enough."""
+    return hashlib.sha256(plain_code(code).encode()).hexdigest()
 
 
 def consent_of(lab: Lab, session: Session) -> dict[str, Any] | None:
     with lab.database.read() as connection:
         row = connection.execute(select(consents).filter_by(session_id=session.id)).first()
     return row._asdict() if row else None
+
+
+def software_versions(lab: Lab, study: Study) -> list[str]:
+    """Those on which its subjects started."""
+    query = (
+        select(consents.c.software_version)
+        .join(sessions)
+        .where(sessions.c.study_id == study.id, sessions.c.kind == "human")
+        .group_by(consents.c.software_version)
+        .order_by(func.min(consents.c.agreed_at))
+    )
+    with lab.database.read() as connection:
+        return list(connection.scalars(query))
 
 
 def questionnaires_of(lab: Lab, study: Study) -> dict[int, Sequence[Any]]:
@@ -125,20 +144,6 @@ def replace_code(lab: Lab, session: Session) -> str:
     code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
     _update(lab, session, code_hash=hash_code(code))
     return "-".join(re.findall("....", code))
-
-
-def withdraw(lab: Lab, session: Session) -> None:
-    """Deletes the session with its answers, consent, questionnaire, recruitment ID and fits."""
-    with lab.database.write() as connection:
-        # Enrolment locks the study first too, so the two cannot deadlock.
-        study = studies.c.id == session.study_id
-        connection.execute(select(studies.c.id).where(study).with_for_update())
-        deleted = connection.execute(sessions.delete().where(sessions.c.id == session.id)).rowcount
-        connection.execute(fits.delete().filter_by(study_id=session.study_id, session_id=None))
-        if deleted and session.kind == "human":
-            connection.execute(
-                studies.update().where(study).values(withdrawals=studies.c.withdrawals + 1)
-            )
 
 
 def _update(lab: Lab, session: Session, **values: object) -> None:

@@ -1,5 +1,6 @@
 """Reading a study's stored stimuli."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -25,9 +26,9 @@ class StoredStimulus:
     block: int
     conditions: Conditions
 
-    def cells(self, paradigm: AnyParadigm) -> list[Any]:
+    def cells(self, condition_names: Iterable[str]) -> list[Any]:
         """Its part of an exported row."""
-        conditions = [self.conditions[column.name] for column in paradigm.columns]
+        conditions = [self.conditions[name] for name in condition_names]
         return [self.sequence, self.phase, self.block, self.trial, self.name, *conditions]
 
 

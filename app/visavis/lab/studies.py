@@ -2,18 +2,22 @@
 
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, RowMapping, func, select
 
-from visavis.errors import Conflict, NotFound
-from visavis.lab.definition import Definition
+from visavis.errors import Conflict, NotFound, Unavailable
+from visavis.lab.definition import Definition, unchecked
 from visavis.lab.lab import Lab
 from visavis.store.tables import sequences, sessions, studies
-from visavis.validation import storable
+from visavis.validation import describe, storable
 from visavis_stimuli.paradigm import AnyParadigm, Design, Published
+from visavis_stimuli.registry import paradigms
 from visavis_stimuli.sequence import Run, plan_runs
 
 Status = Literal["draft", "open", "closed"]
@@ -30,9 +34,13 @@ class Study:
     built: bool
     build_error: str | None
     withdrawals: int
+    problem: str | None
+    """Why this installation cannot run it. Its data can still be exported and withdrawn."""
 
     @property
     def paradigm(self) -> AnyParadigm:
+        if self.problem:
+            raise Conflict(f"{self.name} is unavailable. {self.problem}", "unavailable")
         return self.definition.implementation
 
     @property
@@ -86,10 +94,35 @@ def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) ->
     return _study(row)
 
 
+@contextmanager
+def while_unchanged(lab: Lab, study: Study) -> Iterator[None]:
+    """For work that reads the stimuli in many steps: it fails plainly if they are replaced."""
+    try:
+        yield
+    except Unavailable:
+        raise
+    except Exception:
+        _check_unchanged(lab, study)
+        raise
+    _check_unchanged(lab, study)
+
+
+def _check_unchanged(lab: Lab, study: Study) -> None:
+    with lab.database.read() as connection:
+        if not is_current(connection, study):
+            raise Conflict(f"{study.name} was given a new design meanwhile. Try again.")
+
+
+def is_current(connection: Connection, study: Study, *, lock: bool = False) -> bool:
+    """Whether the stored study still has this one's stimuli."""
+    return study_by_id(connection, study.id, lock=lock).seed == study.seed
+
+
 def create_study(lab: Lab, definition: Definition) -> None:
+    definition.check_before_saving()
     with lab.database.write_alone() as connection:
         if connection.scalar(select(studies.c.id).where(studies.c.name == definition.name)):
-            raise Conflict(f"There is a study named {definition.name!r} already.")
+            raise Conflict(f"There is a study named {definition.name!r} already.", "taken")
         insert_study(connection, definition, "draft")
 
 
@@ -107,17 +140,23 @@ def insert_study(connection: Connection, definition: Definition, status: Status)
 
 
 def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: bool = False) -> None:
-    with lab.database.write() as connection:
+    """`study` is as the caller read it: a change made since then is never overwritten."""
+    new.check_before_saving()
+    with lab.database.write() as connection, lab.database.patiently(connection):
         old = study_by_id(connection, study.id, lock=True).definition
+        if old not in (study.definition, new):
+            raise Conflict("Someone else has just changed this study. Look at it, and try again.")
         if (new.name, new.paradigm) != (old.name, old.paradigm):
             raise Conflict("A study keeps its name and paradigm. Copy it to change them.")
-        if _viewing(new) != _viewing(old) and _count(connection, study, "human"):
+        has_subjects = _count(connection, study, "human") > 0
+        if _viewing(new) != _viewing(old) and has_subjects:
             raise Conflict(
                 "The design and the display are frozen, as a subject has started. "
                 "Copy the study to change them."
             )
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
-        if new.design != old.design:
+        is_outdated = study.paradigm_version != new.implementation.version and not has_subjects
+        if new.design != old.design or is_outdated:
             _protect_pilots(connection, study, discard_pilots)
             connection.execute(sequences.delete().where(sequences.c.study_id == study.id))
             changes |= _unbuilt(new)
@@ -130,7 +169,7 @@ def set_status(lab: Lab, study: Study, status: Status) -> None:
 
 
 def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
-    with lab.database.write() as connection:
+    with lab.database.write() as connection, lab.database.patiently(connection):
         study_by_id(connection, study.id, lock=True)
         if _count(connection, study, "human"):
             raise Conflict("A study that has subjects cannot be deleted. Close it instead.")
@@ -165,11 +204,24 @@ def _unbuilt(definition: Definition) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _parse(definition: str) -> Definition:
-    return Definition.model_validate_json(definition)
+def _parse(stored: str, paradigm_version: int) -> tuple[Definition, str | None]:
+    """The definition, and any reason why it cannot be run."""
+    try:
+        definition = Definition.model_validate_json(stored)
+    except ValidationError as error:
+        definition = unchecked(stored)
+        if definition.paradigm not in paradigms():
+            return definition, f"Its paradigm, {definition.paradigm}, is not installed."
+        return definition, f"Its settings are no longer valid ({describe(error)})."
+    if (installed := definition.implementation.version) != paradigm_version:
+        return definition, (
+            f"It was made with version {paradigm_version} of the paradigm {definition.paradigm}, "
+            f"and version {installed} would draw or score its stimuli differently."
+        )
+    return definition, None
 
 
 def _study(row: RowMapping) -> Study:
-    values = {name: row[name] for name in Study.__dataclass_fields__}
-    values["definition"], values["seed"] = _parse(row["definition"]), int(row["seed"])
-    return Study(**values)
+    definition, problem = _parse(row["definition"], row["paradigm_version"])
+    values = {**row, "definition": definition, "problem": problem, "seed": int(row["seed"])}
+    return Study(**{name: values[name] for name in Study.__dataclass_fields__})

@@ -20,6 +20,12 @@ TEXTS = {
     "agree": "I agree to take part",
     "decline": "I do not agree",
     "declined": "Nothing has been recorded. You can close this page.",
+    "no_id": (
+        "Your link has no participant ID, so this session cannot be paid or credited. If you were "
+        "recruited, go back and open the study from the recruitment site again."
+    ),
+    "took_part": "You have taken part in this study before, and each person can do so only once.",
+    "return_submission": "Please go back to Prolific and return your submission.",
     "questionnaire_title": "About you",
     "questionnaire": "You can leave any of these blank.",
     "age": "Age in years",
@@ -55,6 +61,12 @@ TEXTS = {
         "The pictures do not fit. Enlarge the window or zoom out, then continue. "
         "A phone's screen is usually too small."
     ),
+    "too_small_calibrated": (
+        "The pictures do not fit at your distance. Enlarge the window, or sit closer and measure "
+        "again."
+    ),
+    "stopped_title": "Stopping here",
+    "stopped": "Your answers so far have been saved. You can go on later with a larger screen.",
     "cannot_take_part": "I cannot take part on this device",
     "screened_out": "Thank you for trying. This study needs a different screen.",
     "instructions_title": "Your task",
@@ -64,6 +76,7 @@ TEXTS = {
         "Your private code is {code}. Note it down: it lets you continue on another computer, or "
         "delete your data."
     ),
+    "private_code_ended": "Your private code is {code}. It lets you delete your data.",
     "feedback_title": "Practice: the answers",
     "feedback": (
         "The rings mark the target in each picture, and the cross marks your click. You found "
@@ -88,6 +101,10 @@ TEXTS = {
         "Enter the private code that you were given when you started. If you have lost it, go "
         "back to the browser where you started, or ask the experimenter."
     ),
+    "moving": (
+        "If the connection failed in the browser where you started, some answers are still there. "
+        "Go on in that browser if you can: here you would be asked those pictures again."
+    ),
     "code_taken": "A session has been started with this link already.",
     "code_label": "Private code",
     "code_unknown": "That code is not known. Check it and try again.",
@@ -99,6 +116,10 @@ TEXTS = {
     "waiting_save": (
         "Sending your answers. Please keep this page open: it will go on by itself when the "
         "connection is back."
+    ),
+    "unsent": (
+        "Your latest answers are only in this browser so far. On another computer you would be "
+        "asked those pictures again."
     ),
     "waiting_server": "Waiting for the server. This page will go on by itself.",
     "elsewhere_title": "Open in another window",
@@ -115,6 +136,12 @@ TEXTS = {
         "Your answers so far are safe. Continue to try again. If this keeps happening, tell the "
         "experimenter: {cause}"
     ),
+    "gone_title": "This session has ended",
+    "gone": "It has been withdrawn, discarded or given a new code, so it cannot go on here.",
+    "not_started": (
+        "If this message stays, the study could not start. Reload the page, or open the link in "
+        "a recent Chrome, Edge, Firefox or Safari."
+    ),
     "done_title": "Thank you",
     "debriefing": "All your answers have been saved. Thank you for taking part.",
     "completion_code": "Your completion code is {code}.",
@@ -124,9 +151,15 @@ TEXTS = {
     "withdraw": (
         "Enter your private code to delete all your data from this study. This cannot be undone."
     ),
+    "withdraw_payment": (
+        "It also deletes the record that you took part. If you are owed payment or credit, wait "
+        "until you have it, or tell the experimenter first."
+    ),
+    "withdraw_own": "Use the code of this browser's session ({time})",
     "withdraw_button": "Delete my data",
     "withdrawn": "Your data has been deleted.",
     "picture": "Test picture",
     "pilot": "Pilot session: left out of the results",
+    "pilot_exit": "At this point a subject would be sent back to the recruitment site.",
     "needs_script": "This study needs JavaScript.",
 }

@@ -3,23 +3,21 @@
 import shutil
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, exc, func, select
 
 from visavis.errors import Refused
+from visavis.files import whole_or_nothing
 from visavis.store import tables
 from visavis.store.database import Database, sqlite_url
 from visavis.store.schema import migrate, revision
+from visavis.store.scratch import scratch_folder
 
 
 def back_up(database: Database, path: Path) -> None:
     if path.exists():
         raise Refused(f"{path} exists already. Choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # It gets its name only once it is whole.
-    with TemporaryDirectory(dir=path.parent) as folder:
-        partial = Path(folder) / "backup"
+    with whole_or_nothing(path, is_folder=False) as partial:
         partial.touch(mode=0o600)
         if database.is_sqlite:
             with database.read() as connection:  # SQLite's own consistent copy is far quicker.
@@ -31,21 +29,20 @@ def back_up(database: Database, path: Path) -> None:
                     _copy_rows(source, target)
                 with copy.read() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
-        partial.rename(path)
 
 
-def restore(path: Path, database: Database) -> None:
+def restore(path: Path, database: Database, data_folder: Path) -> None:
     try:
-        _restore(path, database)
+        _restore(path, database, data_folder)
     except exc.DatabaseError as error:
         cause = str(error.orig).splitlines()[0]
         raise Refused(f"{path} could not be restored, and nothing was: {cause}.") from None
 
 
-def _restore(path: Path, database: Database) -> None:
-    with TemporaryDirectory() as folder:
+def _restore(path: Path, database: Database, data_folder: Path) -> None:
+    with scratch_folder(data_folder) as folder:
         # An older backup is migrated as a copy, and itself stays as it is.
-        scratch = Path(shutil.copyfile(path, Path(folder) / path.name))
+        scratch = Path(shutil.copyfile(path, folder / path.name))
         with closing(Database(sqlite_url(scratch))) as backup:
             if revision(backup) is None:
                 raise Refused(f"{path} is not a visavis backup.")

@@ -2,17 +2,20 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url, select
 
 from visavis.errors import Refused, Unavailable
 
 BUSY_TIMEOUT_S = 15
 _LONGEST_GIVING_WAY_S = 0.1
+_JOURNAL_ATTEMPT_MS = 50
 _SETUP_LOCK_ID = 0x76697361
 
 
@@ -33,22 +36,29 @@ def parse_url(text: str) -> URL:
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, *, foreign_keys: bool = True) -> None:
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
         try:
             self._engine = create_engine(
                 url,
-                connect_args={"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else _POSTGRES_OPTIONS,
+                connect_args={"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {},
                 pool_size=8,
                 max_overflow=16,
+                pool_timeout=BUSY_TIMEOUT_S if self.is_sqlite else 5,
                 pool_pre_ping=not self.is_sqlite,
                 hide_parameters=True,  # They may hold recruitment IDs.
             )
         except ImportError:
             raise Refused("Postgres needs its driver: pip install 'psycopg[binary]'") from None
         if self.is_sqlite:
-            event.listen(self._engine, "connect", _configure_sqlite)
+            event.listen(self._engine, "connect", partial(_configure_sqlite, foreign_keys))
+        else:
+            from visavis.store import postgres
+
+            event.listen(self._engine, "do_connect", postgres.connect)
+        self._is_away = False
+        self._turn_to_retry = threading.Lock()
         # Threads queue here rather than in SQLite's busy handler, which polls and is unfair.
         turn = threading.Lock if self.is_sqlite else nullcontext
         self._turn_to_write: AbstractContextManager[Any] = turn()
@@ -60,7 +70,7 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A connection on which each statement sees all that was committed before it."""
         try:
-            with self._engine.connect() as connection:
+            with self._connect() as connection:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0]
@@ -69,7 +79,7 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """A connection on which every statement sees the same moment."""
-        with self.read() as connection:
+        with self.read() as connection, self.patiently(connection):
             connection.exec_driver_sql(
                 "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )
@@ -92,10 +102,42 @@ class Database:
     @contextmanager
     def write_alone(self) -> Iterator[Connection]:
         """A transaction that no other `write_alone` overlaps, on any replica."""
-        with self.write() as connection:
+        with self.write() as connection, self.patiently(connection):
             if not self.is_sqlite:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK_ID})")
             yield connection
+
+    @contextmanager
+    def patiently(self, connection: Connection) -> Iterator[None]:
+        """For statements that may run long: their silence is not taken for a frozen server."""
+        driver: Any = connection.connection.driver_connection
+        if not self.is_sqlite:
+            driver.patient = True
+        try:
+            yield
+        finally:
+            if not self.is_sqlite:
+                driver.patient = False
+
+    def rewrite(self, connection: Connection, table: Table) -> None:
+        """Moves a table that nothing refers to onto fresh pages, and zeroes the old ones.
+
+        SQLite zeroes a deleted row, but not the copies that it left when it rebalanced pages.
+        """
+        if self.is_sqlite:
+            rows = connection.execute(select(table)).mappings().all()
+            table.drop(connection)
+            table.create(connection)
+            if rows:
+                connection.execute(table.insert(), [dict(row) for row in rows])
+
+    def empty_journal(self) -> None:
+        """Afterwards SQLite's main file is whole, and no file holds what has been deleted."""
+        deadline = time.monotonic() + BUSY_TIMEOUT_S
+        while self.is_sqlite and not self._try_to_empty_journal():
+            if time.monotonic() > deadline:
+                raise Unavailable("Another program is reading the database.")
+            time.sleep(0.2)
 
     def give_way(self) -> None:
         """Long reads call this between steps. Threads share one interpreter, and saves go first."""
@@ -104,6 +146,31 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _connect(self) -> Connection:
+        """While the database is away, one caller at a time tries it and the rest fail at once."""
+        retrying = self._is_away
+        if retrying and not self._turn_to_retry.acquire(timeout=0.05):
+            raise Unavailable("The database is not available: it has stopped answering.")
+        try:
+            connection = self._engine.connect()
+            self._is_away = False
+        except (exc.OperationalError, exc.TimeoutError):
+            self._is_away = True
+            raise
+        finally:
+            if retrying:
+                self._turn_to_retry.release()
+        return connection
+
+    def _try_to_empty_journal(self) -> bool:
+        """Only briefly: it holds up every save while it waits for readers."""
+        with self._turn_to_write, self.read() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={_JOURNAL_ATTEMPT_MS}")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={1000 * BUSY_TIMEOUT_S}")
 
     @contextmanager
     def _counted_as_writer(self) -> Iterator[None]:
@@ -117,12 +184,10 @@ class Database:
                 self._writers_changed.notify_all()
 
 
-# Without these, a server that has vanished holds a request for many minutes.
-_POSTGRES_OPTIONS = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 15}
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+def _configure_sqlite(foreign_keys: bool, connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `Database` begins transactions itself.
+    # Without fullfsync, macOS reports data as written while it is still in the drive's cache.
     # secure_delete overwrites the data of a subject who withdraws.
-    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    connection.execute(f"PRAGMA foreign_keys={foreign_keys:d}")

@@ -1,19 +1,24 @@
 """Brings a database to this version's schema."""
 
+from contextlib import closing
+from pathlib import Path
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection, exc, func, inspect, select, table
 
 from visavis.errors import Refused
 from visavis.resources import RESOURCES
 from visavis.store.database import Database
 
+MIGRATIONS = RESOURCES / "migrations"
+
 
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(RESOURCES / "migrations").replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 
 
@@ -28,7 +33,7 @@ def revision(database: Database) -> str | None:
 
 def migrate(database: Database) -> None:
     current = revision(database)
-    scripts = ScriptDirectory(RESOURCES / "migrations")
+    scripts = ScriptDirectory(MIGRATIONS)
     if current is not None and current not in {each.revision for each in scripts.walk_revisions()}:
         raise Refused(
             f"This database was made by a newer version of visavis (format {current}). "
@@ -38,5 +43,50 @@ def migrate(database: Database) -> None:
         with database.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     if current != scripts.get_current_head():
-        with database.write_alone() as connection:
-            command.upgrade(alembic_config(connection), "head")
+        # SQLite alters a table by copying and dropping it, and a drop would cascade.
+        with closing(Database(database.url, foreign_keys=False)) as unguarded:
+            _upgrade(unguarded)
+    if database.is_sqlite:
+        _safety_copy(database).unlink(missing_ok=True)
+
+
+def _upgrade(database: Database) -> None:
+    """Commits only if every row is still there, and every reference still holds."""
+    with database.write_alone() as connection:
+        before = _row_counts(connection)
+        if database.is_sqlite and before:
+            _save_copy(database)
+        command.upgrade(alembic_config(connection), "head")
+        after = _row_counts(connection)
+        faults = [
+            f"{name} would go from {count:,} rows to {after.get(name, 0):,}"
+            for name, count in before.items()
+            if after.get(name, 0) < count
+        ]
+        if database.is_sqlite:
+            orphans = connection.exec_driver_sql("PRAGMA foreign_key_check").scalars()
+            faults += [f"rows of {name} would refer to nothing" for name in sorted(set(orphans))]
+        if faults:
+            kept = f" A copy of it is in {_safety_copy(database)}." if database.is_sqlite else ""
+            raise Refused(
+                f"The database was not upgraded, and is as it was: {'; '.join(faults)}.{kept}"
+            )
+
+
+def _row_counts(connection: Connection) -> dict[str, int]:
+    return {
+        name: connection.execute(select(func.count()).select_from(table(name))).scalar_one()
+        for name in inspect(connection).get_table_names()
+    }
+
+
+def _safety_copy(database: Database) -> Path:
+    return Path(f"{database.url.database}.before-upgrade")
+
+
+def _save_copy(database: Database) -> None:
+    copy = _safety_copy(database)
+    copy.unlink(missing_ok=True)
+    copy.touch(mode=0o600)
+    with database.read() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))

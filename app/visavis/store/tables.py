@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -110,6 +111,8 @@ sessions = Table(
     Column("last_seen_at", Double, nullable=False),
     Column("screened_out", Boolean, nullable=False),
     Column("exclusion_reason", Text),
+    # A pilot whose Prolific or SONA link had no ID.
+    Column("lacked_id", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("study_id", "kind", "number"),
     sqlite_autoincrement=True,
 )
@@ -122,6 +125,8 @@ consents = Table(
     Column("text", Text, nullable=False),
     Column("agreed_at", Double, nullable=False),
     Column("browser", Text, nullable=False),
+    # Format 0001 was written by one version alone.
+    Column("software_version", Text, nullable=False, server_default="0.1.0"),
 )
 
 questionnaires = Table(
@@ -165,6 +170,25 @@ responses = Table(
     Column("distance_cm", Double),
     Column("received_at", Double),
     sqlite_with_rowid=False,
+)
+
+# Answers from a browser that had lost its session to another. They mark a trial as seen before.
+set_aside = Table(
+    "set_aside",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("rt_ms", Double, primary_key=True),
+    Column("showings", Integer, nullable=False),
+    Column("report", JSON, nullable=False),
+)
+
+# All that is left of a withdrawn session, so that asking twice gets the same reply.
+withdrawn_codes = Table(
+    "withdrawn_codes",
+    metadata,
+    Column("code_hash", Text, primary_key=True),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False),
 )
 
 # The only place where a recruitment ID is kept. A single-use link waits here without a session.

@@ -1,6 +1,6 @@
 """What the runner calls. The private code, sent as a bearer token, is its only credential."""
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.lab import participation
@@ -9,6 +9,7 @@ from visavis.lab.enrolment import Consent, enrol
 from visavis.lab.participation import Opening, Questionnaire
 from visavis.lab.pictures import Part
 from visavis.lab.recruitment import read_link
+from visavis.lab.repeats import set_answers_aside
 from visavis.lab.sessions import Session
 from visavis.lab.studies import find_study
 from visavis.validation import check
@@ -36,7 +37,9 @@ def start(name: str) -> ResponseReturnValue:
 
 @api.post("/open")
 def open_session() -> ResponseReturnValue:
-    return participation.open_in_tab(lab(), _code(), check(Opening, request.get_data()))
+    return participation.open_in_tab(
+        lab(), _code(), check(Opening, request.get_data()), request.args
+    )
 
 
 @api.post("/questionnaire")
@@ -64,6 +67,11 @@ def answers() -> ResponseReturnValue:
     return {"stored": services().answers.save(_code(), check(Delivery, request.get_data()))}
 
 
+@api.post("/set-aside")
+def set_aside() -> ResponseReturnValue:
+    return {"stored": set_answers_aside(lab(), _session(), check(Delivery, request.get_data()))}
+
+
 @api.get("/feedback/<int:block>")
 def feedback(block: int) -> ResponseReturnValue:
     return participation.training_feedback(lab(), _session(), block)
@@ -71,4 +79,6 @@ def feedback(block: int) -> ResponseReturnValue:
 
 @api.get("/exit")
 def leave() -> ResponseReturnValue:
-    return participation.leave(lab(), _session())
+    return participation.leave(
+        lab(), _session(), lambda name: url_for("subject.pilot_exit", name=name)
+    )

@@ -1,14 +1,13 @@
 """The Flask application."""
 
-import logging
+import mimetypes
 from datetime import UTC, datetime, timedelta
 
-from flask import Flask, jsonify, redirect, render_template, request, url_for
+from flask import Flask, redirect, url_for
 from flask.typing import ResponseReturnValue
-from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
-from visavis.errors import Conflict, NotFound, Refused, Unavailable
+from visavis.errors import Refused, Unavailable
 from visavis.lab.answers import AnswerBook
 from visavis.lab.exports.report import data_url
 from visavis.lab.lab import Lab
@@ -17,14 +16,18 @@ from visavis.lab.results.stored_fits import BackgroundFitter
 from visavis.resources import RESOURCES
 from visavis.web import api, login, security, subject
 from visavis.web.admin import admin
+from visavis.web.errors import explain
 from visavis.web.services import Services, csrf
 from visavis.web.tools import demon
 
-log = logging.getLogger(__name__)
 MAX_REQUEST_BYTES = 64_000
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(lab: Lab) -> Flask:
+    # Windows's registry may call these plain text, which browsers refuse to run.
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = Flask(
         "visavis", template_folder=RESOURCES / "templates", static_folder=RESOURCES / "static"
     )
@@ -44,7 +47,7 @@ def create_app(lab: Lab) -> Flask:
     for blueprint in (subject.pages, api.api, login.pages, admin, demon.pages):
         app.register_blueprint(blueprint)
     for kind in (Refused, Unavailable, HTTPException):
-        app.register_error_handler(kind, _explain)
+        app.register_error_handler(kind, explain)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters |= {"data_url": data_url, "utc": _utc, "short": _short}
 
@@ -66,23 +69,3 @@ def _short(value: object) -> str:
 
 def _utc(unix_s: float) -> str:
     return datetime.fromtimestamp(unix_s, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-
-
-def _explain(error: Exception) -> ResponseReturnValue:
-    headers = {}
-    if isinstance(error, Refused):
-        status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422
-        code, message = error.code, str(error)
-    elif isinstance(error, HTTPException):
-        status, code, message = error.code or 500, "http", error.description or error.name
-        if isinstance(error, CSRFError):
-            message = "This form is out of date. Go back, reload the page and try again."
-        elif status == 413:
-            message = f"The request is larger than {request.max_content_length:,} bytes, the limit."
-    else:
-        log.error("%s", error)
-        status, code, message = 503, "unavailable", "The database is not available. Try again."
-        headers["Retry-After"] = "2"
-    if request.path.startswith("/api/"):
-        return jsonify(error=message, code=code), status, headers
-    return render_template("error.html", message=message, status=status), status, headers

@@ -12,7 +12,6 @@ import threading
 import time
 from functools import partial
 
-from flask import Flask
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -22,11 +21,11 @@ from visavis.lab.building import build_next
 from visavis.lab.lab import Lab
 from visavis.lab.opening import open_lab
 from visavis.settings import Settings
-from visavis.web.app import create_app
+from visavis.web.app import MAX_REQUEST_BYTES, create_app
+from visavis.web.gateway import Gateway
 
 log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 8192
-REQUEST_THREADS = 64
 _M_ARENA_MAX = -8
 
 
@@ -56,10 +55,9 @@ def run(settings: Settings, address: str) -> None:
         "visavis",
         address=address,
         port=settings.port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
-        blocking_threads=REQUEST_THREADS,
         backlog=MAX_CONNECTIONS,
         log_level=LogLevels.error,
         respawn_failed_workers=True,
@@ -67,7 +65,7 @@ def run(settings: Settings, address: str) -> None:
     ).serve(target_loader=partial(_start_worker, settings), wrap_loader=False)
 
 
-def _start_worker(settings: Settings) -> Flask:
+def _start_worker(settings: Settings) -> Gateway:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from an export or a figure.
@@ -78,7 +76,7 @@ def _start_worker(settings: Settings) -> Flask:
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_keep_building, args=[lab], daemon=True).start()
-    return create_app(lab)
+    return Gateway(create_app(lab), MAX_REQUEST_BYTES)
 
 
 def _end_with_parent() -> None:

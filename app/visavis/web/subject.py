@@ -4,13 +4,13 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import NotFound, Refused
-from visavis.lab.enrolment import page_version
-from visavis.lab.participation import session_of_code
+from visavis.lab.enrolment import door_for, page_version
 from visavis.lab.pictures import illustrations, size_steps_px
-from visavis.lab.progress import progress_of
-from visavis.lab.recruitment import read_link
-from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, withdraw
-from visavis.lab.studies import find_study
+from visavis.lab.recruitment import read_link, way_back
+from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, plain_code
+from visavis.lab.studies import Study, find_study
+from visavis.lab.texts import TEXTS
+from visavis.lab.withdrawal import withdraw_by_code
 from visavis.web.services import count_attempt, lab
 
 pages = Blueprint("subject", __name__, url_prefix="/s/<name>")
@@ -19,25 +19,26 @@ pages = Blueprint("subject", __name__, url_prefix="/s/<name>")
 @pages.get("", strict_slashes=False)
 def run(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
+    if study.problem:
+        return _notice(study, "closed", "closed_title", "closed"), 409
     definition, paradigm = study.definition, study.paradigm
     texts = definition.all_texts
     try:
         arrival = read_link(lab(), study, request.args)
     except Refused:
-        abort(403, texts["bad_link"])
-    state = progress_of(lab(), study).state
-    if state == "building" and (arrival.is_pilot or study.status == "open"):
-        door = "preparing"
-    else:
-        door = "open" if state == "open" or (arrival.is_pilot and study.built) else "closed"
+        return _notice(study, "closed", "closed_title", "bad_link"), 403
+    if arrival.recruitment_id:
+        count_attempt(lab().settings.start_limit)  # The page tells whether an ID has been used.
     plan = {
         "study": name,
         "api": f"{request.script_root}/api",
         "version": page_version(study),
-        "door": door,
+        "door": door_for(lab(), study, arrival),
         "identity": arrival.recruitment_id,
         "pilot": arrival.is_pilot,
-        "labMode": definition.recruitment.mode == "lab",
+        "lacksId": arrival.lacks_id,
+        "mode": definition.recruitment.mode,
+        "wayBack": way_back(study),
         "questionnaire": definition.questionnaire,
         "display": definition.display.model_dump(),
         "codeAlphabet": CODE_ALPHABET,
@@ -71,14 +72,38 @@ def illustration(name: str, index: int) -> ResponseReturnValue:
 @pages.route("/withdraw", methods=["GET", "POST"])
 def withdrawal(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
-    outcome = None
+    outcome, code = None, plain_code(request.form.get("code", ""))
     if request.method == "POST":
         count_attempt(lab().settings.start_limit)
         try:
-            withdraw(lab(), session_of_code(lab(), request.form.get("code", "")))
+            withdraw_by_code(lab(), study, code)
             outcome = "withdrawn"
         except NotFound:
             outcome = "code_unknown"
-    texts = study.definition.all_texts
-    page = render_template("subject/withdraw.html", study=study, texts=texts, outcome=outcome)
+    page = render_template(
+        "subject/withdraw.html",
+        study=study,
+        texts=_general_texts(study),
+        outcome=outcome,
+        code=code,
+    )
     return page, 404 if outcome == "code_unknown" else 200
+
+
+@pages.get("/pilot-exit")
+def pilot_exit(name: str) -> ResponseReturnValue:
+    return _notice(find_study(lab(), name), "pilot-exit", "done_title", "pilot_exit")
+
+
+def _notice(study: Study, screen: str, title: str, text: str) -> str:
+    return render_template(
+        "subject/notice.html",
+        study=study,
+        texts=_general_texts(study),
+        notice={"screen": screen, "title": title, "text": text},
+    )
+
+
+def _general_texts(study: Study) -> dict[str, str]:
+    """They need no paradigm, so a subject can withdraw from a study that is unavailable."""
+    return TEXTS | study.definition.texts

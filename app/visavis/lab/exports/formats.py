@@ -1,23 +1,17 @@
-"""The export formats, and writing one safely."""
+"""The export formats."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from visavis.errors import Conflict, Refused
+from visavis.files import whole_or_nothing
 from visavis.lab.exports import report, standards, stimulus_files
-from visavis.lab.exports.trial_rows import (
-    all_columns,
-    csv_chunks,
-    dictionary,
-    exported_sessions,
-    session_rows,
-)
+from visavis.lab.exports.columns import columns_of
+from visavis.lab.exports.trial_rows import csv_chunks, exported_sessions, session_rows
 from visavis.lab.lab import Lab
-from visavis.lab.studies import Study
+from visavis.lab.studies import Study, while_unchanged
 from visavis.tabular.writing import MAX_SHEET_ROWS, Cell, to_csv, write_xlsx
 
 
@@ -36,7 +30,7 @@ def _write_csv(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
 
 
 def _write_dictionary(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
-    path.write_bytes(to_csv(dictionary(study.paradigm)).encode())
+    path.write_bytes(to_csv(columns_of(lab, study).dictionary()).encode())
 
 
 def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
@@ -48,12 +42,13 @@ def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         for each in session_rows(lab, study, simulated=simulated)
         for trial in each.trials()
     )
+    columns = columns_of(lab, study)
     sheets: dict[str, Iterable[Sequence[Cell]]] = {
-        "trials": chain([list(all_columns(study.paradigm))], rows),
-        "dictionary": dictionary(study.paradigm).with_header(),
+        "trials": chain([list(columns.all)], rows),
+        "dictionary": columns.dictionary().with_header(),
     }
-    with path.open("wb") as file:
-        write_xlsx(file, sheets)
+    with path.open("wb") as file, lab.scratch() as scratch:
+        write_xlsx(file, sheets, scratch)
 
 
 FORMATS = {
@@ -79,22 +74,7 @@ FORMATS = {
 
 def export(lab: Lab, study: Study, name: str, path: Path, *, simulated: bool) -> None:
     if not study.built:
-        raise Conflict(f"{study.name} is still being built.")
-    with whole_or_nothing(path, is_folder=not FORMATS[name].suffix) as partial:
+        raise Conflict(f"{study.name} has not been built yet.")
+    is_folder = not FORMATS[name].suffix
+    with whole_or_nothing(path, is_folder=is_folder) as partial, while_unchanged(lab, study):
         FORMATS[name].write(lab, study, partial, simulated)
-
-
-@contextmanager
-def whole_or_nothing(path: Path, *, is_folder: bool) -> Iterator[Path]:
-    """A place to write, which becomes `path` only if all goes well."""
-    if is_folder and path.exists() and (path.is_file() or any(path.iterdir())):
-        # Old files would mix with the new: those of a subject who has withdrawn, say.
-        raise Refused(f"{path} exists and is not an empty folder. Choose a new one.")
-    if not is_folder and path.exists() and not path.is_file():
-        raise Refused(f"{path} is not a file. Give the name of the file to write.")
-    within = path if is_folder else path.parent
-    within.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=within, prefix=".partial-") as scratch:
-        yield Path(scratch) if is_folder else Path(scratch) / path.name
-        for written in Path(scratch).iterdir():
-            written.replace(within / written.name)

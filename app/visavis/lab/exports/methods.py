@@ -1,9 +1,10 @@
 """A methods paragraph, from the study's own settings and records."""
 
-from importlib.metadata import version
-
+from visavis import __version__
+from visavis.lab.lab import Lab
 from visavis.lab.results import priors, thresholds
 from visavis.lab.results.dataset import Dataset
+from visavis.lab.sessions import software_versions
 from visavis.lab.studies import Study
 
 _RECRUITED = {
@@ -15,14 +16,20 @@ _RECRUITED = {
 }
 
 
-def describe_study(study: Study) -> str:
+def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
+    if study.problem:
+        return f"The methods of {study.name} cannot be described. {study.problem}"
     definition, design = study.definition, study.design
     tests = [run.trials for run in study.runs if run.phase == "test"]
-    sentences = [
-        f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their consent, "
-        f"and took the study in a web browser (visavis {version('visavis')}).",
-        study.paradigm.describe(design),
-    ]
+    if simulated:
+        who = "No person took part: the subjects were simulated, for the study described here."
+    else:
+        versions = " and ".join(software_versions(lab, study) or [__version__])
+        who = (
+            f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their "
+            f"consent, and took the study in a web browser (visavis {versions})."
+        )
+    sentences = [who, study.paradigm.describe(design)]
     if design.training_runs:
         runs = " and ".join(map(str, design.training_runs))
         sentences.append(f"Training on other stimuli ({runs} trials) was not analysed.")

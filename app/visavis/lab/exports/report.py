@@ -67,7 +67,10 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     page = templates.get_template("report.html").render(
         study=study,
         simulated=simulated,
-        methods=[describe_study(study), describe_analysis(study, dataset)],
+        methods=[
+            describe_study(lab, study, simulated=simulated),
+            describe_analysis(study, dataset),
+        ],
         figures=figures,
         tables=[
             (fit_to_page(table.title, table.shown_columns(), _LINE_EM), table.note)

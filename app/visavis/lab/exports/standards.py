@@ -1,19 +1,12 @@
 """BIDS (behavioural) and Psych-DS folders."""
 
 import json
-from importlib.metadata import version
 from pathlib import Path
 
+from visavis import __version__
+from visavis.lab.exports.columns import SESSION_COLUMNS, columns_of, unit_of
 from visavis.lab.exports.methods import describe_study
-from visavis.lab.exports.trial_rows import (
-    SESSION_COLUMNS,
-    all_columns,
-    answer_columns,
-    csv_chunks,
-    session_rows,
-    stimulus_columns,
-    unit_of,
-)
+from visavis.lab.exports.trial_rows import csv_chunks, session_rows
 from visavis.lab.lab import Lab
 from visavis.lab.studies import Study
 from visavis.tabular.writing import Cell, guard
@@ -24,14 +17,11 @@ _TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r
 
 def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     task = _alphanumeric(study.name)
-    columns = stimulus_columns(study.paradigm) | answer_columns(study.paradigm)
+    stored = columns_of(lab, study)
+    columns = stored.stimulus | stored.answer
     rt_at = list(columns).index("rt_ms")
     columns = {"response_time" if name == "rt_ms" else name: text for name, text in columns.items()}
-    sidecar = {
-        "TaskName": task,
-        "TaskDescription": study.paradigm.describe(study.design),
-        "Instructions": study.definition.all_texts["instructions"],
-    } | _described(columns)
+    sidecar = {"TaskName": task} | _about_task(study) | _described(columns)
     participants: dict[str, list[Cell]] = {}
     for each in session_rows(lab, study, simulated=simulated):
         if not each.answers:
@@ -55,12 +45,11 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
         "Name": study.definition.title,
         "BIDSVersion": "1.10.0",
         "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "visavis", "Version": version("visavis")}],
-        "ReferencesAndLinks": [study.paradigm.source],
-    }
+        "GeneratedBy": [{"Name": "visavis", "Version": __version__}],
+    } | ({} if study.problem else {"ReferencesAndLinks": [study.paradigm.source]})
     _write_json(folder / "dataset_description.json", description)
     escapes = r"In text, \n is a line break, \t a tab and \\ a backslash."
-    readme = f"{study.definition.title}\n\n{describe_study(study)}\n\n{escapes}\n"
+    readme = f"{study.definition.title}\n\n{describe_study(lab, study)}\n\n{escapes}\n"
     (folder / "README").write_bytes(readme.encode())
 
 
@@ -69,17 +58,26 @@ def write_psych_ds(lab: Lab, study: Study, folder: Path, simulated: bool) -> Non
         "@context": "https://schema.org/",
         "@type": "Dataset",
         "name": study.definition.title,
-        "description": describe_study(study),
+        "description": describe_study(lab, study),
         "variableMeasured": [
             {"@type": "PropertyValue", "name": name, "description": text}
             | ({"unitText": unit_of(name)} if unit_of(name) else {})
-            for name, text in all_columns(study.paradigm).items()
+            for name, text in columns_of(lab, study).all.items()
         ],
     }
     _write_json(folder / "dataset_description.json", description)
     (folder / "data").mkdir()
     with (folder / "data" / f"study-{_alphanumeric(study.name)}_data.csv").open("wb") as file:
         file.writelines(csv_chunks(lab, study, simulated=simulated))
+
+
+def _about_task(study: Study) -> dict[str, str]:
+    if study.problem:
+        return {}
+    return {
+        "TaskDescription": study.paradigm.describe(study.design),
+        "Instructions": study.definition.all_texts["instructions"],
+    }
 
 
 def _alphanumeric(name: str) -> str:

@@ -1,5 +1,6 @@
 """Stimuli as files: `trials.csv`, and each trial's image and geometry."""
 
+import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 from visavis.lab.building import draw_native
 from visavis.lab.definition import Definition
-from visavis.lab.exports.trial_rows import stimulus_columns
+from visavis.lab.exports.columns import Columns, columns_of
 from visavis.lab.lab import Lab
-from visavis.lab.pictures import stored_png
+from visavis.lab.pictures import stored_pngs
 from visavis.lab.stimuli import StoredStimulus, geometry_of, list_stimuli, stimulus_name
 from visavis.lab.studies import Study
 from visavis.tabular.writing import Cell, csv_lines
@@ -19,14 +20,14 @@ from visavis_stimuli.sequence import make_sequence
 
 def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     """The very images that were stored for the study."""
-    masked = study.paradigm.timing(study.design).mask_ms > 0
+    columns = columns_of(lab, study)
     rows: list[list[Cell]] = []
     for each in list_stimuli(lab, study):
         place = (lab, each.sequence_id, each.trial)
-        pngs = {"image": stored_png(*place), "mask": stored_png(*place, "mask") if masked else None}
-        _write_stimulus(study.paradigm, folder, each.name, geometry_of(*place), pngs)
-        rows.append(each.cells(study.paradigm))
-    _write_csv(folder / "trials.csv", [list(stimulus_columns(study.paradigm)), *rows])
+        paradigm = None if study.problem else study.paradigm
+        _write_stimulus(paradigm, folder, each.name, geometry_of(*place), stored_pngs(*place))
+        rows.append(each.cells(columns.conditions))
+    _write_csv(folder / "trials.csv", [list(columns.stimulus), *rows])
     (folder / "study.toml").write_bytes(study.definition.to_toml().encode())
 
 
@@ -49,12 +50,12 @@ def write_fresh(definition: Definition, seed: int, folder: Path) -> Iterator[int
             )
             writes.append(pool.submit(write, shown, geometry))
             answer = trial.model_answer.choice or int(paradigm.score(geometry, trial.model_answer))
-            rows.append([*shown.cells(paradigm), answer, seed])
+            rows.append([*shown.cells(Columns.of(paradigm).conditions), answer, seed])
         for each in writes:
             each.result()
             yield 1
     header = [
-        *stimulus_columns(paradigm),
+        *Columns.of(paradigm).stimulus,
         "model_response" if paradigm.choices else "model_correct",
         "seed",
     ]
@@ -62,11 +63,18 @@ def write_fresh(definition: Definition, seed: int, folder: Path) -> Iterator[int
 
 
 def _write_stimulus(
-    paradigm: AnyParadigm, folder: Path, name: str, geometry: Any, pngs: dict[str, bytes | None]
+    paradigm: AnyParadigm | None,
+    folder: Path,
+    name: str,
+    geometry: Any,
+    pngs: dict[str, bytes | None],
 ) -> None:
     for part, png in pngs.items():
         if png:
             (folder / f"{name}{'' if part == 'image' else '-mask'}.png").write_bytes(png)
+    if paradigm is None:
+        (folder / f"{name}.json").write_bytes(json.dumps(geometry).encode())
+        return
     table = paradigm.geometry_table(geometry)
     _write_csv(folder / f"{name}.csv", [list(table), *zip(*table.values(), strict=True)])
 

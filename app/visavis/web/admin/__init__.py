@@ -3,6 +3,7 @@
 from functools import cache
 from importlib import import_module
 from threading import Thread
+from urllib.parse import urlsplit
 
 from flask import Blueprint, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -23,10 +24,12 @@ for area in (studies, design, subjects, results, inspector, recruitment, data, d
 def require_login() -> ResponseReturnValue | None:
     g.account = accounts.logged_in_name(lab(), session.get("login", ""))
     if g.account is None:
-        wanted = (
-            request.script_root + request.full_path.rstrip("?") if request.method == "GET" else None
-        )
-        return redirect(url_for("login.log_in", next=wanted))
+        if request.method in ("GET", "HEAD"):
+            wanted = request.script_root + request.full_path.rstrip("?")
+            return redirect(url_for("login.log_in", next=wanted))
+        # Back to the form, whose page has kept what was typed.
+        form = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
+        return redirect(url_for("login.log_in", next=form or None, unsaved=1))
     request.max_content_length = MAX_UPLOAD_BYTES
     csrf.protect()
     _load_matplotlib_ahead()

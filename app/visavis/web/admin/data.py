@@ -1,14 +1,15 @@
 """Downloads of a whole study."""
 
+import io
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from flask import Response, abort, render_template, request, send_file
+from flask import abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
+from visavis.lab.exports.columns import columns_of
 from visavis.lab.exports.formats import FORMATS, export
-from visavis.lab.exports.trial_rows import csv_chunks, dictionary
 from visavis.web.admin.shared import study, study_blueprint
 from visavis.web.services import lab
 
@@ -17,26 +18,37 @@ pages = study_blueprint("data", "/data")
 
 @pages.get("")
 def index() -> ResponseReturnValue:
-    return render_template(
-        "admin/data.html", formats=FORMATS, dictionary=dictionary(study().paradigm)
-    )
+    dictionary = columns_of(lab(), study()).dictionary()
+    return render_template("admin/data.html", formats=FORMATS, dictionary=dictionary)
 
 
 @pages.get("/<format_name>")
 def download(format_name: str) -> ResponseReturnValue:
+    """Written whole first, and sent with its length: a download that is cut short then fails."""
     if format_name not in FORMATS:
         abort(404)
-    simulated = "simulated" in request.args
-    if format_name == "csv":
-        response = Response(csv_chunks(lab(), study(), simulated=simulated), mimetype="text/csv")
-        response.headers.set("Content-Disposition", "attachment", filename=f"{study().name}.csv")
-        return response
-    scratch = TemporaryDirectory()
-    path = Path(scratch.name) / f"{study().name}-{format_name}{FORMATS[format_name].suffix}"
-    export(lab(), study(), format_name, path, simulated=simulated)
-    if path.is_dir():
-        path = Path(shutil.make_archive(str(path), "zip", path.parent, path.name))
-    response = send_file(path, as_attachment=True)
-    response.direct_passthrough = False  # Otherwise nothing is called on closing.
-    response.call_on_close(scratch.cleanup)
+    stem = study().name if format_name == "csv" else f"{study().name}-{format_name}"
+    with ExitStack() as cleanup:
+        path = cleanup.enter_context(lab().scratch()) / f"{stem}{FORMATS[format_name].suffix}"
+        export(lab(), study(), format_name, path, simulated="simulated" in request.args)
+        if path.is_dir():
+            path = Path(shutil.make_archive(str(path), "zip", path.parent, path.name))
+        file = _PassingFile(path, cleanup.pop_all())
+    media_type = "text/csv" if path.suffix == ".csv" else None
+    response = send_file(
+        file, media_type, as_attachment=True, download_name=path.name, conditional=False
+    )
+    response.content_length = path.stat().st_size
     return response
+
+
+class _PassingFile(io.FileIO):
+    """Cleans up after itself, once it has been sent."""
+
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        super().__init__(str(path))
+        self._cleanup = cleanup
+
+    def close(self) -> None:
+        super().close()
+        self._cleanup.close()

@@ -1,17 +1,18 @@
 """Creating, copying and editing studies."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab.definition import MAX_FILE_BYTES, from_preset, from_toml
+from visavis.lab.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
 from visavis.lab.preview import preview
 from visavis.lab.progress import progress_of
 from visavis.lab.studies import all_studies, create_study, find_study, update_study
-from visavis.web.admin import study_form
-from visavis.web.admin.shared import download, reported, study, study_blueprint
+from visavis.web.admin import stale_form, study_form
+from visavis.web.admin.shared import download, study, study_blueprint
 from visavis.web.services import lab
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
@@ -29,24 +30,21 @@ def new() -> ResponseReturnValue:
         start = from_preset(request.args["preset"])
     else:
         return render_template("admin/presets.html", paradigms=paradigms().values())
-    taken = {each.name for each in all_studies(lab())}
-    names = (
-        start.name if number == 1 else f"{start.name[:45]}-{number}"
-        for number in range(1, len(taken) + 2)
-    )
-    values = study_form.form_values(start) | {
-        "name": next(name for name in names if name not in taken)
-    }
-    return _form(start.implementation, values)
+    return _form_beside_others(start)
 
 
 @pages.post("/new")
 def create() -> ResponseReturnValue:
+    definition = None
     try:
         definition = study_form.read_form(_posted_paradigm(), request.form)
         create_study(lab(), definition)
     except Refused as refusal:
-        return _form(_posted_paradigm(), request.form, error=str(refusal))
+        is_second_click = any(
+            (each.definition, each.status) == (definition, "draft") for each in all_studies(lab())
+        )
+        if definition is None or not is_second_click:
+            return _form(_posted_paradigm(), request.form, error=str(refusal))
     flash("The study has been created as a draft. Pilot it, then open it.", "success")
     return redirect(url_for("admin.studies.one.overview", name=definition.name), 303)
 
@@ -54,9 +52,16 @@ def create() -> ResponseReturnValue:
 @pages.post("/import")
 def upload() -> ResponseReturnValue:
     file = request.files["file"]
-    with reported("The study has been created as a draft."):
+    try:
         definition = from_toml(file.read(MAX_FILE_BYTES + 1), (file.filename or "")[:100])
+    except Refused as refusal:
+        flash(str(refusal), "error")
+        return redirect(url_for(".new"), 303)
+    try:
         create_study(lab(), definition)
+    except Refused as refusal:
+        return _form_beside_others(definition, f"{refusal} Check this form, then create it.")
+    flash("The study has been created as a draft.", "success")
     return redirect(url_for("admin.studies.index"), 303)
 
 
@@ -76,15 +81,40 @@ def sample() -> ResponseReturnValue:
 
 @one.route("/settings", methods=["GET", "POST"])
 def edit() -> ResponseReturnValue:
-    paradigm, frozen = study().paradigm, progress_of(lab(), study()).started > 0
+    paradigm, frozen = study().definition.implementation, progress_of(lab(), study()).started > 0
+    stored = study_form.form_values(study().definition)
+    show = partial(_form, paradigm, frozen=frozen, seen=stale_form.fingerprint(stored))
     if request.method == "GET":
-        return _form(paradigm, study_form.form_values(study().definition), frozen=frozen)
+        return show(stored)
+    typed = request.form.to_dict()
+    dropped = stale_form.frozen_changes(paradigm, typed, stored) if frozen else []
+    typed = stale_form.with_stored(typed, stored, dropped)
+    theirs, mine = stale_form.changes_since(request.form.get("seen", ""), stored, typed)
+    if theirs and not stale_form.says_the_same(paradigm, typed, study().definition):
+        merged = stale_form.with_stored(
+            typed, stored, [name for name in theirs if name not in mine]
+        )
+        conflicts = [
+            (study_form.label_of(paradigm, name), stored.get(name), name in mine) for name in theirs
+        ]
+        error = "Someone else has changed these settings since you opened them."
+        return show(merged, error=error, conflicts=conflicts)
     try:
-        definition = study_form.read_form(paradigm, request.form)
+        definition = study_form.read_form(paradigm, typed)
         update_study(lab(), study(), definition, discard_pilots="discard_pilots" in request.form)
     except Refused as refusal:
-        return _form(paradigm, request.form, frozen=frozen, error=str(refusal))
+        return show(typed, error=str(refusal))
     flash("The settings have been saved.", "success")
+    if dropped:
+        changes = "; ".join(
+            f"{study_form.label_of(paradigm, name)}: {request.form.get(name, 'off')}"
+            for name in dropped
+        )
+        flash(
+            f"A subject has started, so the design is frozen and keeps its values. Not saved: "
+            f"{changes[:500]}. Copy the study to change them.",
+            "error",
+        )
     return redirect(url_for("admin.studies.one.overview", name=study().name), 303)
 
 
@@ -97,16 +127,28 @@ def _posted_paradigm() -> AnyParadigm:
     return paradigms().get(request.form["paradigm"]) or abort(400, "There is no such paradigm.")
 
 
+def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnValue:
+    """With a name that no study has yet."""
+    taken = {each.name for each in all_studies(lab())}
+    names = (
+        start.name if number == 1 else f"{start.name[:45]}-{number}"
+        for number in range(1, len(taken) + 2)
+    )
+    name = next(name for name in names if name not in taken)
+    return _form(start.implementation, study_form.form_values(start) | {"name": name}, error=error)
+
+
 def _form(
-    paradigm: AnyParadigm, values: Mapping[str, str], *, frozen: bool = False, error: str = ""
+    paradigm: AnyParadigm, values: Mapping[str, str], *, error: str = "", **shown: object
 ) -> ResponseReturnValue:
     page = render_template(
         "admin/design.html",
         paradigm=paradigm,
         sections=study_form.sections(paradigm),
         main_texts=study_form.MAIN_TEXTS,
+        is_frozen_field=stale_form.is_frozen_field,
         values=values,
-        frozen=frozen,
         error=error,
+        **shown,
     )
     return page, 422 if error else 200

@@ -22,7 +22,10 @@ def index() -> ResponseReturnValue:
         for token in (recruitment.unused_links(lab(), study()) if single_use else [])
     ]
     return render_template(
-        "admin/recruitment.html", links=links, payments=recruitment.payment_list(lab(), study())
+        "admin/recruitment.html",
+        links=links,
+        payments=recruitment.payment_list(lab(), study()),
+        without_id=recruitment.count_without_id(lab(), study()),
     )
 
 
@@ -39,7 +42,8 @@ def payments(file_format: str) -> ResponseReturnValue:
     if file_format != "xlsx":
         return table_download(table, stem, file_format)
     file = io.BytesIO()
-    write_xlsx(file, {"payments": table.with_header()})
+    with lab().scratch() as scratch:
+        write_xlsx(file, {"payments": table.with_header()}, scratch)
     return download(file.getvalue(), f"{stem}.xlsx")
 
 

@@ -8,12 +8,15 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from flask import Blueprint, Response, abort, flash, g, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
 
-from visavis.errors import Refused
+from visavis.errors import Refused, Unavailable
 from visavis.lab.results.catalogue import TABLE_FORMATS
 from visavis.lab.results.dataset import WHO_LABELS, Who
-from visavis.lab.studies import Study, find_study
+from visavis.lab.studies import Study, find_study, while_unchanged
 from visavis.tabular.writing import Table
+from visavis.web.errors import explain
 from visavis.web.services import lab
 
 Item = TypeVar("Item")
@@ -46,7 +49,21 @@ def study_blueprint(name: str, path: str = "") -> Blueprint:
     def load_study() -> None:
         g.study = find_study(lab(), g.study_name)
 
+    pages.register_error_handler(Exception, _explain_redesign)
     return pages
+
+
+def _explain_redesign(error: Exception) -> ResponseReturnValue:
+    """A page that fails because its study was replaced under it says so, and logs nothing."""
+    if isinstance(error, Refused | Unavailable | HTTPException):
+        return explain(error)
+    if "study" not in g:
+        raise error
+    try:
+        with while_unchanged(lab(), study()):
+            raise error
+    except (Refused, Unavailable) as refusal:
+        return explain(refusal)
 
 
 def keeping_query(endpoint: str, **values: Any) -> str:

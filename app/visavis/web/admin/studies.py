@@ -8,7 +8,7 @@ from visavis.lab.building import image_total, images_built
 from visavis.lab.exports.methods import describe_study
 from visavis.lab.preview import sequence_checks
 from visavis.lab.progress import Progress, progress_of
-from visavis.lab.recruitment import link_query, pilot_token
+from visavis.lab.recruitment import count_without_id, link_query, pilot_token
 from visavis.web.admin.shared import reported, study, study_blueprint
 from visavis.web.services import lab
 
@@ -39,7 +39,8 @@ def overview() -> ResponseReturnValue:
         "admin/overview.html",
         progress=progress_of(lab(), study()),
         pilot_link=url_for("subject.run", name=study().name, pilot=pilot_token(lab(), study())),
-        methods=describe_study(study()),
+        methods=describe_study(lab(), study()),
+        without_id=count_without_id(lab(), study()),
     )
 
 

@@ -23,6 +23,7 @@ class FormField:
     help: str
     kind: Literal["text", "number", "list", "switch", "select"]
     options: tuple[str, ...]
+    has_decimals: bool = False
 
 
 def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
@@ -75,17 +76,30 @@ def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
         raise Refused(describe(error, labels)) from None
 
 
+def label_of(paradigm: AnyParadigm, name: str) -> str:
+    labels = {field.name: field.label for fields in sections(paradigm).values() for field in fields}
+    return (
+        labels.get(name) or f"Text “{name.removeprefix('texts.').replace('_', ' ').capitalize()}”"
+    )
+
+
 def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
     if get_origin(annotation) is Literal:
         return FormField(name, label, help_text, "select", get_args(annotation))
     if get_origin(annotation) is list:
-        return FormField(name, label, f"{help_text} Separate with commas.", "list", ())
+        (item,) = get_args(annotation)
+        has_decimals = float in (item, *get_args(item))
+        return FormField(
+            name, label, f"{help_text} Separate with commas.", "list", (), has_decimals
+        )
     if annotation is bool:
         return FormField(name, label, help_text, "switch", ())
     return FormField(name, label, help_text, "text" if annotation is str else "number", ())
 
 
 def _written(value: object) -> str:
+    if value is True:
+        return "on"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -94,13 +108,20 @@ def _parsed(field: FormField, form: Mapping[str, str]) -> object:
     if field.kind == "switch":
         return field.name in form
     if field.kind == "list":
-        # "9, 22,5" could be two levels or three.
-        if re.search(r"\d,\d", text) and re.search(r"[\s;]", text):
+        if field.has_decimals and _may_have_decimal_commas(text):
             raise Refused(
                 f"{field.label}: write decimals with a point, and a space after each comma."
             )
         return [_number_if_whole(item) for item in re.split(r"[\s,;]+", text) if item]
     return text
+
+
+def _may_have_decimal_commas(text: str) -> bool:
+    """As "22,5" and "9, 22,5" may. A rising list such as "9,22,45" plainly has none."""
+    if re.fullmatch(r"\d+(\.\d+)?(,\d+(\.\d+)?){2,}", text):
+        levels = [float(item) for item in text.split(",")]
+        return levels != sorted(levels)
+    return re.search(r"\d,\d", text) is not None
 
 
 def _number_if_whole(item: str) -> object:

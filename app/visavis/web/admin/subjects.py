@@ -4,7 +4,7 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab import sessions
+from visavis.lab import sessions, withdrawal
 from visavis.lab.results.observers import quality_table
 from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
 from visavis.web.services import lab
@@ -42,7 +42,7 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
     return render_template(
         "admin/subject.html",
         subject=session,
-        quality=quality_table(lab(), study(), [session]),
+        quality=None if study().problem else quality_table(lab(), study(), [session]),
         consent=sessions.consent_of(lab(), session),
         about=sessions.questionnaires_of(lab(), study()).get(session.id),
         new_code=new_code,
@@ -73,5 +73,5 @@ def withdraw(label: str) -> ResponseReturnValue:
     with reported(f"All data of {label} has been deleted."):
         if request.form["confirmation"].strip() != label:
             raise Refused(f"Nothing was deleted: type {label} to confirm.")
-        sessions.withdraw(lab(), _session(label))
+        withdrawal.withdraw(lab(), _session(label))
     return redirect(url_for(".index"), 303)

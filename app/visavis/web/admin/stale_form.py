@@ -1,0 +1,61 @@
+"""A study may change while its Settings are open: by a colleague's save, or by its first subject.
+
+Values are as a browser sends them, so a switch that is off has none.
+"""
+
+import zlib
+from collections.abc import Iterable, Mapping
+
+from visavis.errors import Refused
+from visavis.lab.definition import Definition
+from visavis.web.admin.study_form import read_form, sections
+from visavis_stimuli.paradigm import AnyParadigm
+
+Values = Mapping[str, str]
+
+
+def fingerprint(stored: Values) -> str:
+    """Goes out with the form, and comes back to tell which values it started from."""
+    return " ".join(f"{name}={_digest(value)}" for name, value in stored.items())
+
+
+def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], list[str]]:
+    """The fields that someone else has changed to other values; and those of them typed in too."""
+    if not seen:
+        return [], []
+    before = dict(pair.partition("=")[::2] for pair in seen.split())
+    theirs = [
+        name
+        for name in before | dict(stored)
+        if _digest(stored.get(name)) not in (before.get(name), _digest(typed.get(name)))
+    ]
+    return theirs, [name for name in theirs if _digest(typed.get(name)) != before.get(name)]
+
+
+def is_frozen_field(name: str) -> bool:
+    return name.startswith("design.") or name in ("display.calibration", "display.size_deg")
+
+
+def frozen_changes(paradigm: AnyParadigm, typed: Values, stored: Values) -> list[str]:
+    names = [field.name for fields in sections(paradigm).values() for field in fields]
+    return [name for name in names if is_frozen_field(name) and typed.get(name) != stored.get(name)]
+
+
+def with_stored(typed: Values, stored: Values, names: Iterable[str]) -> dict[str, str]:
+    replaced = set(names)
+    kept = {name: value for name, value in typed.items() if name not in replaced}
+    return kept | {name: stored[name] for name in replaced & stored.keys()}
+
+
+def says_the_same(paradigm: AnyParadigm, typed: Values, stored: Definition) -> bool:
+    """As the second half of a double click does."""
+    try:
+        return read_form(paradigm, typed) == stored
+    except Refused:
+        return False
+
+
+def _digest(value: str | None) -> str | None:
+    if value is None:
+        return None
+    return f"{zlib.crc32(' '.join(value.split()).encode()):x}"
