@@ -18,7 +18,7 @@ from visavis.lab.exports.formats import FORMATS, export
 from visavis.lab.participation import session_of_code
 from visavis.lab.recruitment import pilot_token
 from visavis.lab.results.catalogue import Results
-from visavis.lab.results.files import dataset_for_analysis
+from visavis.lab.results.files import datasets_for_analysis
 from visavis.lab.results.stored import load_dataset
 from visavis.lab.sessions import exclude, find_session
 from visavis.lab.stimuli import geometry_of
@@ -125,7 +125,7 @@ def test_the_report_has_the_studys_own_settings(exported):
     ("name", "who"), [("csv", "subjects"), ("csv", "simulated"), ("xlsx", "everyone")]
 )
 def test_an_export_read_back_gives_the_dashboards_numbers(lab, study, exported, name, who):
-    from_file = Results([dataset_for_analysis(exported(name, simulated=True), who, print)])
+    from_file = Results(datasets_for_analysis([exported(name, simulated=True)], who, print))
     dashboard = Results([load_dataset(lab, study, who)])
     for table in ("observers", "curves", "thresholds", "consistency", "agreement-pairs"):
         start = table == "curves"  # Its first column is the name of the study or file.

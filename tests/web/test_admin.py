@@ -75,7 +75,7 @@ def test_only_finished_subjects_count_and_every_figure_says_so(lab, client, admi
     assert observers() == ["S001", "model"]
     said = "small: 1 subject (left out: 1 excluded, 1 pilot, 4 simulated, 1 unfinished)."
     assert all(
-        said in admin.get(f"{STUDY}/figures/{name}.svg").text
+        said in admin.get(f"{STUDY}/figures/{name}.txt").text
         for name in ("curves", "psychometric", "agreement")
     )
     assert observers("?who=everyone") == ["S001", "S002", "S003", "model"]

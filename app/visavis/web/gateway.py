@@ -51,9 +51,9 @@ class Gateway:
     async def _receive(self, scope: Any, protocol: Any) -> io.BufferedIOBase:
         if "content-length" not in scope.headers and "transfer-encoding" not in scope.headers:
             return io.BytesIO()
-        chunks, start = aiter(protocol), bytearray()
+        chunks, start = (chunk async for chunk in protocol if chunk), bytearray()
         async with asyncio.timeout(BODY_TIMEOUT_S):
-            while (chunk := await anext(chunks, None)) is not None:
+            async for chunk in chunks:
                 start += chunk
                 if len(start) > self._awaited_bytes:
                     return io.BufferedReader(_Upload(bytes(start), chunks))
@@ -92,12 +92,9 @@ class _Upload(io.RawIOBase):
     async def _next_chunk(self) -> bytes:
         try:
             async with asyncio.timeout(BODY_TIMEOUT_S):
-                while (chunk := await anext(self._rest, None)) is not None:
-                    if chunk:
-                        return chunk
+                return await anext(self._rest, b"")
         except TimeoutError:
             raise RequestTimeout from None
-        return b""
 
 
 def _environ(scope: Any, body: io.BufferedIOBase) -> WSGIEnvironment:

@@ -33,7 +33,7 @@ def _comparable() -> list[Study]:
     return [
         each
         for each in all_studies(lab())
-        if each.paradigm is own.paradigm and each.id != own.id and each.built
+        if each.built and not each.problem and each.paradigm is own.paradigm and each.id != own.id
     ]
 
 
