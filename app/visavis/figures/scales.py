@@ -105,7 +105,7 @@ def dodges(panel: Panel, scale: XScale) -> list[float]:
     if len(levels) < len(x):
         length = scale.limits[1] - scale.limits[0]
         room = np.median(np.diff(levels)) if len(levels) > 1 else length
-        step = min(_DODGE * length, 0.6 * room / len(marked))
+        step = min(_DODGE * length, min(0.6 * room, 1.6 * _MARGIN * length) / len(marked))
         for rank, at in enumerate(marked):
             shifts[at] = step * (rank - (len(marked) - 1) / 2)
     return shifts

@@ -44,9 +44,9 @@ def heat_map(dataset: Dataset, page: int) -> HeatMap | None:
         "blank if it shares no trial, or if both had one and the same outcome throughout."
     )
     if len(groups) > 1:
-        caption += " Subjects in different blocks share no trial."
+        caption += " Subjects in different panels share no trial."
     if any(len(group.members) > MAX_UNRANKED for group in groups):
-        caption += f" In a block of over {MAX_UNRANKED}, subjects are ranked by their mean κ."
+        caption += f" In a panel of over {MAX_UNRANKED}, subjects are ranked by their mean κ."
     blocks = [_block(dataset, group) for group in groups]
     return HeatMap("Error consistency", say_page(dataset, page), caption, blocks)
 

@@ -75,5 +75,6 @@ def _verdict(model: str, difference: MeanKappa) -> str:
         return f"Subjects agree with {model} {'more' if low > 0 else 'less'} than with each other."
     return (
         f"Undecided: subjects' κ with {model} may be anything from {-low:.3f} below to "
-        f"{high:.3f} above their κ with each other. That does not show that the two are equal."
+        f"{high:.3f} above their κ with each other (95% interval). That does not show that the "
+        "two are equal."
     )

@@ -20,9 +20,12 @@ def curves_chart(
         return None
     panels = [as_panel(dataset, each, _series(dataset, each, singles, fits)) for each in measured]
     is_fitted = any(series.style == "subjects fit" for panel in panels for series in panel.series)
-    caption = say_method([dataset], measured, bars, model_bars=not is_fitted)
+    caption = say_method(dataset, measured, bars, model_bars=not is_fitted)
     if is_fitted:
-        caption += " The fitted observer has the subjects' pooled parameters."
+        caption += (
+            " The fitted observer has the mean parameters of the subjects who did better than "
+            "guessing; the points include every subject."
+        )
     return Chart("Curves", dataset.included, caption, panels, _columns(measured))
 
 
@@ -40,7 +43,7 @@ def overlaid_chart(pool: Dataset, bars: Bars) -> Chart | None:
     ordered = sorted(shared.values(), key=lambda each: each[0].measure)
     panels = [as_panel(pool, *each) for each in ordered]
     drawn = [replace(m, models={}) for study in pool.studies for m in measure_curves(study, bars)]
-    caption = say_method(pool.studies, drawn, bars)
+    caption = say_method(pool, drawn, bars)
     columns = _columns([each for each, _ in ordered])
     return Chart("The studies' subjects together", pool.included, caption, panels, columns)
 
@@ -51,8 +54,8 @@ def rows_chart(pool: Dataset, bars: Bars, singles: bool) -> Chart | None:
     if not whole:
         return None
     columns = [each for each in whole if each.measure == "rate" or each is whole[-1]]
-    datasets, panels, drawn = [*pool.studies, pool], [], []
-    for dataset in datasets:
+    panels, drawn = [], []
+    for dataset in [*pool.studies, pool]:
         own = {each.key: each for each in measure_curves(dataset, bars)}
         for column in columns:
             series = []
@@ -61,7 +64,7 @@ def rows_chart(pool: Dataset, bars: Bars, singles: bool) -> Chart | None:
                 series = _series(dataset, own[column.key], singles, (), among=pool)
             panel = as_panel(dataset, own.get(column.key, column), series)
             panels.append(replace(panel, title=f"{dataset.name} {panel.title}".strip()))
-    caption = say_method(datasets, drawn, bars)
+    caption = say_method(pool, drawn, bars)
     if pool.models:
         caption += " The pool joins models that have the same name in every study."
     return Chart("Study by study, and pooled", pool.included, caption, panels, len(columns))

@@ -131,54 +131,54 @@ def curves_table(datasets: Sequence[Dataset], bars: Bars) -> Table:
         *(papers if bars == "paper" else interval_headings(".3f")),
         Heading("trials", "Trials", "d"),
     ]
-    method = say_method(datasets, [each for _, each in measured], bars)
+    method = say_method(whole, [each for _, each in measured], bars)
     return Table("The curves' numbers", headings, rows, f"{whole.included} {method}")
 
 
 def say_method(
-    datasets: Sequence[Dataset],
-    measured: Sequence[Measured],
-    bars: Bars,
-    *,
-    model_bars: bool = True,
+    dataset: Dataset, measured: Sequence[Measured], bars: Bars, *, model_bars: bool = True
 ) -> str:
-    """How these points and their intervals were made."""
-    whole, said = datasets[-1], ["Points are means over trials."]
+    """How these points and their intervals were made. `dataset` holds everyone in them."""
+    said = ["Points are means over trials."]
     for column in dict.fromkeys(each.curve.column for each in measured if each.is_binned):
-        label = whole.axis_label(column)
+        label = dataset.axis_label(column)
         said.append(f"{label} is in bins of about equal trial count, each at its mean.")
-    if times := [each.subjects for each in measured if each.measure == "rt_s" and each.subjects]:
+    if any(each.measure == "rt_s" for each in measured):
         said.append("Reaction times cover every answer, whatever its outcome.")
-        timed = len(np.unique(whole.subjects.observer[~np.isnan(whole.subjects.rt_ms)]))
-        if timed < len(whole.observers(models=False)):
-            said.append(f"They are known for {count_of(timed, whole.subject_noun)}.")
+        timed = np.count_nonzero(dataset.subjects.count_by_observer(dataset.subjects.rt_ms >= 0))
+        if timed < len(dataset.observers(models=False)):
+            said.append(f"They are known for {count_of(int(timed), dataset.subject_noun)}.")
     has_models = any(each.models for each in measured)
-    if has_models and whole.has_subjects:
+    if has_models and dataset.has_subjects:
         said.append("A model is scored on the trials that subjects saw, as often as they saw them.")
     if bars == "paper":
         said.append("Intervals are the mean ± 2 SD/√trials, which treats trials as independent.")
         return " ".join(said)
-    said += say_subjects_interval(datasets)
-    if any(len(points.singles) == 1 and np.isnan(points.low).any() for points in times):
-        said.append(f"Their reaction time has none from fewer than {MIN_TIMES_FOR_BARS} trials.")
-    several = [each.subjects for each in measured if each.subjects]
-    if any(len(each.singles) > 2 and np.isnan(each.low).any() for each in several):
-        said.append(f"A level seen by fewer than {MIN_SUBJECTS_FOR_BARS} subjects has none.")
-    if has_models and model_bars:
-        said.append(MODEL_INTERVAL)
+    said += say_subjects_intervals([each.subjects for each in measured if each.subjects])
+    if has_models:
+        said.append(MODEL_INTERVAL if model_bars else "A model's intervals are not drawn.")
     return " ".join(said)
 
 
-def say_subjects_interval(datasets: Sequence[Dataset]) -> list[str]:
-    """A sentence for each kind of 95% interval that these numbers of subjects get."""
-    kinds = {
-        MIN_SUBJECTS_FOR_BARS: "Subjects' 95% intervals are for the mean of their population on "
-        "these stimuli, from the variance between subjects.",
-        2: "Two subjects are too few for an interval of their mean.",
-        1: "A single subject's 95% intervals are for their own mean on new stimuli.",
-    }
-    sizes = {min(len(each.observers(models=False)), MIN_SUBJECTS_FOR_BARS) for each in datasets}
-    return [sentence for size, sentence in kinds.items() if size in sizes]
+def say_subjects_intervals(curves: Sequence[Points]) -> list[str]:
+    """What the 95% intervals of these curves are, and why some are missing."""
+    groups = [each for each in curves if len(each.singles) >= MIN_SUBJECTS_FOR_BARS]
+    singles = [each for each in curves if len(each.singles) == 1]
+    said = []
+    if groups:
+        said.append(
+            "Subjects' 95% intervals are for the mean of their population on these stimuli, from "
+            "the variance between subjects."
+        )
+    if len(groups) + len(singles) < len(curves):
+        said.append("Two subjects are too few for an interval of their mean.")
+    if any(np.isnan(each.low).any() for each in groups):
+        said.append(f"A level seen by fewer than {MIN_SUBJECTS_FOR_BARS} subjects has none.")
+    if singles:
+        said.append("A single subject's 95% intervals are for their own mean on new stimuli.")
+    if any(np.isnan(each.low).any() for each in singles):
+        said.append(f"Their reaction time has none from fewer than {MIN_TIMES_FOR_BARS} trials.")
+    return said
 
 
 def _splits(dataset: Dataset, curve: Curve) -> Iterator[tuple[dict[str, Any], Flags]]:

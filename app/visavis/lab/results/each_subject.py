@@ -9,7 +9,7 @@ from visavis.analysis.psychometric import Psychometric
 from visavis.figures.charts import Chart, Series
 from visavis.lab.results.curve_charts import as_panel, as_series, fitted_curve
 from visavis.lab.results.curves import Measured, measure_curves, measure_rates, say_method
-from visavis.lab.results.dataset import Dataset
+from visavis.lab.results.dataset import Dataset, count_of
 from visavis.lab.results.thresholds import along, fit_thresholds
 from visavis_stimuli.fitted_model import Fit
 
@@ -43,11 +43,11 @@ def each_subject_chart(
             points = as_series(dataset.subjects_label, "subjects", measured.subjects, joined=False)
             panel = as_panel(study, measured, [points, line] if line else [points])
             panels.append(replace(panel, title=f"{name_in_pool}, {panel.title}".strip(", ")))
-    caption = say_method([alone], drawn, bars)
+    caption = f"{say_method(dataset, drawn, bars)} Each line is fitted to that subject alone."
     if any(len(panel.series) == 1 for panel in panels):
         caption += " Where there is no line, the subject has no fit; the table of fits says why."
     if pages > 1:
-        caption += f" Part {page} of {pages}, with at most {size} of them."
+        caption += f" Part {page} of {pages}, with at most {count_of(size, 'subject')}."
     columns = 3 if len(shared) % 3 == 0 else min(len(panels), 4)
     return Chart("Each subject's fit", dataset.included, caption, panels, columns)
 

@@ -7,7 +7,7 @@ import numpy as np
 from visavis.analysis.curves import Levels, Points, model_curve, observer_rates, rate_curve
 from visavis.analysis.trials import Trials
 from visavis.lab.lab import Lab
-from visavis.lab.results.curves import MODEL_INTERVAL, say_subjects_interval
+from visavis.lab.results.curves import MODEL_INTERVAL, say_subjects_intervals
 from visavis.lab.results.dataset import Dataset, count_of, number
 from visavis.lab.results.headings import interval_headings
 from visavis.lab.results.stacking import STUDY, by_study
@@ -23,10 +23,12 @@ _RT = Heading("mean_rt_s", "Mean RT (s)", ".2f")
 def summary_table(datasets: Sequence[Dataset]) -> Table:
     """The last of several datasets is their pool."""
     rows: list[list[Cell]] = []
+    of_subjects = []
     for dataset in datasets:
         name, subjects = dataset.name, dataset.subjects
         if dataset.has_subjects:
             rate = rate_curve(subjects, _one_level(dataset), "nested", dataset.condition)
+            of_subjects.append(rate)
             timed_ms = subjects.rt_ms[~np.isnan(subjects.rt_ms)]
             rt_s = float(timed_ms.mean() / 1000) if len(timed_ms) else None
             rows.append([name, dataset.subjects_label, len(rate.singles), *_estimate(rate), rt_s])
@@ -49,7 +51,7 @@ def summary_table(datasets: Sequence[Dataset]) -> Table:
         *interval_headings(".3f"),
         _RT,
     ]
-    note = [whole.included, "Means are over trials.", *say_subjects_interval(datasets)]
+    note = [whole.included, "Means are over trials.", *say_subjects_intervals(of_subjects)]
     if whole.has_model:
         note.append(MODEL_INTERVAL)
     if any(map(_has_two_model_rates, whole.studies)):
@@ -154,7 +156,7 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         Heading("exclusion_reason", "Excluded because"),
     ]
     note = (
-        f"{study.name}: {count_of(len(sessions), 'session')}, whatever their status. "
+        f"{study.name}: {count_of(len(sessions), 'session')}. "
         f"Measures cover test trials. Very fast: under {fast_ms} ms from the image's onset. "
         "Hidden: time in another tab with a trial open. Repeats: trials shown more than once."
     )

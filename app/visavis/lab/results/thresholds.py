@@ -21,10 +21,11 @@ from visavis.tabular.writing import Cell, Heading, Table
 
 METHOD = (
     "Each observer was fitted alone. The threshold is the midpoint of a logistic function between "
-    "the guess rate (chance, where it is known) and one minus a free lapse rate: its posterior "
-    "median, with a 95% credible interval. An observer has none unless they are above chance and "
-    "change with the level (each p < 0.01), and the tested range encloses it. The group's is the "
-    "mean of the subjects who have one, with Student's interval for these stimuli."
+    "the guess rate (chance where it is known, else free) and one minus a free lapse rate: its "
+    "posterior median, with a 95% credible interval. An observer has none unless their answers "
+    "change with the level and beat a known chance rate (each p < 0.01), and the levels tested "
+    "enclose and constrain it. The group's is the mean of the subjects who have one, with "
+    "Student's interval for these stimuli."
 )
 Fits = dict[str, Psychometric | NoThreshold]
 
@@ -155,7 +156,7 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         )
         title = study.name if dataset.pool_of else ""
         panels += [replace(each, title=title) for each in (functions, ranked)]
-    caption = f"{say_method(list(studies), drawn, bars)} {_say_method(dataset, studies)}"
+    caption = f"{say_method(dataset, drawn, bars)} {_say_method(dataset, studies)}"
     return Chart("Psychometric functions", dataset.included, caption, panels, 2)
 
 
