@@ -6,9 +6,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, befor
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
+from benchmarks import prior_coverage
 from tests.support import coverage
 from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Floats
@@ -46,6 +48,16 @@ def rows() -> Iterator[list[str]]:
             yield [label + suffix, *(_say([each[:, at] for each in held]) for held in by_size)]
 
 
+def prior_rows() -> Iterator[list[str]]:
+    """Here the range is over the parameters."""
+    measured = list(prior_coverage.each_parameter())
+    for kind in prior_coverage.KINDS:
+        shares = np.array([by_size for own, _, by_size in measured if own == kind])
+        cells = [_say(list(column)) for column in shares.T]
+        # One observer's interval is the same in any company, and a pool of one has none.
+        yield [f"Priors, {kind}", cells[0] if kind == prior_coverage.KINDS[0] else _say([]), *cells]
+
+
 def _held(check: Callable, populations: Sequence[coverage.Population], size: int) -> list[Floats]:
     return [coverage.repeat(check, population, size, RUNS) for population in populations]
 
@@ -72,6 +84,6 @@ def say_false_alarms(arrays: int = 1000) -> str:
 
 if __name__ == "__main__":
     print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
-    for row in rows():
+    for row in chain(rows(), prior_rows()):
         print("|", " | ".join(row), "|", flush=True)
     print(f"\n{say_false_alarms()}")

@@ -221,4 +221,4 @@ def _priors(page: Page, server: Server, folder: Path) -> Iterator[Row]:
     command(
         "", "", "export", "interaction", "--simulated", "--out", table, "--data", folder / "data"
     )
-    yield command("`fit`, with 200 refits each", size, "fit", "interaction", table)
+    yield command("`fit`, with intervals", size, "fit", "interaction", table)

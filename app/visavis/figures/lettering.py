@@ -10,12 +10,16 @@ from visavis.analysis.trials import Floats
 
 CHARACTER_IN = 0.06
 LINE_IN = 0.115
+_MAX_LINES = 4
 
 
 def wrap(text: str, width_in: float) -> str:
-    return textwrap.fill(
-        text, max(int(width_in / (0.9 * CHARACTER_IN)), 6), max_lines=4, placeholder="…"
-    )
+    """A list that needs several lines gets one for each item, if there is room."""
+    room = max(int(width_in / (0.9 * CHARACTER_IN)), 6)
+    items = text.split(", ")
+    if len(text) > room >= max(map(len, items)) and len(items) <= _MAX_LINES:
+        return ",\n".join(items)
+    return textwrap.fill(text, room, max_lines=_MAX_LINES, placeholder="…")
 
 
 def height_in(text: str) -> float:
@@ -42,6 +46,8 @@ def tick_labels(values: Sequence[float], places_in: Floats) -> list[str]:
         step = next(
             k for k in steps if all(clear(*two) for two in pairwise(range(0, len(labels), k)))
         )
+        # A step that divides the levels gives round labels: 0, 90, 180 rather than 0, 75, 150.
+        step = next((k for k in range(step, 2 * step) if len(labels) % k == 0), step)
         return [label * (at % step == 0) for at, label in enumerate(labels)]
     last_on_line: dict[int, int] = {}
     for at, label in enumerate(labels):

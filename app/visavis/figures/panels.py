@@ -17,6 +17,8 @@ _MIN_CELL_IN = 1.6
 _MAX_AXES_HEIGHT_IN = 2.1
 _Y_TICKS_IN = 0.33
 _GAP_IN = 0.16
+_DIRECTION_IN = 0.3
+"""Room for the words beside a polar plot."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,11 @@ def draw_panels(chart: Chart, width_in: float) -> Figure:
         row, column = divmod(at, columns)
         left = sum(lefts_in[: column + 1]) + column * wide_in
         top = legend.high_in + sum(tops_in[: row + 1]) + sum(bottoms_in[:row]) + row * high_in
-        box = np.divide(
-            (left, total_in - top - high_in, wide_in, high_in), (width_in, total_in) * 2
-        )
+        box_in = (left, total_in - top - high_in, wide_in, high_in)
+        if cells[at].scale is None:  # A square, which also has the room of the y axis's labels.
+            side = min(wide_in + min(lefts_in) - 2 * _DIRECTION_IN, high_in)
+            box_in = (left + (wide_in - lefts_in[column] - side) / 2, box_in[1], side, side)
+        box = np.divide(box_in, (width_in, total_in) * 2)
         axes = figure.add_axes(tuple(box), polar=cells[at].scale is None)
         _draw_cell(axes, cells[at], ticks_in[row])
         if len(drawn) > 1:
@@ -180,9 +184,12 @@ def _draw_polar(axes: Axes, cell: _Cell) -> None:
     for series in cell.panel.series:
         draw_series(axes, series, np.radians(series.x))
     axes.set_xticks(np.radians([0, 90, 180, 270]), ["right", "up", "left", "down"])
-    axes.yaxis.set_major_locator(MaxNLocator(3))
+    axes.yaxis.set_major_locator(MaxNLocator(3, prune="upper"))
     axes.tick_params(axis="y", labelsize=6)
-    axes.tick_params(axis="x", pad=-1)
+    axes.tick_params(axis="x", pad=-3)
+    right, _, left, _ = axes.get_xticklabels()
+    right.set_horizontalalignment("left")
+    left.set_horizontalalignment("right")
     axes.grid(linewidth=0.4)
     axes.set_rlabel_position(-50)  # type: ignore[attr-defined]
 

@@ -74,7 +74,7 @@ def curves() -> ResponseReturnValue:
 @pages.get("/fitting")
 def fitting() -> ResponseReturnValue:
     results, waiting = _results()
-    return {"left": waiting, "of": len(results.dataset.trials.observers) + 1}
+    return {"left": waiting, "of": len(results.dataset.trials.observers)}
 
 
 @pages.get("/agreement")
