@@ -44,10 +44,6 @@ def datasets_for_analysis(paths: Sequence[Path], who: Who | None, notify: Notify
     return _datasets(studies, paradigm, who, notify, needed=())
 
 
-def dataset_for_analysis(path: Path, who: Who | None, notify: Notify) -> Dataset:
-    return pooled(tuple(datasets_for_analysis([path], who, notify)))
-
-
 def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: Notify) -> Dataset:
     model = paradigm.fitted_model
     assert model, "Only paradigms with a fitted model come here."

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from visavis.analysis.trials import Floats, Trials
 from visavis.lab.lab import Lab
+from visavis.lab.repeats import answer_column
 from visavis.lab.results.dataset import Dataset, Who, is_included, say_included
 from visavis.lab.sessions import Session, list_sessions
 from visavis.lab.stimuli import condition_columns, list_stimuli
@@ -81,7 +82,7 @@ def _read(lab: Lab, chosen: Sequence[Session], training: int, measures: Sequence
     """Columns × answers."""
     query = select(
         *responses.c["session_id", "trial", "outcome"],
-        *(func.coalesce(responses.c[name], _ABSENT) for name in measures),
+        *(func.coalesce(answer_column(name), _ABSENT) for name in measures),
     ).where(responses.c.trial > training)
     parts = [np.empty(0)]
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
