@@ -87,13 +87,13 @@ def each_parameter() -> Iterator[tuple[str, str, list[float]]]:
                 yield kind, f"{paradigm.name} {parameter.name}", by_size
 
 
-def rows() -> Iterator[tuple[str, list[float]]]:
+def rows() -> Iterator[tuple[str, list[float | None]]]:
     """For the manual's table: of all ten parameters, the lowest and the highest coverage."""
     measured = list(each_parameter())
     for kind in KINDS:
         shares = np.array([by_size for own, _, by_size in measured if own == kind])
-        yield f"Priors, {kind}: lowest", shares.min(axis=0).tolist()
-        yield f"Priors, {kind}: highest", shares.max(axis=0).tolist()
+        for end, by_size in (("lowest", shares.min(axis=0)), ("highest", shares.max(axis=0))):
+            yield f"Priors, {kind}: {end}", [None if np.isnan(x) else x for x in by_size.tolist()]
 
 
 def _population(scale: Scale, values: NDArray[np.float64]) -> tuple[float | None, float]:
@@ -104,12 +104,14 @@ def _population(scale: Scale, values: NDArray[np.float64]) -> tuple[float | None
 
 
 def _share_covered(estimates: Sequence[Estimate], truth: Any) -> float:
-    """Of the intervals that are shown."""
+    """Of the intervals that are shown; NaN if none is."""
     low, high = np.array([(each.low, each.high) for each in estimates], dtype=float).T
     covered = (low <= truth) & (truth <= np.nan_to_num(high, nan=np.inf))
-    return float(covered[~np.isnan(low)].mean())
+    shown = ~np.isnan(low)
+    return float(covered[shown].mean()) if shown.any() else np.nan
 
 
 if __name__ == "__main__":
     for kind, name, by_size in each_parameter():
-        print(f"| {name}, {kind} | " + " | ".join(f"{each:.1%}" for each in by_size) + " |")
+        cells = ["not shown" if np.isnan(each) else f"{each:.1%}" for each in by_size]
+        print(f"| {name}, {kind} | {' | '.join(cells)} |")

@@ -68,7 +68,7 @@ class PopulationFit(Fit):
     """Its estimates are the population's means."""
 
     spreads: dict[str, Estimate]
-    """Each parameter's SD between subjects, without the noise of their trials."""
+    """Each parameter's SD between subjects, without the noise of their trials; empty with few."""
     subjects: dict[str, int]
     """For each parameter, the number of subjects in whom it is identifiable."""
 

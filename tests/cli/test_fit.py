@@ -37,7 +37,7 @@ def test_two_subjects_with_the_same_answers_keep_the_noise_of_their_trials():
     for name in ("light_bias_deg", "light_sd_deg", "narrow_prior"):
         widths = [each[f"{name}_high"] - each[f"{name}_low"] for each in (pooled, own)]
         assert widths[0] > 0.5 * widths[1]
-    assert pooled["light_bias_deg_spread_high"] > 20
+    assert pooled["light_bias_deg_spread"] is None
 
 
 def test_guessers_have_nulls_and_stay_out_of_the_pool(tmp_path):

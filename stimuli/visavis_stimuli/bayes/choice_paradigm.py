@@ -166,6 +166,7 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
             self.describe_stimuli(design),
             f"Grey levels assumed a display gamma of {GAMMA}.",
             _describe_procedure(design, self.mask_description),
+            f"The {self.outcome_label.lower()} is the share of “{self.choices[0]}” answers.",
             self._describe_observer(design),
         )
         return " ".join(sentences)

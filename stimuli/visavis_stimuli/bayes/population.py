@@ -21,6 +21,8 @@ from visavis_stimuli.fitted_model import (
 )
 
 Z_95 = 1.959964
+MIN_SUBJECTS_FOR_SPREAD = 4
+"""With fewer, its interval spans every plausible value."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,8 @@ def _mean(scale: Scale, sample: Sample, trials: Floats) -> tuple[float, tuple[fl
 
 def _spread(scale: Scale, sample: Sample, mean: float, intervals: bool) -> Estimate:
     """In the parameter's own units, at the mean."""
-    if mean in scale.bounds:  # Subjects who are all past a bound cannot be told apart.
+    # Subjects who are all past a bound cannot be told apart.
+    if len(sample.scores) < MIN_SUBJECTS_FOR_SPREAD or mean in scale.bounds:
         return Estimate()
     in_scores = (sample.spread(), *sample.spread_limits())
     unit = scale.report_per_score(mean)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from visavis_stimuli.bayes.inference import Floats
 from visavis_stimuli.bayes.observer import Observer
 from visavis_stimuli.bayes.optimise import LAPSE_PRIOR_B, Problem, with_lapses
-from visavis_stimuli.bayes.population import pool_fits
+from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, pool_fits
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.bayes.table import distinct_rows, numbers, split_conditions
 from visavis_stimuli.fitted_model import (
@@ -39,11 +39,12 @@ class PriorModel(FittedModel):
         f"a share of random answers (the lapse rate) penalised by a Beta(1, {LAPSE_PRIOR_B}) "
         "prior, and have 95% profile-likelihood intervals. An observer whom the model fitted no "
         f"better than guessing at a fixed rate (likelihood ratio, p ≥ {GUESSING_ALPHA}) was given "
-        "no estimates. The population's mean and SD come from a random-effects model of each "
-        "parameter, with variance between subjects and between trials (Paule–Mandel; 95% "
-        "Hartung–Knapp and Q-profile intervals, widened where subjects agree more than their "
-        "trials allow). Priors on direction were von Mises, with SD 1/√κ, and were averaged as "
-        "log(1 + κ); probabilities were averaged as logits, and any other SD as its reciprocal."
+        f"no estimates. The population's mean and, given {MIN_SUBJECTS_FOR_SPREAD} subjects, its "
+        "SD come from a random-effects model of each parameter, with variance between subjects "
+        "and between trials (Paule–Mandel; 95% Hartung–Knapp and Q-profile intervals, widened "
+        "where subjects agree more than their trials allow). Priors on direction were von Mises, "
+        "with SD 1/√κ, and were averaged as log(1 + κ); probabilities were averaged as logits, "
+        "and any other SD as its reciprocal."
     )
     unknowns: tuple[tuple[Parameter, Scale], ...]
     """In the order of the observer's solution."""

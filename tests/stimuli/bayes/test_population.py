@@ -30,7 +30,7 @@ def test_one_observers_intervals_cover(bank):
 def test_the_populations_intervals_cover(bank, subjects):
     means, spreads = pooled_coverage(bank, subjects, 200)
     assert 0.92 <= np.mean(means) <= 0.995
-    assert 0.92 <= np.mean(spreads) <= 0.995
+    assert np.isnan(spreads).all() if subjects < 4 else 0.92 <= np.mean(spreads) <= 0.995
 
 
 def test_with_equal_noise_the_model_has_the_textbook_answers():
@@ -42,6 +42,21 @@ def test_with_equal_noise_the_model_has_the_textbook_answers():
     assert sample.mean(spread) + sample.mean_margin(spread) == pytest.approx(high, rel=1e-4)
     total = 4 * scores.var(ddof=1) / stats.chi2.ppf([0.975, 0.025], 4)
     assert sample.spread_limits() == pytest.approx(np.sqrt(total - noise), rel=1e-4)
+
+
+def test_subjects_who_agree_by_luck_leave_the_spread_open(bank):
+    spread = MODEL.pool([bank.fits[0]] * 4).spreads["light_bias_deg"]
+    assert spread.value == 0
+    assert spread.high > np.degrees(bank.fits[0].errors["light_bias_deg"])
+
+
+def test_four_subjects_show_no_effect_of_a_contrast_that_has_none():
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        subjects = [MODEL.individual(rng) for _ in range(4)]
+        faint, clear = (MODEL.pool([fitted(each, rng) for each in subjects]) for _ in range(2))
+        for one, other in zip(faint.estimates.values(), clear.estimates.values(), strict=True):
+            assert max(one.low, other.low) < min(one.high or np.inf, other.high or np.inf)
 
 
 def test_guessers_change_nothing(bank):
@@ -77,11 +92,12 @@ def test_no_limit_is_an_impossible_number():
     direction, sd, prior = pool.estimates.values()
     assert direction.high - direction.low == pytest.approx(360)
     assert (sd.low, sd.high, prior.low, prior.high) == (0, None, 0, 1)
-    assert pool.spreads["narrow_prior"].high == 0.5
+    opposed = [fitted((0, 3, prior)) for prior in (0.1, 0.9, 0.1, 0.9)]
+    assert MODEL.pool(opposed).spreads["narrow_prior"].high == 0.5
 
 
 def test_subjects_who_are_all_on_a_bound_put_the_population_there():
     (sharp,) = MODEL.fit(TRIALS, np.cos(np.radians(TRIALS["orientation_deg"] - 25)) > 0)
-    pool = MODEL.pool([sharp, replace(sharp, trials=200), sharp])
+    pool = MODEL.pool([sharp, replace(sharp, trials=200), sharp, sharp])
     assert pool.estimates["light_sd_deg"].flag == "8.1° or less"
     assert pool.spreads["light_sd_deg"] == Estimate()

@@ -98,11 +98,10 @@ def readable_table(dataset: Dataset, priors: Priors) -> Table:
     for pool in priors.pooled:
         counts = {name: f"{count:,}" for name, count in pool.subjects.items()}
         spreads = _in_words(parameters, pool.spreads)
-        records += [
-            _readable(f"{label}, mean", pool, parameters),
-            {"subject": f"{label}, SD between them", **pool.condition, **spreads},
-            {"subject": f"{label}, number pooled", **pool.condition, **counts},
-        ]
+        records.append(_readable(f"{label}, mean", pool, parameters))
+        if any(spreads.values()):
+            records.append({"subject": f"{label}, SD between them", **pool.condition, **spreads})
+        records.append({"subject": f"{label}, number pooled", **pool.condition, **counts})
     for name, own in priors.by_observer.items():
         records += [_readable(name, fit, parameters) for fit in own]
     for name in priors.failures:
