@@ -98,3 +98,10 @@ def test_mean_kappas_are_those_of_the_pairs_when_sequences_differ_in_size():
     assert between.interval.value == pytest.approx(np.nanmean(kappa[np.triu_indices(8, 1)]))
     assert with_model.interval.value == pytest.approx(kappa[:, 8].mean())
     assert (between.subjects, with_model.subjects) == (7, 8)
+
+
+def test_two_pairs_of_subjects_give_no_interval():
+    seen = np.array([0, 0, 1, 1])[:, None] == np.arange(120) // 60
+    answers = Answers(seen, seen & (np.random.default_rng(0).random(seen.shape) < 0.5))
+    subjects, interval = consistency(answers, np.arange(4), np.arange(0)).between_subjects
+    assert (subjects, np.isnan(interval.low)) == (4, True)

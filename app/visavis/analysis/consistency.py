@@ -95,7 +95,7 @@ def _means(answers: Answers, subjects: Indices, models: Indices) -> _Means:
     total, count = (each.sum(axis=1) / subjects_in_a_kappa for each in (sums, counts))
     value, without = ratio(total, count), ratio(total[:, None] - sums, count[:, None] - counts)
     counted = (counts > 0).sum(axis=1)
-    independent = np.minimum(counted, count)
+    independent = np.minimum(counted, count / subjects_in_a_kappa)  # `count` has a–b and b–a.
     return _Means(
         np.concatenate([value, value[1:] - value[0]]),
         np.concatenate([without, without[1:] - without[0]]),

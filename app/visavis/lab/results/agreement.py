@@ -149,7 +149,7 @@ def matrix_table(dataset: Dataset, page: int) -> Table | None:
     if not groups:
         return None
     note = f"{say_page(dataset, page)} Each cell is (k, p). {_PAIR}"
-    if len(groups) == 1 and groups[0].share_trials:
+    if len(groups) == 1 and (groups[0].share_trials or len(groups[0].members) == 1):
         shown = np.concatenate([groups[0].members, groups[0].models])
         names = [dataset.trials.observers[at] for at in shown]
         cells = _cells(dataset, shown[:-1], shown[1:])
