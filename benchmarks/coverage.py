@@ -50,12 +50,12 @@ def rows() -> Iterator[list[str]]:
 
 def prior_rows() -> Iterator[list[str]]:
     """Here the range is over the parameters."""
-    measured = list(prior_coverage.each_parameter())
-    for kind in prior_coverage.KINDS:
-        shares = np.array([by_size for own, _, by_size in measured if own == kind])
-        cells = [_say(list(column)) for column in shares.T]
+    measured = [shares for _, shares in prior_coverage.rows()]
+    for at, kind in enumerate(prior_coverage.KINDS):
+        lowest_and_highest = np.array(measured[2 * at : 2 * at + 2], dtype=np.float64)
+        cells = [_say(list(ends)) for ends in lowest_and_highest.T]
         # One observer's interval is the same in any company, and a pool of one has none.
-        yield [f"Priors, {kind}", cells[0] if kind == prior_coverage.KINDS[0] else _say([]), *cells]
+        yield [f"Priors, {kind}", _say([]) if at else cells[0], *cells]
 
 
 def _held(check: Callable, populations: Sequence[coverage.Population], size: int) -> list[Floats]:
