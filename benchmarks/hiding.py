@@ -6,6 +6,7 @@ Run it as `python -m benchmarks.hiding`. It takes a few minutes.
 import numpy as np
 
 from tests.stimuli.alignments.false_targets import null_density_p, scattered_labels, strip_labels
+from tests.support.models import model_outcomes
 from visavis_stimuli.alignments.arrays import positions
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.hiding import DENSITY_RADII_SPACINGS, density_test, pick_by_position
@@ -23,13 +24,14 @@ def _design_row(position_jitter: float, spacing_jitter: float) -> list[str]:
     ratios, significant, by_position, by_model = [], 0, [], []
     for _ in range(SEQUENCES):
         planned = PARADIGM.test_conditions(design)
-        arrays = [PARADIGM.make_stimulus(design, each, rng).geometry for each in planned]
+        stimuli = [PARADIGM.make_stimulus(design, each, rng) for each in planned]
+        arrays = [each.geometry for each in stimuli]
         density = density_test(arrays, rng)
         assert density
         ratios.append(np.interp(RADII_R, 2 * DENSITY_RADII_SPACINGS, density.ratios))
         significant += density.p < 0.05
         by_position += [pick_by_position(design, positions(one)) in one["path"] for one in arrays]
-        by_model += [PARADIGM.score(one, PARADIGM.observe(design, one, rng)) for one in arrays]
+        by_model += model_outcomes(PARADIGM, design, stimuli)
     return [
         f"{position_jitter:g}",
         f"{spacing_jitter:g}",

@@ -14,6 +14,7 @@ from scipy.optimize import minimize
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s
 from benchmarks.prior_coverage import make_bank, session
+from tests.support.models import stimuli_of
 from visavis_stimuli.bayes import demon
 from visavis_stimuli.bayes.choice_paradigm import ChoiceParadigm
 from visavis_stimuli.bayes.optimise import LAPSE_BOUNDS, Problem
@@ -22,7 +23,6 @@ from visavis_stimuli.bayes.table import distinct_rows
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.interaction.paradigm import PARADIGM as INTERACTION
 from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
-from visavis_stimuli.sequence import make_sequence
 from visavis_stimuli.viewpoint.paradigm import PARADIGM as VIEWPOINT
 
 
@@ -81,7 +81,7 @@ def fitting(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
 
 
 def drawing(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
-    geometry = next(make_sequence(paradigm, paradigm.presets[0].design, 1, 1)).stimulus.geometry
+    geometry = next(stimuli_of(paradigm, paradigm.presets[0].design)).geometry
     for part, draw in (("image", paradigm.draw), ("mask", paradigm.draw_mask)):
         for size_px in (512, 1620):
             work = partial(draw, geometry, size_px)

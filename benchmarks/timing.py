@@ -17,7 +17,7 @@ from tests.support.labs import add_study, column, stored_rows
 from tests.support.server import Server
 from visavis.lab.opening import open_lab
 from visavis.lab.pictures import stored_png
-from visavis.lab.stimuli import list_stimuli
+from visavis.lab.stimuli import list_sequence_trials
 from visavis.settings import load_settings
 
 TRIALS = 60
@@ -57,7 +57,8 @@ def run() -> Iterator[Row]:
                 lab, design={"repeats": [TRIALS // 4], "training_runs": [], "blocks": 1}
             )
             images = [
-                stored_png(lab, each.sequence_id, each.trial) for each in list_stimuli(lab, study)
+                stored_png(lab, each.stimulus_id, "image")
+                for each in list_sequence_trials(lab, study)
             ]
             for slowdown in (1, 6):
                 theirs = _jspsych_errors(_probed_page(browser), server.url, images, slowdown)

@@ -10,17 +10,31 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import browser as driving
 from tests.support.postgres import Postgres
+from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
 from visavis.lab.accounts import add_account
 from visavis.lab.opening import open_lab
 from visavis.settings import load_settings
 from visavis.web.app import create_app
+from visavis_stimuli.registry import paradigms
+
+PLUGIN = ROOT / "tests/support/plugin"
 
 
 @pytest.fixture(autouse=True)
 def no_settings_from_outside(monkeypatch):
     for name in [name for name in os.environ if name.startswith("VISAVIS_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def discs(monkeypatch):
+    """Installs the tests' own paradigm, here and in servers that start later."""
+    monkeypatch.syspath_prepend(PLUGIN)
+    monkeypatch.setenv("PYTHONPATH", str(PLUGIN), prepend=os.pathsep)
+    paradigms.cache_clear()
+    yield paradigms()["discs"]
+    paradigms.cache_clear()
 
 
 @pytest.fixture(scope="session")

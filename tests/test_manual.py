@@ -43,9 +43,11 @@ def test_every_setting_column_and_field_is_documented():
     for model in (Definition, Recruitment, Display):
         assert undocumented(model.model_fields.keys() - {"recruitment", "display"}, "studies") == []
     for paradigm in paradigms().values():
-        assert undocumented(Columns.of(paradigm).all, "data") == []
+        conditions = dict.fromkeys(each.name for each in paradigm.columns)
+        for choices in ((), ("a", "b")):
+            assert undocumented(Columns(conditions, choices, True, True, True).all, "data") == []
         assert (
-            undocumented(paradigm.design_type.model_fields, "alignments", "bayesian-observers")
+            undocumented(paradigm.design_type.model_fields, "tasks", "alignments", "bayesian-observers")
             == []
         )
 
@@ -113,12 +115,12 @@ def test_one_folder_is_enough_for_a_new_paradigm(tmp_path, page, monkeypatch):
     with Server(tmp_path / "data", built_in_studies=False) as server:
         log_in(page, server.url)
         page.click("text=New study")
-        page.click("text=A faint spot")
+        page.click("a:text-is('Spot')")
         page.wait_for_selector("#preview >> text=One of 20 test trials")
         page.click("text=Create the study")
         page.click("text=Open the study")
         page.goto(f"{server.url}/s/spot")
-        assert finish(page) == 23
+        assert finish(page) == 35
         study = f"{server.url}/admin/studies/spot"
         paths = (
             "results",
@@ -131,7 +133,7 @@ def test_one_folder_is_enough_for_a_new_paradigm(tmp_path, page, monkeypatch):
         )
         assert [path for path in paths if not page.request.get(f"{study}/{path}").ok] == []
         (tmp_path / "t.csv").write_bytes(page.request.get(f"{study}/data/csv").body())
-    assert read_csv((tmp_path / "t.csv").read_bytes())[0]["contrast"] == "0.3"
+    assert read_csv((tmp_path / "t.csv").read_bytes())[0]["answer"] in ("left", "right")
     assert b"Thresholds: Contrast" in subprocess.check_output(
         [VISAVIS, "analyze", tmp_path / "t.csv"]
     )

@@ -1,4 +1,4 @@
-"""Second schema"""
+"""Stimuli apart from their places, stored trials, and answers that may have no score"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,18 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _keep_more_of_sessions()
+    _free_stimuli_from_places()
+    _name_pictures()
+    _allow_any_task()
+
+
+def _owner(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
+    name = op.f(f"fk_{table}_{column}")
+    return sa.ForeignKeyConstraint([column], [f"{parent}.id"], name=name, ondelete="CASCADE")
+
+
+def _keep_more_of_sessions() -> None:
     op.create_table(
         "withdrawn_codes",
         sa.Column("code_hash", sa.Text(), nullable=False),
@@ -24,7 +36,7 @@ def upgrade() -> None:
         "set_aside",
         sa.Column("session_id", sa.Integer(), nullable=False),
         sa.Column("trial", sa.Integer(), nullable=False),
-        sa.Column("rt_ms", sa.Double(), nullable=False),
+        sa.Column("stamp_ms", sa.Double(), nullable=False),
         sa.Column("showings", sa.Integer(), nullable=False),
         sa.Column("report", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -33,7 +45,7 @@ def upgrade() -> None:
             name=op.f("fk_set_aside_session_id"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("session_id", "trial", "rt_ms", name=op.f("pk_set_aside")),
+        sa.PrimaryKeyConstraint("session_id", "trial", "stamp_ms", name=op.f("pk_set_aside")),
     )
     op.add_column(
         "consents", sa.Column("software_version", sa.Text(), server_default="0.1.0", nullable=False)
@@ -41,3 +53,93 @@ def upgrade() -> None:
     op.add_column(
         "sessions", sa.Column("lacked_id", sa.Boolean(), server_default=sa.false(), nullable=False)
     )
+    op.add_column("sessions", sa.Column("model_name", sa.Text()))
+    op.execute("UPDATE sessions SET model_name = 'model' WHERE kind = 'model'")
+    op.add_column(
+        "studies", sa.Column("generation", sa.Integer(), server_default="1", nullable=False)
+    )
+
+
+def _free_stimuli_from_places() -> None:
+    op.create_table(
+        "sequence_trials",
+        sa.Column("sequence_id", sa.Integer(), nullable=False),
+        sa.Column("trial", sa.Integer(), nullable=False),
+        sa.Column("phase", sa.Text(), nullable=False),
+        sa.Column("block", sa.Integer(), nullable=False),
+        sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        _owner("sequence_trials", "sequence_id", "sequences"),
+        _owner("sequence_trials", "stimulus_id", "stimuli"),
+        sa.PrimaryKeyConstraint("sequence_id", "trial", name=op.f("pk_sequence_trials")),
+    )
+    op.create_index(op.f("ix_sequence_trials_stimulus_id"), "sequence_trials", ["stimulus_id"])
+    op.execute(
+        "INSERT INTO sequence_trials SELECT sequence_id, trial, phase, block, id FROM stimuli"
+    )
+    op.create_table(
+        "trials",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("trial", sa.Integer(), nullable=False),
+        sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        _owner("trials", "session_id", "sessions"),
+        sa.PrimaryKeyConstraint("session_id", "trial", name=op.f("pk_trials")),
+        sqlite_with_rowid=False,
+    )
+    op.execute(
+        "INSERT INTO trials SELECT sessions.id, trial, stimulus_id "
+        "FROM sessions JOIN sequence_trials USING (sequence_id) ORDER BY 1, 2"
+    )
+    for column in (
+        sa.Column("study_id", sa.Integer()),
+        sa.Column("name", sa.Text()),
+        sa.Column("answer", sa.Text()),
+    ):
+        op.add_column("stimuli", column)
+    op.execute(
+        "UPDATE stimuli SET (study_id, name) = ("
+        "SELECT studies.id, studies.name || '-s' || sequences.number || '-' || "
+        "CASE WHEN trial < 10 THEN '00' WHEN trial < 100 THEN '0' ELSE '' END || trial "
+        "FROM sequences JOIN studies ON studies.id = sequences.study_id "
+        "WHERE sequences.id = stimuli.sequence_id)"
+    )
+    with op.batch_alter_table("stimuli", table_kwargs={"sqlite_autoincrement": True}) as stimuli:
+        stimuli.drop_constraint(op.f("uq_stimuli_sequence_id_trial"), type_="unique")
+        stimuli.drop_constraint(op.f("fk_stimuli_sequence_id"), type_="foreignkey")
+        for name in ("sequence_id", "trial", "phase", "block"):
+            stimuli.drop_column(name)
+        for name in ("study_id", "name"):
+            stimuli.alter_column(name, nullable=False)
+        stimuli.create_unique_constraint(op.f("uq_stimuli_study_id_name"), ["study_id", "name"])
+        stimuli.create_foreign_key(
+            op.f("fk_stimuli_study_id"), "studies", ["study_id"], ["id"], ondelete="CASCADE"
+        )
+
+
+def _name_pictures() -> None:
+    op.rename_table("images", "old_images")
+    if op.get_bind().dialect.name == "postgresql":  # There an index's name is unique in the schema.
+        op.drop_constraint(op.f("pk_images"), "old_images")
+    op.create_table(
+        "images",
+        sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("png", sa.LargeBinary(), nullable=False),
+        _owner("images", "stimulus_id", "stimuli"),
+        sa.PrimaryKeyConstraint("stimulus_id", "name", name=op.f("pk_images")),
+    )
+    for name in ("image", "mask"):
+        op.execute(
+            f"INSERT INTO images SELECT stimulus_id, '{name}', {name} FROM old_images "
+            f"WHERE {name} IS NOT NULL"
+        )
+    op.drop_table("old_images")
+
+
+def _allow_any_task() -> None:
+    with op.batch_alter_table("responses", table_kwargs={"sqlite_with_rowid": False}) as responses:
+        responses.alter_column("outcome", new_column_name="correct", nullable=True)
+        responses.add_column(sa.Column("timed_out", sa.SmallInteger()))
+        responses.add_column(sa.Column("confidence", sa.SmallInteger()))
+        responses.add_column(sa.Column("durations_ms", sa.Text()))
+    # No choice had a right answer: its outcome only repeated which one was given.
+    op.execute("UPDATE responses SET correct = NULL WHERE choice IS NOT NULL")

@@ -13,6 +13,7 @@ export function canRun() {
   try {
     const needed = [
       fetch,
+      Array.prototype.at,
       AbortController,
       requestAnimationFrame,
       crypto.getRandomValues,
@@ -25,7 +26,7 @@ export function canRun() {
       SubmitEvent,
     ];
     const isStyled = links.every((link) => link.sheet?.cssRules.length);
-    return needed.every(Boolean) && isStyled && CSS.supports("aspect-ratio: 1");
+    return needed.every(Boolean) && isStyled && CSS.supports("inset: 0");
   } catch {
     return false;
   }

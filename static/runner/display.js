@@ -5,6 +5,7 @@ import { pixelRatio } from "./browser.js";
 import { calibrate, tangent } from "./calibration.js";
 import { plan } from "./plan.js";
 import { paragraphs, showCard } from "./screens.js";
+import { fits } from "./stage.js";
 
 const MOST_SIZE_ERROR = 0.04;
 
@@ -16,11 +17,6 @@ export async function askForFullScreen() {
   await Promise.race([document.documentElement.requestFullscreen().catch(() => {}), sleep(1000)]);
 }
 
-/** @param {Display} display */
-export function fits(display) {
-  return display.image_px / pixelRatio() <= Math.min(innerWidth, innerHeight);
-}
-
 /**
  * @param {Display | null} earlier As this browser last had it.
  * @returns {Promise<Display | null>} Null if they cannot take part.
@@ -28,7 +24,7 @@ export function fits(display) {
 export async function setUpDisplay(earlier) {
   const calibrated = plan.display.calibration !== "none";
   let display = earlier ?? (calibrated ? await measure() : uncalibrated());
-  while (display && !fits(display)) {
+  while (display && !fits(display.image_px)) {
     const action = await showCard({
       screen: "too-small",
       title: "too_small_title",
@@ -37,7 +33,7 @@ export async function setUpDisplay(earlier) {
     });
     if (action !== "continue") return null;
     await askForFullScreen();
-    if (!fits(display)) display = calibrated ? await measure() : uncalibrated();
+    if (!fits(display.image_px)) display = calibrated ? await measure() : uncalibrated();
   }
   return display;
 }

@@ -26,9 +26,10 @@ export class FrameClock {
   /**
    * Returns in the frame nearest to `time`, so that a dropped frame does not lengthen a phase.
    * @param {number} time
+   * @param {() => boolean} [isOver] Ends the wait early.
    */
-  async until(time) {
-    while (this.now + this.frameMs() / 2 < time) await this.next();
+  async until(time, isOver = () => false) {
+    while (this.now + this.frameMs() / 2 < time && !isOver()) await this.next();
     return this.now;
   }
 

@@ -1,11 +1,11 @@
 // The screens before and between the runs of trials.
 
-import { byId, element, shape } from "../dom.js";
+import { byId, element } from "../dom.js";
 import { call } from "./api.js";
-import { release } from "./pictures.js";
+import { hasFeedbackAfter, showRunFeedback } from "./feedback.js";
 import { countTrials, plan, text } from "./plan.js";
+import { keyLabel } from "./prompts.js";
 import { paragraphs, showCard, waitFor } from "./screens.js";
-import { CHOICE_KEY_LABELS } from "./stage.js";
 
 const blocks = plan.runs.filter((run) => run.phase === "test");
 
@@ -33,59 +33,32 @@ export async function askQuestionnaire(code) {
 /**
  * What comes before a run: the instructions, the last run's feedback, or a pause.
  * @param {number} index The run's.
- * @param {string} code
  * @param {import("./pictures.js").Pictures} pictures
  */
-export async function introduceRun(index, code, pictures) {
+export async function introduceRun(index, pictures) {
   const [last, next] = [plan.runs[index - 1], plan.runs[index]];
   if (!last) return instruct();
-  if (last.phase === "test") {
-    const content = paragraphs("pause", { block: last.block, blocks: blocks.length });
-    return showCard({ screen: "pause", title: "pause_title", content });
-  }
-  const coming = paragraphs(next?.phase === "test" ? "next_test" : "next_practice", {
-    trials: next?.trials ?? 0,
-  });
-  if (plan.choices.length)
-    return showCard({ screen: "pause", title: "ready_title", content: coming });
-
-  /** @type {Feedback[]} */
-  const trials = await waitFor(call(`feedback/${last.block}`, code), "waiting_server");
-  const images = await waitFor(
-    Promise.all(trials.map(({ trial }) => pictures.decoded(trial))),
-    "waiting_image",
-  );
-  const found = trials.filter(({ outcome }) => outcome).length;
-  const figures = trials.map((trial, at) => markedFigure(trial, images[at]?.[0] ?? ""));
-  const content = [
-    ...paragraphs("feedback", { found, trials: trials.length }),
-    element("div", { class: "pictures" }, ...figures),
-  ];
-  await showCard({ screen: "feedback", title: "feedback_title", content, beside: coming });
-  release(images.flat());
+  const isPause = last.phase === "test";
+  const test = plan.feedback?.in_test_too ? "next_test_with_feedback" : "next_test";
+  const coming = isPause
+    ? paragraphs("pause", { block: last.block, blocks: blocks.length })
+    : paragraphs(next?.phase === "test" ? test : "next_practice", { trials: next?.trials ?? 0 });
+  if (hasFeedbackAfter("run", last)) return showRunFeedback(index, pictures, coming);
+  const title = isPause ? "pause_title" : "ready_title";
+  return showCard({ screen: "pause", title, content: coming });
 }
 
 function instruct() {
   const illustrations = /** @type {HTMLTemplateElement} */ (byId("illustrations"));
+  const [{ keys, deadline_ms }, rating] = plan.prompts;
+  const [first = "", second = ""] = keys.map(keyLabel);
   const content = [
     ...paragraphs("instructions"),
     illustrations.content.cloneNode(true),
-    ...(plan.choices.length ? paragraphs("keys", CHOICE_KEY_LABELS) : []),
+    ...(keys.length ? paragraphs(keys.length > 2 ? "keys_many" : "keys", { first, second }) : []),
+    ...(deadline_ms ? paragraphs("deadline", { seconds: deadline_ms / 1000 }) : []),
+    ...(rating ? paragraphs("rating_instructions", { levels: rating.options.length }) : []),
     ...paragraphs("plan", { trials: countTrials(blocks), blocks: blocks.length }),
   ];
   return showCard({ screen: "instructions", title: "instructions_title", content });
-}
-
-/** @typedef {{trial: number, outcome: number, x: number, y: number, rings: number[][]}} Feedback */
-
-/** @param {Feedback} feedback @param {Node | string} image */
-function markedFigure({ outcome, x, y, rings }, image) {
-  const marks = shape(
-    "svg",
-    { viewBox: `-0.5 -0.5 ${plan.imagePx} ${plan.imagePx}`, "aria-hidden": "true" },
-    ...rings.map(([cx = 0, cy = 0, r = 0]) => shape("circle", { class: "target", cx, cy, r })),
-    shape("path", { class: "own-click", d: `M${x - 9} ${y - 9}l18 18m0 -18l-18 18` }),
-  );
-  const caption = element("figcaption", {}, text(outcome ? "found" : "missed"));
-  return element("figure", {}, element("div", { class: "marked" }, image, marks), caption);
 }

@@ -3,8 +3,9 @@
 import { byId } from "../dom.js";
 import { call, isRefusal, Refusal } from "./api.js";
 import { canRun } from "./browser.js";
-import { fits, setUpDisplay } from "./display.js";
+import { setUpDisplay } from "./display.js";
 import { enter } from "./entry.js";
+import { hasFeedbackAfter, showRunFeedback, showVerdict } from "./feedback.js";
 import { askQuestionnaire, introduceRun } from "./interludes.js";
 import { takeLeave } from "./leaving.js";
 import { onChangeElsewhere, recall, remember } from "./memory.js";
@@ -19,7 +20,7 @@ import {
   waitFor,
   watchUnsent,
 } from "./screens.js";
-import { closeStage, openStage } from "./stage.js";
+import { closeStage, fits, openStage } from "./stage.js";
 import { finalGap, runTrial } from "./trial.js";
 
 const firstTrials = plan.runs.map((_, index) => 1 + countTrials(plan.runs.slice(0, index)));
@@ -59,12 +60,11 @@ async function runTrials({ code, outbox }) {
     const trial = outbox.nextTrial();
     const run = firstTrials.indexOf(trial);
     const startsRun = run >= 0 && trial > introduced && !(trial in showings);
-    const needsFeedback =
-      startsRun && plan.runs[run - 1]?.phase === "training" && !plan.choices.length;
+    const needsFeedback = startsRun && hasFeedbackAfter("run", plan.runs[run - 1]);
 
     if (trial > totalTrials || (needsFeedback && outbox.stored < trial - 1)) {
       await waitFor(outbox.send(), "waiting_save");
-    } else if (!display || !pictures || !fits(display)) {
+    } else if (!display || !pictures || !fits(display.image_px)) {
       closeStage();
       setFootnote(privateCode(code));
       const chosen = await setUpDisplay(display);
@@ -77,7 +77,7 @@ async function runTrials({ code, outbox }) {
     } else if (startsRun) {
       pictures.fetchAhead(trial);
       if (trial > 1) setFootnote();
-      await introduceRun(run, code, pictures);
+      await introduceRun(run, pictures);
       introduced = trial;
     } else {
       setFootnote();
@@ -97,6 +97,11 @@ async function runTrials({ code, outbox }) {
       outbox.add(answer);
       outbox.send().catch(stop);
       resumed = false;
+      const ownRun = plan.runs[firstTrials.filter((first) => first <= trial).length - 1];
+      if (hasFeedbackAfter("trial", ownRun)) {
+        await waitFor(outbox.send(), "waiting_save");
+        if (outbox.stored >= trial) await showVerdict(trial, pictures);
+      }
       if (outbox.nextTrial() > totalTrials || firstTrials.includes(outbox.nextTrial())) {
         await finalGap();
         closeStage();
@@ -104,6 +109,8 @@ async function runTrials({ code, outbox }) {
     }
   }
   closeStage();
+  if (pictures && hasFeedbackAfter("run", plan.runs.at(-1)))
+    await showRunFeedback(plan.runs.length, pictures, []);
   return true;
 }
 

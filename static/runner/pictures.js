@@ -8,10 +8,16 @@ const AHEAD = 30;
 const DUE_SOON = 3;
 const PUT_OFF_MS = 2500;
 const KEPT_BEHIND = 50; // For the feedback after training.
-const PARTS = plan.timing.mask_ms ? ["image", "mask"] : ["image"];
+const NAMES = [...new Set(plan.frames.flatMap((frame) => frame.pictures))];
+
+/**
+ * @typedef {(number | null)[]} Durations Of each frame.
+ * @typedef {{files: Map<string, Blob>, durations: Durations}} Fetched
+ * @typedef {{images: HTMLImageElement[][], durations: Durations}} Loaded Each frame's images.
+ */
 
 export class Pictures {
-  /** @type {Map<number, Promise<Blob[]>>} */
+  /** @type {Map<number, Promise<Fetched>>} */
   #files = new Map();
   #current = 1;
   #fetching = false;
@@ -39,20 +45,28 @@ export class Pictures {
 
   /**
    * @param {number} trial
-   * @returns {Promise<HTMLImageElement[]>} The image, then any mask, ready to paint at once.
+   * @returns {Promise<Loaded>} Ready to paint at once.
    */
   async decoded(trial) {
     for (;;) {
-      const images = (await this.#fetch(trial)).map(toImage);
+      const { files, durations } = await this.#fetch(trial);
+      const images = plan.frames.map(({ pictures }) =>
+        pictures.map((name) => toImage(files, name)),
+      );
       try {
-        await Promise.all(images.map((image) => image.decode()));
-        return images;
+        await Promise.all(images.flat().map((image) => image.decode()));
+        return { images, durations };
       } catch {
-        release(images);
+        release(images.flat());
         this.#files.delete(trial); // It was damaged on the way.
         await sleep(500);
       }
     }
+  }
+
+  /** For feedback. @param {number} trial @param {string} name */
+  async picture(trial, name) {
+    return toImage((await this.#fetch(trial)).files, name);
   }
 
   #firstMissing() {
@@ -72,22 +86,22 @@ export class Pictures {
 
   /** @param {number} trial */
   async #download(trial) {
-    /** @type {Blob[]} */
-    const files = [];
-    while (files.length < PARTS.length) {
-      // A busy server may put off an image that is not due soon.
-      const canWait = trial > this.#current + DUE_SOON;
-      const path = `${PARTS[files.length]}/${trial}/${this.sizePx}`;
-      const file = await call(
-        path,
-        this.code,
-        undefined,
-        canWait ? { Prefer: "respond-async" } : {},
-      );
-      if (file instanceof Blob) files.push(file);
-      else await sleep(PUT_OFF_MS * (0.5 + Math.random()));
+    /** @type {Map<string, Blob>} */
+    const files = new Map();
+    for (const name of NAMES) {
+      while (!files.has(name)) {
+        // A busy server may put off an image that is not due soon.
+        /** @type {Record<string, string>} */
+        const headers = trial > this.#current + DUE_SOON ? { Prefer: "respond-async" } : {};
+        const file = await call(`${name}/${trial}/${this.sizePx}`, this.code, undefined, headers);
+        if (file instanceof Blob) files.set(name, file);
+        else await sleep(PUT_OFF_MS * (0.5 + Math.random()));
+      }
     }
-    return files;
+    const durations = plan.variesByTrial
+      ? await call(`durations/${trial}`, this.code)
+      : plan.frames.map(({ ms }) => ms);
+    return { files, durations };
   }
 }
 
@@ -96,12 +110,12 @@ export function release(images) {
   for (const image of images) URL.revokeObjectURL(image.src);
 }
 
-/** @param {Blob} file */
-function toImage(file) {
+/** @param {Map<string, Blob>} files @param {string} name */
+function toImage(files, name) {
   const image = new Image();
   image.alt = text("picture");
   image.draggable = false;
   image.decoding = "sync"; // Never a frame with the image still missing.
-  image.src = URL.createObjectURL(file);
+  image.src = URL.createObjectURL(files.get(name) ?? new Blob());
   return image;
 }

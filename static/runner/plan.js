@@ -4,6 +4,16 @@ import { byId } from "../dom.js";
 
 /**
  * @typedef {{phase: "training" | "test", block: number, trials: number}} Run
+ * @typedef {{show: string, ms: number | string | null, pictures: string[]}} Frame
+ * @typedef {object} Prompt
+ * @property {"click" | "choice" | "rating"} kind
+ * @property {string[]} options
+ * @property {string[][]} keys
+ * @property {number | null} from_frame Answers count from its onset; if null, after all frames.
+ * @property {number} deadline_ms
+ */
+
+/**
  * @typedef {object} Plan
  * @property {string} study
  * @property {string} api
@@ -18,11 +28,14 @@ import { byId } from "../dom.js";
  * @property {{calibration: string, size_deg: number, full_screen: boolean}} display
  * @property {string} codeAlphabet
  * @property {number} codeLength
- * @property {number} imagePx
+ * @property {number} imagePx The native width.
+ * @property {number} imageHeightPx
  * @property {number[]} sizeStepsPx
  * @property {number} grey
- * @property {string[]} choices
- * @property {{gap_ms: number, fixation_ms: number, image_ms: number, mask_ms: number}} timing
+ * @property {Frame[]} frames
+ * @property {boolean} variesByTrial Whether each trial has durations of its own.
+ * @property {[Prompt, ...Prompt[]]} prompts The answer, then any rating.
+ * @property {{after: "trial" | "run", in_test_too: boolean} | null} feedback
  * @property {Run[]} runs
  * @property {Record<string, string>} texts
  */

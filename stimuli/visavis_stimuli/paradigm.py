@@ -1,54 +1,29 @@
-"""What every paradigm provides. The server knows experiments through this file alone."""
+"""What a paradigm provides: stimuli and a task. All else has a default that works."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
 
+from visavis_stimuli.design import MAX_TRIALS, Design
 from visavis_stimuli.fitted_model import Columns, FittedModel
+from visavis_stimuli.observer import MODEL, Observer, Reply, View
+from visavis_stimuli.stimulus import Answer, Column, Conditions, GeometryT, Layer, Picture, Stimulus
+from visavis_stimuli.task import Task, Timing, click, labels, places, two_intervals, yes_no
 
-MAX_TRIALS = 2000
-
-GreyImage = NDArray[np.uint8]
-Conditions = dict[str, Any]
-"""One trial's values of the paradigm's `columns`: numbers or short strings."""
-
-
-class Design(BaseModel):
-    """A study's parameters. The study form and the TOML file are made from these fields.
-
-    A field is an int, float, bool, Literal of strings, or a list of one of those, with a title,
-    a description and bounds. A design that cannot be built raises ValueError with cause and limit.
-    """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    sequences: int = Field(
-        1, ge=1, le=20, title="Sequences", description="Everyone on one sees the same images."
-    )
-    blocks: int = Field(3, ge=1, le=20, title="Blocks", description="With a pause between them.")
-    training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
-        [5, 10], max_length=5, title="Training runs", description="The number of trials in each."
-    )
-
+# A paradigm needs to import this module alone.
+__all__ = [
+    "MAX_TRIALS", "MODEL", "Answer", "AnyParadigm", "Check", "Column", "Conditions", "Curve",
+    "Design", "GeometryT", "Illustration", "Layer", "Observer", "Paradigm", "Picture", "Preset",
+    "Published", "PublishedCurve", "Reply", "Stimulus", "Task", "Timing", "View", "click", "labels",
+    "places", "two_intervals", "yes_no",
+]  # fmt: skip
 
 DesignT = TypeVar("DesignT", bound=Design)
-GeometryT = TypeVar("GeometryT", bound=Mapping[str, Any])
-"""A TypedDict of plain JSON values: all that is needed to draw and score one stimulus."""
-
-
-@dataclass(frozen=True)
-class Column:
-    """A property of the stimulus, exported with each trial."""
-
-    name: str
-    label: str
-    description: str
-    unit: str = ""
+_SIMULATED_SKILL = 0.6
 
 
 @dataclass(frozen=True)
@@ -63,12 +38,21 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class PublishedCurve:
+    label: str
+    column: str
+    rates: tuple[tuple[float, float], ...]
+    """Each level of the column, with the rate there."""
+
+
+@dataclass(frozen=True)
 class Published:
     """What the source reports for a design."""
 
-    subjects: int
-    rate: float
-    mean_rt_s: float
+    subjects: int | None = None
+    rate: float | None = None
+    mean_rt_s: float | None = None
+    curves: tuple[PublishedCurve, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,48 +65,10 @@ class Preset(Generic[DesignT]):
 
 
 @dataclass(frozen=True)
-class Timing:
-    """One trial: grey gap, fixation, image, mask, then the answer. A zero skips its phase."""
-
-    gap_ms: int = 500
-    fixation_ms: int = 0
-    image_ms: int = 0
-    """Zero keeps the image up until the answer."""
-    mask_ms: int = 0
-
-
-@dataclass(frozen=True)
-class Stimulus(Generic[GeometryT]):
-    geometry: GeometryT
-    conditions: Conditions
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A click in the native image's pixels, or a choice. A model that finds nothing has neither."""
-
-    x: float | None = None
-    y: float | None = None
-    choice: str | None = None
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Marks over a stimulus, in the native image's pixels: x right, y down."""
-
-    label: str
-    role: Literal["target", "structure", "model"]
-    rings: Sequence[Sequence[float]] = ()
-    """x, y and radius."""
-    lines: Sequence[Sequence[float]] = ()
-    """x1, y1, x2, y2."""
-
-
-@dataclass(frozen=True)
 class Illustration:
-    image: GreyImage
+    image: Picture
     caption_key: str
-    """A key of the paradigm's `texts`."""
+    """A key of the paradigm's texts."""
     marks: Layer | None = None
 
 
@@ -140,27 +86,29 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     """One kind of experiment. Its folder's `paradigm.py` holds an instance named PARADIGM."""
 
     name: str
-    title: str
-    source: str
-    version: int
-    """Raise it when the same geometry would be drawn, scored or fitted differently."""
-    design_type: type[DesignT]
-    presets: tuple[Preset[DesignT], ...]
-    image_px: int
-    """The side of the native, square image."""
-    background_grey: int
-    outcome_label: str
-    """What the mean outcome is called, such as "Detection rate"."""
-    columns: tuple[Column, ...]
-    curves: tuple[Curve, ...]
-    condition_columns: tuple[str, ...]
-    """The columns that the design crosses; the exact agreement test shuffles within them."""
-    texts: Mapping[str, str]
+    title: str = ""
+    source: str = ""
+    version: int = 1
+    """Raise it when stored geometry would be drawn or scored differently. Studies made with
+    another version then stop taking subjects, and stay exportable."""
+    design_type: type[DesignT] = cast(Any, Design)  # noqa: RUF009
+    presets: tuple[Preset[DesignT], ...] = ()
+    """By default, one with the paradigm's name and the design's defaults."""
+    image_px: int = 512
+    """The side of the native picture, unless `picture_px` says otherwise."""
+    background_grey: int = 128
+    outcome_label: str = ""
+    """What the mean outcome of a click, or of a choice with no right answer, is called."""
+    columns: tuple[Column, ...] = ()
+    """Every condition that a stimulus may have. By default, those of the first."""
+    condition_columns: tuple[str, ...] = ()
+    """Those that a design crosses; the exact agreement test shuffles within them. By default,
+    those of `test_conditions`."""
+    curves: tuple[Curve, ...] = ()
+    """By default, one for each of `condition_columns`."""
+    texts: Mapping[str, str] = field(default_factory=dict)
     """Plain text that subjects see, with blank lines between paragraphs: `instructions`, captions
-    and, for choices, `question` and `choice_<name>`. An `instructions_timed` replaces the
-    instructions in designs whose image is timed."""
-    choices: tuple[str, ...] = ()
-    """Two answers, neither of them right; the outcome is giving the first. Empty for a click."""
+    and, for choices, `question` and `choice_<name>`."""
     difficulty_column: str | None = None
     """The x axis of the psychometric function."""
     fitted_model: FittedModel | None = None
@@ -170,64 +118,104 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         """One entry for each test trial of a sequence, in any order."""
 
     @abstractmethod
+    def make_stimulus(
+        self, design: DesignT, conditions: Conditions, rng: np.random.Generator
+    ) -> Stimulus[GeometryT]:
+        """Its conditions are those given, and any that follow from them."""
+
+    @abstractmethod
+    def draw(self, geometry: GeometryT, size_px: int) -> Picture:
+        """The same picture at any width, computed for those pixels and never resampled."""
+
+    @abstractmethod
+    def task(self, design: DesignT) -> Task: ...
+
+    # Stimuli
+
     def training_conditions(
         self, design: DesignT, count: int, rng: np.random.Generator
     ) -> list[Conditions]:
         """The trials of one training run, in the order shown."""
+        tests = self.test_conditions(design)
+        return [tests[at] for at in rng.choice(len(tests), count, replace=count > len(tests))]
 
-    @abstractmethod
-    def make_stimulus(
-        self, design: DesignT, conditions: Conditions, rng: np.random.Generator
-    ) -> Stimulus[GeometryT]:
-        """Its conditions are those given, completed to hold every one of `columns`."""
+    def pictures(self, geometry: GeometryT) -> Sequence[GeometryT]:
+        """The geometry of each interval or place. Drawing, scoring and marks get one at a time."""
+        return [geometry]
 
-    @abstractmethod
-    def draw(self, geometry: GeometryT, size_px: int) -> GreyImage:
-        """The same picture at any size, computed for those pixels and never resampled."""
+    def picture_px(self, design: DesignT) -> tuple[int, int]:
+        """The native width and height."""
+        return self.image_px, self.image_px
 
-    @abstractmethod
-    def timing(self, design: DesignT) -> Timing: ...
+    def draw_mask(self, geometry: GeometryT, size_px: int) -> Picture:
+        """From the whole stimulus's geometry. Called only when the task has a mask."""
+        return np.full_like(self.draw(self.pictures(geometry)[0], size_px), self.background_grey)
 
-    @abstractmethod
+    def target(self, geometry: GeometryT) -> Layer | None:
+        """Marks on a picture's target, for feedback and the inspector."""
+        return None
+
     def score(self, geometry: GeometryT, answer: Answer) -> bool:
-        """The outcome. People, models and simulated subjects all pass through here."""
+        """Whether a click is right: by default, inside a ring of the target."""
+        rings = target.rings if (target := self.target(geometry)) else ()
+        clicked = complex(answer.x or 0, answer.y or 0)
+        return any(abs(complex(x, y) - clicked) <= radius for x, y, radius in rings)
 
-    @abstractmethod
-    def observe(self, design: DesignT, geometry: GeometryT, rng: np.random.Generator) -> Answer:
-        """The model observer's answer, from what a person could see."""
+    def geometry_table(self, geometry: GeometryT) -> dict[str, list[Any]]:
+        """The columns of a picture's own CSV file."""
+        return {name: [value] for name, value in geometry.items()}
 
-    @abstractmethod
+    # Observers
+
+    def observers(self, design: DesignT) -> Mapping[str, Observer]:
+        """The built-in models, by name. The first is named MODEL."""
+        return {}
+
+    def elements(self, geometry: GeometryT) -> dict[str, Any]:
+        """What anyone can see in a picture, for models that do not start from pixels."""
+        return {}
+
+    def model_layers(self, design: DesignT, geometry: GeometryT) -> list[Layer]:
+        """What the model makes of a picture, for the inspector."""
+        return []
+
     def simulate(
         self, design: DesignT, stimuli: Sequence[Stimulus[GeometryT]], rng: np.random.Generator
     ) -> list[tuple[Answer, float]]:
-        """One plausible, noisy subject: an answer and a reaction time in ms for each stimulus."""
+        """One noisy subject: for each stimulus an answer, and a reaction time in ms from the
+        first picture's onset. By default they know some answers, at random, and guess the rest."""
+        task, (width, height) = self.task(design), self.picture_px(design)
+        answers = []
+        for stimulus in stimuli:
+            knows, picture = rng.random() < _SIMULATED_SKILL, self.pictures(stimulus.geometry)[0]
+            if task.choices:
+                guess = task.choices[rng.integers(len(task.choices))]
+                answer = Answer(choice=stimulus.answer if knows and stimulus.answer else guess)
+            elif knows and (target := self.target(picture)) and target.rings:
+                answer = Answer(target.rings[0][0], target.rings[0][1])
+            else:
+                answer = Answer(rng.uniform(0, width - 1), rng.uniform(0, height - 1))
+            answers.append((answer, task.locked_ms(stimulus.conditions) + rng.gamma(4, 200)))
+        return answers
 
-    @abstractmethod
+    # Words
+
+    def wording(self, design: DesignT) -> Mapping[str, str]:
+        """The `texts`, if they depend on the design."""
+        return self.texts
+
     def illustrations(self, design: DesignT) -> list[Illustration]:
         """Pictures for the instructions; the same on every call."""
-
-    @abstractmethod
-    def geometry_table(self, geometry: GeometryT) -> dict[str, list[Any]]:
-        """The columns of the stimulus's own CSV file."""
-
-    @abstractmethod
-    def describe(self, design: DesignT) -> str:
-        """Stimuli, task and model observer, as sentences for a methods section."""
-
-    def draw_mask(self, geometry: GeometryT, size_px: int) -> GreyImage:
-        """Called only when the timing has a mask."""
-        return np.full((size_px, size_px), self.background_grey, np.uint8)
-
-    def target(self, geometry: GeometryT) -> Layer | None:
-        """The right answer, shown after a training run."""
-        return None
-
-    def model_layers(self, design: DesignT, geometry: GeometryT) -> list[Layer]:
-        """How the model came to its answer, for the trial inspector."""
         return []
 
+    def describe(self, design: DesignT) -> str:
+        """Stimuli, timing and models, as sentences for a methods section."""
+        return f"Stimuli were those of the paradigm “{self.title}”."
+
+    # Analysis
+
     def chance(self, trials: Columns) -> NDArray[np.float64] | None:
-        """Each trial's outcome rate for a guesser; None if the columns given do not tell."""
+        """Each click's rate for a guesser; None if the columns given do not tell."""
         return None
 
     def easiest(self, trials: Columns) -> NDArray[np.bool_] | None:
@@ -240,5 +228,25 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         """Measurements on the test stimuli of one sequence."""
         return []
 
+    def __post_init__(self) -> None:
+        def by_default(name: str, value: object) -> None:
+            if not getattr(self, name):
+                object.__setattr__(self, name, value)
+
+        by_default("title", self.name.capitalize())
+        if not self.presets:
+            by_default("presets", (Preset(self.name, self.title, self.design_type()),))
+        if not (self.columns and self.condition_columns):
+            design = self.presets[0].design
+            planned = self.test_conditions(design)[0]
+            names = self.make_stimulus(design, planned, np.random.default_rng(0)).conditions
+            by_default("columns", tuple(map(_plain_column, names)))
+            by_default("condition_columns", tuple(planned))
+        by_default("curves", tuple(map(Curve, self.condition_columns)))
+
 
 AnyParadigm = Paradigm[Any, Any]
+
+
+def _plain_column(name: str) -> Column:
+    return Column(name, name.replace("_", " ").capitalize(), "A condition of the stimulus.")

@@ -12,10 +12,9 @@ from tests.support.browser import (
     screen_of,
     wait_for,
 )
-from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
+from tests.support.labs import SMALL_TRIALS, add_study, column, geometry_of, stored_rows
 from tests.support.programs import eventually
 from visavis.lab.sessions import list_sessions
-from visavis.lab.stimuli import geometry_of
 from visavis.lab.studies import find_study
 
 # A driven Chromium never hides a page, so it is told that it is hidden. Firefox hides for real.

@@ -17,10 +17,10 @@ from tests.support.browser import (
     log_in,
     wait_for,
 )
-from tests.support.labs import add_study, column, read_csv, stored_rows
+from tests.support.labs import add_study, column, geometry_of, read_csv, stored_rows
 from tests.support.server import VISAVIS, Server, environment
 from visavis.lab.sessions import list_sessions
-from visavis.lab.stimuli import geometry_of, list_stimuli
+from visavis.lab.stimuli import list_sequence_trials
 
 
 def test_the_papers_experiment_on_a_first_start(tmp_path, page):
@@ -85,7 +85,7 @@ class TestTimedTrials:
         quick = {"gap_ms": 0, "fixation_ms": 0, "image_ms": 17, "mask_ms": 0, "training_runs": []}
         study = add_study(lab, paradigm="light", design=quick)
         orientation_deg = np.array(
-            [each.conditions["orientation_deg"] for each in list_stimuli(lab, study)]
+            [each.conditions["orientation_deg"] for each in list_sequence_trials(lab, study)]
         )
         # Light from 35° to the right: the specification's curve for 25° left, turned by 60°.
         table = [0.930, 0.950, 0.908, 0.756, 0.467, 0.201, 0.081, 0.058, 0.107, 0.274, 0.573, 0.823]
@@ -139,7 +139,7 @@ class TestTimedTrials:
         page.keyboard.down("ArrowLeft")  # The key's auto-repeat.
         page.keyboard.up("ArrowLeft")
         assert page.evaluate("screens")[-5:] == ["gap", "fixation", "image", "mask", "choice"]
-        first, second = study.paradigm.choices
+        first, second = study.task.choices
         page.dblclick(f"[data-choice={second}]")
         answer(page, 2)
         wait_for(page, "pause")
@@ -148,7 +148,7 @@ class TestTimedTrials:
             (second, "mouse"),
             *[(first, "keyboard")] * 2,
         ]
-        timing = study.paradigm.timing(study.design)
+        timing = study.design
         assert min(abs(shown_ms - timing.image_ms) for shown_ms in column(rows, "shown_ms")) < 9
         assert min(column(rows, "rt_ms")) > timing.image_ms
 

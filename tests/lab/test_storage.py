@@ -10,12 +10,13 @@ from sqlalchemy import func, select
 
 from tests.support.labs import add_study, read_csv, stored_rows
 from tests.support.programs import ROOT
-from tests.support.subjects import Subject
+from tests.support.subjects import Subject, report
 from visavis.errors import Refused
-from visavis.lab.building import build, build_next, images_built
+from visavis.lab.building import build, build_next, stimuli_drawn
 from visavis.lab.definition import from_preset
 from visavis.lab.exports.trial_rows import csv_chunks
 from visavis.lab.opening import back_up, open_lab, restore
+from visavis.lab.sessions import hash_code
 from visavis.lab.studies import all_studies, create_study, find_study, update_study
 from visavis.settings import load_settings
 from visavis.store.image_cache import ImageCache
@@ -60,11 +61,8 @@ def test_every_stored_format_opens_whole(backup, tmp_path, database_url):
             "SELECT name FROM sqlite_master WHERE type = 'table'"
         ).fetchall():
             if name in metadata.tables:
-                assert (
-                    len(contents(lab)[name])
-                    == old.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
-                    > 0
-                )
+                (count,) = old.execute(f"SELECT count(*) FROM {name}").fetchone()
+                assert len(contents(lab)[name]) >= count > 0
         for study in all_studies(lab):
             then = read_csv(backup.with_name(f"{backup.stem}-{study.name}.csv").read_bytes())
             now = read_csv(b"".join(csv_chunks(lab, study, simulated=True)))
@@ -106,12 +104,13 @@ def test_backup_and_restore_never_overwrite(lab, tmp_path):
 
 def test_a_build_goes_on_where_it_stopped_even_with_two_builders(lab):
     create_study(lab, from_preset("alignments-100"))
-    assert build_next(lab)
     study = find_study(lab, "alignments-100")
-    assert (study.built, images_built(lab, study)) == (False, 24)
+    next(build(lab, study))  # Part of a sequence.
+    next(filter(None, build(lab, study)))  # The rest, and some pictures.
+    assert (study.built, stimuli_drawn(lab, study)) == (False, 24)
     with closing(open_lab(lab.settings)) as other, ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda each: sum(build(each, study)), (lab, other)))
-    assert (find_study(lab, study.name).built, images_built(lab, study)) == (True, 141)
+    assert (find_study(lab, study.name).built, stimuli_drawn(lab, study)) == (True, 141)
     assert len(stored_rows(lab, study.name, "model")) == 141
     assert not build_next(lab)
 
@@ -122,7 +121,8 @@ def test_a_build_stops_when_its_design_is_replaced(lab):
     steps = build(lab, study)
     next(steps)
     update_study(lab, study, from_preset("alignments-600").model_copy(update={"name": study.name}))
-    assert list(steps) == []
+    with pytest.raises(Refused, match="new design"):
+        list(steps)
     with lab.database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(metadata.tables["stimuli"])) == 0
     assert not find_study(lab, study.name).built
@@ -133,3 +133,33 @@ def test_the_image_cache_keeps_to_its_limit():
     for key in "abc":
         cache.put(key, key.encode() * 100)
     assert [cache.get(key) for key in "abc"] == [None, b"b" * 100, b"c" * 100]
+
+
+def test_a_session_of_the_first_format_goes_on_with_its_pictures_and_outbox(tmp_path, database_url):
+    backup = shutil.copyfile(FORMATS[0], tmp_path / "lab.backup")
+    subject = Subject(None, "alignments")
+    with closing(sqlite3.connect(backup)) as old, old:
+        (session_id, sequence_id) = old.execute(
+            "SELECT id, sequence_id FROM sessions WHERE kind = 'human' ORDER BY id"
+        ).fetchone()
+        old.execute("DELETE FROM responses WHERE session_id = ? AND trial > 1", [session_id])
+        old.execute(
+            "UPDATE sessions SET trials_stored = 1, code_hash = ? WHERE id = ?",
+            [hash_code(subject.code), session_id],
+        )
+        shown = old.execute(
+            "SELECT image FROM images JOIN stimuli ON id = stimulus_id WHERE sequence_id = ? "
+            "ORDER BY trial",
+            [sequence_id],
+        ).fetchall()
+    settings = load_settings(tmp_path / "lab", database_url=database_url)
+    restore(settings, backup)
+    with closing(open_lab(settings)) as lab:
+        subject.client = create_app(lab).test_client()
+        assert subject.open().json["stored"] == 1
+        trials = range(1, len(shown) + 1)
+        assert [(subject.call(f"image/{at}/496").data,) for at in trials] == shown
+        # `report` has only the fields that the first format's page sent.
+        assert subject.send(*map(report, trials)).json["stored"] == len(shown)
+        Subject(subject.client, "alignments").start().finish()
+        add_study(lab)

@@ -1,4 +1,4 @@
-"""What the server relies on, for every preset of every paradigm."""
+"""What the server relies on, for every preset and every kind of task."""
 
 import json
 from itertools import islice
@@ -7,86 +7,105 @@ import numpy as np
 import pytest
 
 from tests.support.browser import pixels
+from tests.support.labs import add_study
+from tests.support.models import model_answers, stimuli_of
 from tests.support.programs import ROOT
-from visavis.lab.definition import from_preset, from_toml
+from visavis.lab.definition import Definition, from_preset, from_toml
 from visavis.lab.pictures import size_steps_px
+from visavis.lab.stimuli import list_sequence_trials, read_stimulus
 from visavis.web.admin.study_form import form_values, read_form
 from visavis_stimuli.png import encode_png
 from visavis_stimuli.registry import paradigms, presets
-from visavis_stimuli.sequence import make_sequence, plan_runs
 
-every_preset = pytest.mark.parametrize("name", presets())
-
-
-def some_trials(name, seed=1, count=20):
-    paradigm, preset = presets()[name]
-    return (
-        paradigm,
-        preset.design,
-        list(islice(make_sequence(paradigm, preset.design, seed, 1), count)),
-    )
+KINDS = {
+    "click": {"task": "click"},
+    "yes/no": {"task": "yes/no", "image_ms": [50, 100], "mask_ms": 100},
+    "intervals": {"task": "intervals", "image_ms": [100]},
+    "places": {"task": "places", "count": 4},
+    "labels": {"task": "labels", "count": 20},
+}
 
 
-@every_preset
-def test_a_sequence_is_plain_data_fixed_by_its_seed(name):
-    paradigm, design, trials = some_trials(name)
-    assert trials == some_trials(name)[2] != some_trials(name, seed=2)[2]
-    for trial in trials:
-        stored = vars(trial.stimulus)
-        assert json.loads(json.dumps(stored, allow_nan=False)) == stored
-        assert trial.stimulus.conditions.keys() == {column.name for column in paradigm.columns}
-    tests = [run.trials for run in plan_runs(paradigm, design) if run.phase == "test"]
-    assert sum(tests) == len(paradigm.test_conditions(design))
+@pytest.fixture(params=[*presets(), *KINDS])
+def definition(request):
+    if request.param not in KINDS:
+        return from_preset(request.param)
+    request.getfixturevalue("discs")
+    return Definition(name="a", title="A", paradigm="discs", design=KINDS[request.param])
 
 
-@every_preset
-def test_images_come_at_any_size_on_the_background_grey(name):
-    paradigm, design, (trial,) = some_trials(name, count=1)
-    draws = [paradigm.draw] + [paradigm.draw_mask] * bool(paradigm.timing(design).mask_ms)
-    steps = size_steps_px(paradigm.image_px)
-    for draw in draws:
-        for size_px in (steps[0], paradigm.image_px, steps[25]):
-            image = draw(trial.stimulus.geometry, size_px)
-            assert (image.shape, image.dtype) == ((size_px, size_px), np.uint8)
-            assert image[0, 0] == paradigm.background_grey
-            assert np.ptp(image) > 20
-    png = encode_png(image)
-    assert (pixels(png)[..., 0] == image).all()
-    assert not any(
-        chunk in png[: png.index(b"IDAT")]
-        for chunk in (b"gAMA", b"sRGB", b"iCCP", b"cHRM", b"tEXt")
-    )
+def some_stimuli(definition, seed=1, count=19):
+    return list(islice(stimuli_of(definition.implementation, definition.design, seed), count))
 
 
-@every_preset
-def test_observers_give_answers_of_the_paradigms_kind(name):
-    paradigm, design, trials = some_trials(name)
-    shown = [trial.stimulus for trial in trials]
+def test_a_sequence_is_plain_data_fixed_by_its_seed(definition):
+    stimuli = some_stimuli(definition)
+    assert stimuli == some_stimuli(definition) != some_stimuli(definition, seed=2)
+    for stimulus in stimuli:
+        assert json.loads(json.dumps(vars(stimulus), allow_nan=False)) == vars(stimulus)
+        assert stimulus.conditions.keys() == stimuli[0].conditions.keys()
+    assert stimuli[0].conditions.keys() <= {each.name for each in definition.implementation.columns}
+
+
+def test_pictures_come_at_any_size_on_the_background_grey(definition):
+    experiment, (stimulus,) = definition.experiment, some_stimuli(definition, count=1)
+    width, height = experiment.picture_px
+    for name in experiment.task.pictures:
+        for size_px in (size_steps_px(width)[0], width, size_steps_px(width)[25]):
+            image = experiment.draw(stimulus.geometry, name, size_px)
+            assert image.shape[:2] == (round(size_px * height / width), size_px)
+            assert np.median(image[[0, 0, -1, -1], [0, -1, 0, -1]]) == pytest.approx(
+                experiment.paradigm.background_grey, abs=1
+            )
+            png = encode_png(image)
+            assert (pixels(png) == np.atleast_3d(image)).all()
+            assert png[37:41] == b"IDAT"  # No chunk on colour or anything else comes before it.
+
+
+def test_simulated_subjects_and_models_give_answers_that_a_browser_could(definition):
+    experiment, shown = definition.experiment, some_stimuli(definition)
+    paradigm, design, task = experiment.paradigm, experiment.design, experiment.task
     simulated = paradigm.simulate(design, shown, np.random.default_rng(0))
-    assert all(rt_ms > 0 for _, rt_ms in simulated)
-    for answers in ([answer for answer, _ in simulated], [trial.model_answer for trial in trials]):
-        outcomes = [
-            paradigm.score(each.geometry, answer)
-            for each, answer in zip(shown, answers, strict=True)
-        ]
-        assert any(outcomes)
-        if paradigm.choices:
-            assert outcomes == [answer.choice == paradigm.choices[0] for answer in answers]
+    for stimulus, (_, rt_ms) in zip(shown, simulated, strict=True):
+        assert rt_ms > task.locked_ms(stimulus.conditions)
+    for answers in ([answer for answer, _ in simulated], model_answers(paradigm, design, shown)):
+        if task.choices:
+            assert {answer.choice for answer in answers} <= set(task.choices)
         else:
-            assert all(0 <= answer.x < paradigm.image_px for answer in answers)
+            assert all(0 <= answer.x < experiment.picture_px[0] for answer in answers)
+        scores = set(map(experiment.is_correct, shown, answers))
+        assert True in scores if task.has_right_answer else scores == {None}
 
 
-@every_preset
-def test_texts_form_and_file_are_complete(name):
-    definition = from_preset(name)
+def test_a_model_is_not_told_the_right_answer_and_has_its_own_stream(definition):
+    experiment, (stimulus,) = definition.experiment, some_stimuli(definition, count=1)
+    view = experiment.view(stimulus, "model", (0, 1, 1))
+    assert {name for name in vars(view) if name[0] != "_"} == {"choices", "elements", "rng"}
+    assert not {"path", "on_path", "answer"} & {name for each in view.elements for name in each}
+    assert view.rng.random() != experiment.view(stimulus, "other", (0, 1, 1)).rng.random()
+
+
+def test_texts_form_and_file_are_complete(definition):
     paradigm, design = definition.implementation, definition.design
-    needed = {"instructions", *(each.caption_key for each in paradigm.illustrations(design))}
-    if paradigm.choices:
-        needed |= {"question", *(f"choice_{choice}" for choice in paradigm.choices)}
-    assert needed <= definition.all_texts.keys()
-    assert all(field.title for field in type(design).model_fields.values())
+    assert {
+        each.caption_key for each in paradigm.illustrations(design)
+    } <= definition.all_texts.keys()
     assert read_form(paradigm, form_values(definition)) == definition
     assert from_toml(definition.to_toml().encode(), "study.toml") == definition
+
+
+def test_the_decision_rule_leaves_the_stimuli_alone(lab):
+    design = {"orientation_step_deg": 90, "repeats": 2, "training_runs": []}
+    drawn = [
+        add_study(lab, name, design | {"decision_rule": rule}, paradigm="light", seed=7)
+        for name, rule in (("a", "MAP"), ("other", "probability matching"))
+    ]
+    first, second = (
+        [read_stimulus(lab, each.stimulus_id).geometry for each in list_sequence_trials(lab, study)]
+        for study in drawn
+    )
+    assert first == second
+    assert "seed = 7" in drawn[0].to_toml()
 
 
 def test_the_core_imports_no_paradigm():

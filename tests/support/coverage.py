@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit
 
+from tests.support.models import model_outcomes
 from visavis.analysis.agreement import Answers
 from visavis.analysis.consistency import consistency
 from visavis.analysis.curves import make_levels, model_curve, observer_rates, rate_curve, rt_curve
@@ -56,8 +57,7 @@ def alignment_population(variants, threshold_sd=0.9, mean_threshold=0.5):
     for at in np.ndindex(model.shape):
         stimulus = PARADIGM.make_stimulus(design, places[at[0]], rng)
         log10_nfa[at] = stimulus.conditions["target_log10_nfa"]
-        answer = PARADIGM.observe(design, stimulus.geometry, rng)
-        model[at] = PARADIGM.score(stimulus.geometry, answer)
+        (model[at],) = model_outcomes(PARADIGM, design, [stimulus])
     n, jitter_deg = (np.array([each[name] for each in places]) for name in ("n", "jitter_deg"))
     each_person = (PEOPLE, 1, 1)
     threshold = rng.normal(mean_threshold, threshold_sd, each_person)

@@ -4,9 +4,11 @@ import csv
 import io
 from unittest.mock import patch
 
+from visavis.lab.assignment import sequence_order
 from visavis.lab.building import build
 from visavis.lab.definition import Definition
 from visavis.lab.exports.trial_rows import csv_chunks
+from visavis.lab.stimuli import read_stimulus
 from visavis.lab.studies import create_study, find_study, set_status
 from visavis.web.admin.study_form import form_values
 
@@ -40,6 +42,11 @@ def form_of(definition, **changes):
     return form_values(definition) | {"paradigm": definition.paradigm} | changes
 
 
+def geometry_of(lab, sequence_id, trial):
+    with lab.database.read() as connection:
+        return read_stimulus(lab, sequence_order(connection, sequence_id)[trial - 1]).geometry
+
+
 def read_csv(content):
     return list(csv.DictReader(io.StringIO(content.decode(), newline="")))
 
@@ -51,3 +58,8 @@ def stored_rows(lab, name="small", kind="human"):
 
 def column(rows, name, convert=float):
     return [convert(row[name]) for row in rows]
+
+
+def add_discs(lab, **design):
+    """Four test trials in one block, unless the design says otherwise."""
+    return add_study(lab, paradigm="discs", design={"training_runs": [], "blocks": 1} | design)

@@ -7,10 +7,10 @@ import pytest
 from tests.support.labs import SMALL, add_study, form_of, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually
 from tests.support.subjects import Subject
-from visavis.lab.artificial import simulate_subjects
 from visavis.lab.building import build
 from visavis.lab.definition import from_preset
 from visavis.lab.recruitment import pilot_token
+from visavis.lab.simulating import simulate_subjects
 from visavis.lab.studies import all_studies, find_study
 
 STUDY = "/admin/studies/small"
@@ -188,7 +188,7 @@ def test_a_study_goes_out_and_back_in_as_toml(lab, admin):
     content = admin.get(f"{STUDY}/study.toml").data
     admin.submit(f"{STUDY}/delete")
     admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")})
-    assert find_study(lab, "small").definition == study.definition
+    assert find_study(lab, "small").to_toml() == study.to_toml()
     assert find_study(lab, "small").design.lengths == SMALL["lengths"]
     form = admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")}).text
     assert "already" in form and 'value="small-2"' in form and "李" in form

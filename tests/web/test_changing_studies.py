@@ -10,11 +10,11 @@ from tests.support.labs import add_study, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
 from visavis.lab import stimuli
-from visavis.lab.artificial import simulate_subjects
 from visavis.lab.building import build_next
 from visavis.lab.definition import from_preset
 from visavis.lab.exports import stimulus_files, trial_rows
 from visavis.lab.results import stored
+from visavis.lab.simulating import simulate_subjects
 from visavis.lab.studies import all_studies, delete_study, find_study, update_study
 from visavis.store.tables import studies
 
@@ -83,9 +83,9 @@ def test_a_study_replaced_under_a_page_is_said_to_be(lab, admin, monkeypatch, ch
 
     def list_after_change(*args):
         change(lab, study)
-        return stimuli.list_stimuli(*args)
+        return stimuli.list_sequence_trials(*args)
 
-    monkeypatch.setattr(module, "list_stimuli", list_after_change)
+    monkeypatch.setattr(module, "list_sequence_trials", list_after_change)
     reply = admin.get(f"{STUDY}/{path}")
     expected = (409, "new design meanwhile") if change is redesign else (404, "has been deleted")
     assert (reply.status_code, expected[1] in reply.text) == (expected[0], True)
@@ -122,7 +122,7 @@ def test_a_study_that_cannot_run_is_listed_exported_and_harms_no_other(
         connection.execute(
             studies.update().filter_by(name="small").values(paradigm_version=version, **changes)
         )
-    stimuli.paradigm_of.cache_clear()  # As a restart would.
+    lab.caches.clear()  # As a restart would.
 
     assert all(words in admin.get("/admin").text for words in ("unavailable", cause))
     assert (stored_rows(lab), build_next(lab)) == (before, False)

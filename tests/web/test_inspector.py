@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from tests.support.labs import add_study, stored_rows
+from tests.support.labs import add_study, geometry_of, stored_rows
 from tests.support.subjects import Subject
-from visavis.lab.stimuli import geometry_of, list_stimuli
+from visavis.lab.stimuli import list_sequence_trials
 
 TRIALS = "/admin/studies/small/trials"
 
@@ -33,7 +33,7 @@ def click_on(lab, stimulus, *, target):
 
 
 def test_three_of_four_rank_above_one_of_one(lab, client, admin):
-    stimuli = list_stimuli(lab, add_study(lab))
+    stimuli = list_sequence_trials(lab, add_study(lab))
     model_found = [row["correct"] == "1" for row in stored_rows(lab, kind="model")]
     # For each subject and trial, whether they disagree. Only the first reaches trial 5.
     for disagreements in ("00011", "0001", "0001", "0000"):

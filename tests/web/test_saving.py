@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
+from tests.support.labs import SMALL_TRIALS, add_study, column, geometry_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.lab.sessions import list_sessions
-from visavis.lab.stimuli import geometry_of
 from visavis.web.app import create_app
 
 
@@ -115,7 +114,7 @@ def test_only_the_newest_tab_can_answer(subject):
 
 def test_the_browser_learns_nothing_of_a_target_before_its_feedback(client, subject):
     said = client.get("/s/small").text + subject.open().text + subject.send(report(1)).text
-    assert not any(word in said for word in ("jitter", "nfa", "seed", "outcome", "small-s1"))
+    assert not any(word in said for word in ("jitter", "nfa", "seed", '"correct"', "small-s1"))
     assert subject.call("feedback/1").status_code == 409
     subject.stored = 1
     assert [len(trial["rings"]) for trial in subject.answer().call("feedback/1").json] == [8, 6]

@@ -103,3 +103,11 @@ def pool(studies: dict[str, Trials]) -> Trials:
 
 def name_in_pool(study: str, observer: str) -> str:
     return f"{study} {observer}"
+
+
+def count_earlier(keys: Indices) -> Indices:
+    """For each key, how often it has come before."""
+    order = np.argsort(keys, kind="stable")
+    earlier = np.empty_like(keys)
+    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return earlier

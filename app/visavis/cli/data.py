@@ -16,7 +16,7 @@ EXPORT_FORMATS = ("csv", "dictionary", "xlsx", "bids", "psych-ds", "stimuli", "r
 @data_option
 def simulate(name: str, subjects: int, seed: int | None, data: Path | None) -> None:
     """Add simulated subjects. They are marked as such, and never pooled with people."""
-    from visavis.lab.artificial import simulate_subjects
+    from visavis.lab.simulating import simulate_subjects
     from visavis.lab.studies import find_study
 
     lab = lab_in(data)

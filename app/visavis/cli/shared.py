@@ -41,14 +41,14 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
 
 def built(lab: "Lab", study: "Study") -> "Study":
     """Builds what is missing of the study first."""
-    from visavis.lab.building import build, image_total, images_built
+    from visavis.lab.building import build, stimuli_drawn, stimulus_total
     from visavis.lab.studies import find_study
 
     if not study.built and not study.problem:
         follow(
             f"Building {study.name}",
             build(lab, study, threads=2),
-            image_total(study) - images_built(lab, study),
+            stimulus_total(study) - stimuli_drawn(lab, study),
         )
     return find_study(lab, study.name)
 

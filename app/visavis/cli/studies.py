@@ -75,7 +75,7 @@ def show(name: str, data: Path | None) -> None:
     """Print one of the lab's studies as TOML."""
     from visavis.lab.studies import find_study
 
-    click.echo(find_study(lab_in(data, create=False), name).definition.to_toml().encode(), nl=False)
+    click.echo(find_study(lab_in(data, create=False), name).to_toml().encode(), nl=False)
 
 
 @study.command()
@@ -124,17 +124,18 @@ def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None
 @click.command()
 @click.argument("source", metavar="STUDY")
 @click.option("--out", type=PATH, required=True, help="A new or empty folder.")
-@click.option("--seed", type=SEED, help="Default: a fresh one, recorded in trials.csv.")
+@click.option(
+    "--seed", type=SEED, help="Default: the file's or a fresh one, recorded in trials.csv."
+)
 def generate(source: str, out: Path, seed: int | None) -> None:
     """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
     from visavis.files import whole_or_nothing
     from visavis.lab.exports.stimulus_files import write_fresh
     from visavis.lab.studies import new_seed
-    from visavis_stimuli.sequence import plan_runs
 
     definition = definition_from(source)
-    seed = new_seed() if seed is None else seed
-    total = sum(run.trials for run in plan_runs(definition.implementation, definition.design))
+    seed = next(each for each in (seed, definition.seed, new_seed()) if each is not None)
+    total = definition.experiment.trial_count
     with whole_or_nothing(out, is_folder=True) as folder:
         follow(f"Drawing {definition.name}", write_fresh(definition, seed, folder), total)
     say(f"Wrote {total} trials to {out}, from seed {seed}.")

@@ -17,8 +17,9 @@ from pydantic import (
 )
 
 from visavis.errors import Conflict, Refused
-from visavis.lab.texts import TEXTS
+from visavis.lab.texts import default_texts
 from visavis.validation import Checked, Text, check, shaped
+from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm, Design
 from visavis_stimuli.registry import paradigms, presets
 
@@ -122,6 +123,13 @@ class Definition(Checked):
     questionnaire: bool = Field(
         False, title="Ask age, gender and eyesight", description="Each answer is optional."
     )
+    seed: int | None = Field(
+        None,
+        ge=0,
+        lt=2**63,
+        title="Seed",
+        description="The same seed and design give the same stimuli. Leave it empty for new ones.",
+    )
     design: SerializeAsAny[Design] = Field({}, validate_default=True)
     recruitment: Recruitment = Recruitment()
     display: Display = Display()
@@ -144,7 +152,7 @@ class Definition(Checked):
 
     @model_validator(mode="after")
     def _replaces_known_texts(self) -> Self:
-        if unknown := self.texts.keys() - default_texts(self.implementation, self.design).keys():
+        if unknown := self.texts.keys() - default_texts(self.experiment).keys():
             raise ValueError(f"there is no text named {', '.join(sorted(unknown))}")
         return self
 
@@ -155,11 +163,16 @@ class Definition(Checked):
         return paradigms()[self.paradigm]
 
     @property
+    def experiment(self) -> Experiment:
+        return Experiment(self.implementation, self.design)
+
+    @property
     def all_texts(self) -> dict[str, str]:
-        return default_texts(self.implementation, self.design) | self.texts
+        return default_texts(self.experiment) | self.texts
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json", warnings=False), multiline_strings=True)
+        values = self.model_dump(mode="json", exclude_none=True, warnings=False)
+        return tomli_w.dumps(values, multiline_strings=True)
 
     def check_before_saving(self) -> None:
         """Refuses what would fail subjects, but must not keep a stored study from opening."""
@@ -169,7 +182,7 @@ class Definition(Checked):
                 "That is SONA's server-side completion URL, which would show subjects a page of "
                 "XML. Use the client-side one, with webstudy_credit.aspx in it."
             )
-        defaults = default_texts(self.implementation, self.design)
+        defaults = default_texts(self.experiment)
         for key, text in self.texts.items():
             known, used = (set(re.findall(r"\{\w+\}", each)) for each in (defaults[key], text))
             if "{code}" in known - used:
@@ -196,14 +209,6 @@ def unchecked(stored: str) -> Definition:
     }
     made = {name: kind.model_construct(**values.get(name, {})) for name, kind in sections.items()}
     return Definition.model_construct(**values | made)
-
-
-def default_texts(paradigm: AnyParadigm, design: Design) -> dict[str, str]:
-    own = dict(paradigm.texts)
-    timed = own.pop("instructions_timed", None)
-    if timed and paradigm.timing(design).image_ms:
-        own["instructions"] = timed
-    return TEXTS | own
 
 
 def from_preset(name: str) -> Definition:

@@ -4,15 +4,17 @@ import hashlib
 import time
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 from sqlalchemy import Connection, select
 
 from visavis import __version__
 from visavis.errors import Conflict, Refused
+from visavis.lab.assignment import sequence_order, subjects_order
 from visavis.lab.lab import Lab
 from visavis.lab.progress import Progress, count_places
 from visavis.lab.recruitment import Arrival
-from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, next_number
+from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, insert_session
 from visavis.lab.studies import Study, study_by_id
 from visavis.store.tables import consents, recruits, sessions
 from visavis.validation import Checked, storable
@@ -37,7 +39,7 @@ class Consent(Checked):
 def page_version(study: Study) -> str:
     """Changes when a page that is already open would mislead someone who is about to consent."""
     definition, plan = study.definition, study.definition.recruitment
-    shown = (definition.all_texts["consent"], study.design, definition.display)
+    shown = (definition.all_texts["consent"], study.design, study.generation, definition.display)
     return hashlib.sha256(repr((shown, plan.mode, plan.id_parameter)).encode()).hexdigest()
 
 
@@ -60,21 +62,11 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
             raise (Refused if door == "bad_link" else Conflict)(_WHY_NOT[door], door)
         if arrival.is_pilot:
             progress = count_places(lab, connection, study, kind)
-        now = time.time()
-        session = {
-            "study_id": study.id,
-            "sequence_id": progress.emptiest_sequence_id(),
-            "kind": kind,
-            "number": next_number(connection, study, kind),
-            "code_hash": code_hash,
-            "trials_stored": 0,
-            "trials_planned": study.trial_count,
-            "started_at": now,
-            "last_seen_at": now,
-            "screened_out": False,
-            "lacked_id": arrival.lacks_id,
-        }
-        session_id = connection.scalar(sessions.insert().returning(sessions.c.id), session)
+        now, sequence_id = time.time(), progress.emptiest_sequence_id()
+        sequence = sequence_order(connection, sequence_id)
+        order = subjects_order(study.design, sequence, np.random.default_rng())
+        own = {"code_hash": code_hash, "lacked_id": arrival.lacks_id}
+        session_id = insert_session(connection, study, kind, sequence_id, order, **own)
         agreed = {
             "text": study.definition.all_texts["consent"],
             "browser": storable(browser[:300]),

@@ -1,9 +1,12 @@
 """One lab: its settings and its database."""
 
 import hmac
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import select
 
@@ -12,12 +15,16 @@ from visavis.store import tables
 from visavis.store.database import Database
 from visavis.store.scratch import scratch_folder
 
+Key = ParamSpec("Key")
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True, eq=False)
 class Lab:
     settings: Settings
     database: Database
     secret_key: str
+    caches: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def sign(self, purpose: str) -> str:
         """A token that only this lab can make, the same on every replica."""
@@ -36,3 +43,22 @@ class Lab:
 
     def close(self) -> None:
         self.database.close()
+
+
+Reader = Callable[Concatenate[Lab, Key], Value]
+
+
+def cached_in_lab(size: int) -> Callable[[Reader[Key, Value]], Reader[Key, Value]]:
+    """For reading what never changes. The lab owns the cache, which ends with it."""
+
+    def decorate(read: Reader[Key, Value]) -> Reader[Key, Value]:
+        @wraps(read)
+        def cached(lab: Lab, /, *key: Key.args, **named: Key.kwargs) -> Value:
+            if read not in lab.caches:
+                lab.caches[read] = lru_cache(size)(read)
+            found: Value = lab.caches[read](lab, *key, **named)
+            return found
+
+        return cached
+
+    return decorate

@@ -10,9 +10,8 @@ from visavis.errors import Conflict, NotFound
 from visavis.lab.lab import Lab
 from visavis.lab.recruitment import Arrival, read_link, way_out
 from visavis.lab.sessions import Session, hash_code, select_sessions
-from visavis.lab.stimuli import geometry_of
 from visavis.lab.studies import Study, study_by_id
-from visavis.store.tables import questionnaires, recruits, responses, sessions, withdrawn_codes
+from visavis.store.tables import questionnaires, recruits, sessions, withdrawn_codes
 from visavis.validation import Checked, Text
 
 UNKNOWN_CODE = "No session has that private code."
@@ -106,30 +105,6 @@ def screen_out(lab: Lab, session: Session) -> None:
         unstarted = sessions.update().filter_by(id=session.id, trials_stored=0)
         if not connection.execute(unstarted.values(screened_out=True)).rowcount:
             raise Conflict("A session that has answers cannot be screened out.")
-
-
-def training_feedback(lab: Lab, session: Session, block: int) -> list[dict[str, Any]]:
-    """The targets of a training run, once all of its answers are stored."""
-    study = _study_of(lab, session)
-    runs = study.design.training_runs
-    if not 1 <= block <= len(runs) or session.trials_stored < sum(runs[:block]):
-        raise Conflict("Targets are shown only after a finished training run.")
-    query = (
-        select(*responses.c["trial", "outcome", "x", "y"])
-        .where(responses.c.session_id == session.id)
-        .where(responses.c.trial.between(sum(runs[: block - 1]) + 1, sum(runs[:block])))
-        .order_by(responses.c.trial)
-    )
-    with lab.database.read() as connection:
-        rows = connection.execute(query).all()
-    targets = [
-        study.paradigm.target(geometry_of(lab, session.sequence_id, row.trial)) for row in rows
-    ]
-    return [
-        row._asdict() | {"rings": target.rings}
-        for row, target in zip(rows, targets, strict=True)
-        if target
-    ]
 
 
 def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[str, str]:

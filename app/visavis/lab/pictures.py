@@ -2,28 +2,22 @@
 
 import threading
 from functools import lru_cache
-from typing import Literal
 
 from sqlalchemy import bindparam, select
 
 from visavis.errors import NotFound, Refused
-from visavis.lab.lab import Lab
+from visavis.lab.assignment import assigned_id
+from visavis.lab.lab import Lab, cached_in_lab
 from visavis.lab.participation import session_of_code
-from visavis.lab.stimuli import geometry_of, paradigm_of
+from visavis.lab.stimuli import experiment_of, read_stimulus
+from visavis.lab.studies import Study, find_study
 from visavis.store.image_cache import ImageCache
-from visavis.store.tables import images, stimuli
-from visavis_stimuli.paradigm import Design, Layer
+from visavis.store.tables import images
+from visavis_stimuli.paradigm import Layer
 from visavis_stimuli.png import encode_png
-from visavis_stimuli.registry import paradigms
 
-Part = Literal["image", "mask"]
 EARLY_REQUESTS_AT_ONCE = 2
-_STORED = {
-    part: select(images.c[part])
-    .join(stimuli)
-    .where(stimuli.c.sequence_id == bindparam("sequence_id"), stimuli.c.trial == bindparam("trial"))
-    for part in ("image", "mask")
-}
+_STORED = select(images.c.png).filter_by(stimulus_id=bindparam("id"), name=bindparam("picture"))
 
 
 @lru_cache
@@ -32,18 +26,18 @@ def size_steps_px(native_px: int) -> tuple[int, ...]:
     return tuple(round(native_px * step / 32) for step in range(16, 129))
 
 
-def stored_png(lab: Lab, sequence_id: int, trial: int, part: Part = "image") -> bytes:
+def stored_png(lab: Lab, stimulus_id: int, picture: str) -> bytes:
     with lab.database.read() as connection:
-        png = connection.scalar(_STORED[part], {"sequence_id": sequence_id, "trial": trial})
+        png = connection.scalar(_STORED, {"id": stimulus_id, "picture": picture})
     if png is None:
-        raise NotFound(f"Trial {trial} has no {part}.")
+        raise NotFound("There is no such picture.")
     return bytes(png)
 
 
-def stored_pngs(lab: Lab, sequence_id: int, trial: int) -> dict[str, bytes | None]:
-    place = {"sequence_id": sequence_id, "trial": trial}
+def stored_pngs(lab: Lab, stimulus_id: int) -> dict[str, bytes]:
+    query = select(*images.c["name", "png"]).filter_by(stimulus_id=stimulus_id)
     with lab.database.read() as connection:
-        return {part: connection.scalar(query, place) for part, query in _STORED.items()}
+        return {row.name: row.png for row in connection.execute(query)}
 
 
 class Painter:
@@ -54,46 +48,47 @@ class Painter:
         # One at a time: a crowd wants the same images, and saves need the processor.
         self._turn_to_draw = threading.Lock()
 
-    def png_if_idle(self, code: str, trial: int, part: Part, size_px: int) -> bytes | None:
+    def png_if_idle(self, code: str, trial: int, picture: str, size_px: int) -> bytes | None:
         """For an image not due yet: a crowd's look-ahead must not hold up saves or due images."""
         if not self._room_for_early.acquire(blocking=False):
             return None
         try:
             self._lab.database.give_way()
-            return self.png(code, trial, part, size_px)
+            return self.png(code, trial, picture, size_px)
         finally:
             self._room_for_early.release()
 
-    def png(self, code: str, trial: int, part: Part, size_px: int) -> bytes:
+    def png(self, code: str, trial: int, picture: str, size_px: int) -> bytes:
         session = session_of_code(self._lab, code)
-        paradigm = paradigm_of(self._lab, session.study_id)
-        if size_px not in size_steps_px(paradigm.image_px):
+        experiment = experiment_of(self._lab, session.sequence_id)
+        if size_px not in size_steps_px(experiment.picture_px[0]):
             raise Refused(f"Images are not drawn at {size_px} pixels.")
-        if not 1 <= trial <= session.trials_planned:
-            raise NotFound(f"There is no trial {trial}.")
-        key = f"{session.sequence_id} {trial} {part} {size_px}"
+        if picture not in experiment.task.pictures:
+            raise NotFound("There is no such picture.")
+        stimulus_id = assigned_id(self._lab, session.id, trial)
+        if size_px == experiment.picture_px[0]:
+            return stored_png(self._lab, stimulus_id, picture)
+        key = f"{stimulus_id} {picture} {size_px}"
         if cached := self._cache.get(key):
             return cached
-        native = stored_png(self._lab, session.sequence_id, trial, part)
-        if size_px == paradigm.image_px:
-            return native
         with self._turn_to_draw:
             if not (png := self._cache.get(key)):
-                draw = paradigm.draw if part == "image" else paradigm.draw_mask
-                png = encode_png(draw(geometry_of(self._lab, session.sequence_id, trial), size_px))
+                geometry = read_stimulus(self._lab, stimulus_id).geometry
+                png = encode_png(experiment.draw(geometry, picture, size_px))
                 self._cache.put(key, png)
         return png
 
 
-@lru_cache(maxsize=32)
-def _illustrations(paradigm: str, design: str) -> list[tuple[bytes, str, Layer | None]]:
-    kind = paradigms()[paradigm]
-    return [
-        (encode_png(each.image), each.caption_key, each.marks)
-        for each in kind.illustrations(kind.design_type.model_validate_json(design))
-    ]
+Illustrated = tuple[bytes, str, Layer | None]
 
 
-def illustrations(paradigm: str, design: Design) -> list[tuple[bytes, str, Layer | None]]:
+def illustrations(lab: Lab, study: Study) -> list[Illustrated]:
     """Each picture of the instructions, with its caption's key and its marks."""
-    return _illustrations(paradigm, design.model_dump_json())
+    return _illustrations(lab, study.name, study.id, study.generation)
+
+
+@cached_in_lab(32)
+def _illustrations(lab: Lab, name: str, *_identity: int) -> list[Illustrated]:
+    study = find_study(lab, name)
+    drawn = study.paradigm.illustrations(study.design)
+    return [(encode_png(each.image), each.caption_key, each.marks) for each in drawn]

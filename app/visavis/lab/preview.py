@@ -1,21 +1,22 @@
 """What a design would give, before anything is stored; and the checks of a stored sequence."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from visavis.analysis.trials import MODEL, Trials
+from visavis.analysis.trials import Trials
 from visavis.lab.definition import Definition
-from visavis.lab.lab import Lab
+from visavis.lab.lab import Lab, cached_in_lab
 from visavis.lab.results.catalogue import Results
 from visavis.lab.results.dataset import Dataset
-from visavis.lab.stimuli import condition_columns, geometry_of, list_stimuli
+from visavis.lab.stimuli import condition_columns, list_sequence_trials, read_stimulus
 from visavis.lab.studies import Study, find_study
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.observer import ask
 from visavis_stimuli.paradigm import Check, Layer, Stimulus
 from visavis_stimuli.png import encode_png
-from visavis_stimuli.sequence import make_sequence
 
 MAX_PREVIEW_TRIALS = 500
 
@@ -23,6 +24,7 @@ MAX_PREVIEW_TRIALS = 500
 @dataclass(frozen=True)
 class Preview:
     sample_png: bytes
+    picture_px: tuple[int, int]
     sample_target: Layer | None
     sample_caption: str
     curves_svg: bytes | None
@@ -32,50 +34,61 @@ class Preview:
 
 def preview(definition: Definition) -> Preview:
     paradigm = definition.implementation
-    design = definition.design.model_copy(update={"training_runs": []})
-    trials = list(islice(make_sequence(paradigm, design, seed=0, number=1), MAX_PREVIEW_TRIALS))
-    shown = [trial.stimulus for trial in trials]
-    stimuli = condition_columns(paradigm, [each.conditions for each in shown])
-    order = np.arange(len(shown))
-    outcome = np.array(
-        [paradigm.score(each.stimulus.geometry, each.model_answer) for each in trials]
+    experiment = Experiment(paradigm, definition.design.model_copy(update={"training_runs": []}))
+    shown = [each for _, each in islice(experiment.sequence(0, 1), MAX_PREVIEW_TRIALS)]
+    dataset = _prediction(definition.name, experiment, shown)
+    results = Results([dataset])
+    easiest = paradigm.easiest(dataset.trials.stimuli)
+    sample = shown[0 if easiest is None else int(easiest.argmax())]
+    picture, geometry = experiment.telling_picture(sample)
+    crossed = [name for name in paradigm.condition_columns if name in sample.conditions]
+    has_curves = dataset.has_model and results.figure("curves")
+    return Preview(
+        encode_png(experiment.draw(sample.geometry, picture)),
+        experiment.picture_px,
+        paradigm.target(geometry),
+        dataset.say_condition({name: sample.conditions[name] for name in crossed}),
+        results.figure_file("curves", "svg") if has_curves else None,
+        paradigm.checks(experiment.design, shown, np.random.default_rng(0)),
+        experiment.trial_count,
     )
-    answers = Trials(
-        [MODEL],
-        np.array([True]),
-        stimuli | {"stimulus": order},
-        0 * order,
-        order,
-        outcome,
-        np.full(len(order), np.nan),
+
+
+def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -> Dataset:
+    """The built-in models' outcomes."""
+    task, models = experiment.task, experiment.paradigm.observers(experiment.design)
+    outcomes = []
+    for model, observer in models.items():
+        for trial, stimulus in enumerate(shown, 1):
+            answer = ask(observer, experiment.view(stimulus, model, (0, 1, trial)))
+            correct = experiment.is_correct(stimulus, answer)
+            outcomes.append(answer.choice == task.choices[0] if correct is None else correct)
+    observer_of, stimulus_of = np.indices((len(models), len(shown))).reshape(2, -1)
+    stimuli = condition_columns([each.conditions for each in shown])
+    trials = Trials(
+        list(models),
+        np.ones(len(models), np.bool_),
+        stimuli | {"stimulus": np.arange(len(shown))},
+        observer_of,
+        stimulus_of,
+        np.array(outcomes, np.bool_),
+        np.full(len(outcomes), np.nan),
     )
     included = f"Prediction: the model observer on {len(shown)} sample trials."
-    dataset = Dataset(definition.name, paradigm, answers, "subjects", included)
-    results = Results([dataset])
-    easiest = paradigm.easiest(stimuli)
-    sample = shown[0 if easiest is None else int(easiest.argmax())]
-    return Preview(
-        encode_png(paradigm.draw(sample.geometry, paradigm.image_px)),
-        paradigm.target(sample.geometry),
-        dataset.say_condition(
-            {name: sample.conditions[name] for name in paradigm.condition_columns}
-        ),
-        results.figure_file("curves", "svg") if results.figure("curves") else None,
-        paradigm.checks(design, shown, np.random.default_rng(0)),
-        len(paradigm.test_conditions(design)),
-    )
+    return Dataset(name, experiment.paradigm, task, trials, "subjects", included)
 
 
 def sequence_checks(lab: Lab, study: Study, sequence: int) -> list[Check]:
-    return _sequence_checks(lab, study.name, study.seed, sequence)
+    return _sequence_checks(lab, study.name, sequence, study.id, study.generation)
 
 
-@lru_cache(maxsize=200)
-def _sequence_checks(lab: Lab, name: str, seed: int, sequence: int) -> list[Check]:
+@cached_in_lab(200)
+def _sequence_checks(lab: Lab, name: str, sequence: int, *_identity: int) -> list[Check]:
     study = find_study(lab, name)
     shown = [
-        Stimulus(geometry_of(lab, each.sequence_id, each.trial), each.conditions)
-        for each in list_stimuli(lab, study)
+        read_stimulus(lab, each.stimulus_id)
+        for each in list_sequence_trials(lab, study)
         if (each.sequence, each.phase) == (sequence, "test")
     ]
-    return study.paradigm.checks(study.design, shown, np.random.default_rng(seed)) if shown else []
+    rng = np.random.default_rng(study.seed)
+    return study.paradigm.checks(study.design, shown, rng) if shown else []

@@ -8,21 +8,22 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, case, func, select
 
-from visavis.lab.answers import Delivery
 from visavis.lab.lab import Lab
 from visavis.lab.participation import lock_session
+from visavis.lab.reports import Delivery
 from visavis.lab.sessions import Session
 from visavis.store.tables import responses, sessions, set_aside
 
 _MOST_FOR_ONE_TRIAL = 10
 
-# The same answer may be both set aside and stored. Its reaction time tells it from another.
+# The same answer may be both set aside and stored.
+_stamp_ms = func.coalesce(responses.c.rt_ms, responses.c.gap_ms)
 _showings_elsewhere = (
     select(func.coalesce(func.sum(set_aside.c.showings), 0))
     .where(
         set_aside.c.session_id == responses.c.session_id,
         set_aside.c.trial == responses.c.trial,
-        set_aside.c.rt_ms != responses.c.rt_ms,
+        set_aside.c.stamp_ms != _stamp_ms,
     )
     .scalar_subquery()
 )
@@ -41,19 +42,21 @@ def answer_column(name: str) -> ColumnElement[Any]:
 
 def set_answers_aside(lab: Lab, session: Session, delivery: Delivery) -> int:
     """Returns the session's count of stored trials."""
-    aside, stored = (
-        select(table.c.trial, table.c.rt_ms).filter_by(session_id=session.id)
-        for table in (set_aside, responses)
-    )
+    aside = select(*set_aside.c["trial", "stamp_ms"]).filter_by(session_id=session.id)
+    stored = select(responses.c.trial, _stamp_ms).filter_by(session_id=session.id)
     with lab.database.write() as connection:
         lock_session(connection, session)
         known = {tuple(row) for row in connection.execute(aside.union(stored))}
         for report in delivery.answers:
-            key = (report.trial, report.rt_ms)
+            key = (report.trial, report.stamp_ms)
             has_room = sum(trial == report.trial for trial, _ in known) < _MOST_FOR_ONE_TRIAL
             if key not in known and has_room and report.trial <= session.trials_planned:
                 known.add(key)
-                row = report.model_dump(include={"trial", "rt_ms", "showings"})
+                row = {
+                    "trial": report.trial,
+                    "stamp_ms": report.stamp_ms,
+                    "showings": report.showings,
+                }
                 whole = {"session_id": session.id, "report": report.model_dump()}
                 connection.execute(set_aside.insert(), row | whole)
         count = select(sessions.c.trials_stored).filter_by(id=session.id)

@@ -3,14 +3,15 @@
 import hashlib
 import re
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Select, func, select
 
-from visavis.analysis.trials import MODEL
 from visavis.errors import Conflict, NotFound, Refused
+from visavis.lab.assignment import assign
 from visavis.lab.lab import Lab
 from visavis.lab.studies import Study
 from visavis.store.tables import (
@@ -40,11 +41,12 @@ class Session:
     last_seen_at: float
     screened_out: bool
     exclusion_reason: str | None
+    model_name: str | None
     sequence: int
 
     @property
     def label(self) -> str:
-        return MODEL if self.kind == "model" else f"{_LABEL_PREFIX[self.kind]}{self.number:03d}"
+        return self.model_name or f"{_LABEL_PREFIX[self.kind]}{self.number:03d}"
 
     @property
     def finished(self) -> bool:
@@ -81,6 +83,33 @@ def find_session(lab: Lab, study: Study, label: str) -> Session:
         if session.label == label and session.kind != "model":
             return session
     raise NotFound(f"{study.name} has no subject {label!r}.")
+
+
+def insert_session(
+    connection: Connection,
+    study: Study,
+    kind: Kind,
+    sequence_id: int,
+    stimulus_ids: Sequence[int],
+    **values: object,
+) -> int:
+    """With its trials. Call it with the study locked."""
+    now = time.time()
+    session = {
+        "study_id": study.id,
+        "sequence_id": sequence_id,
+        "kind": kind,
+        "number": next_number(connection, study, kind),
+        "trials_stored": 0,
+        "trials_planned": len(stimulus_ids),
+        "started_at": now,
+        "last_seen_at": now,
+        "screened_out": False,
+    }
+    inserting = sessions.insert().returning(sessions.c.id)
+    session_id: int = connection.execute(inserting, session | values).scalar_one()
+    assign(connection, session_id, stimulus_ids)
+    return session_id
 
 
 def next_number(connection: Connection, study: Study, kind: Kind) -> int:

@@ -1,8 +1,7 @@
 """Reading a study's stored stimuli."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,69 +9,79 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from visavis.errors import NotFound
-from visavis.lab.lab import Lab
+from visavis.lab.lab import Lab, cached_in_lab
 from visavis.lab.studies import Study, study_by_id
-from visavis.store.tables import sequences, stimuli
-from visavis_stimuli.paradigm import AnyParadigm, Conditions
+from visavis.store.tables import sequence_trials, sequences, stimuli
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import Conditions, Stimulus
+
+REPLACED = "This study's stimuli have been replaced."
 
 
 @dataclass(frozen=True)
-class StoredStimulus:
-    name: str
+class SequenceTrial:
+    """A stimulus at a place in a sequence's own order, without its geometry."""
+
     sequence_id: int
     sequence: int
     trial: int
     phase: str
     block: int
+    stimulus_id: int
+    name: str
     conditions: Conditions
-
-    def cells(self, condition_names: Iterable[str]) -> list[Any]:
-        """Its part of an exported row."""
-        conditions = [self.conditions[name] for name in condition_names]
-        return [self.sequence, self.phase, self.block, self.trial, self.name, *conditions]
+    answer: str | None
 
 
-def stimulus_name(study_name: str, sequence: int, trial: int) -> str:
+def default_name(study_name: str, sequence: int, trial: int) -> str:
     return f"{study_name}-s{sequence}-{trial:03d}"
 
 
-def list_stimuli(lab: Lab, study: Study) -> list[StoredStimulus]:
-    """In the order shown, one sequence after another."""
+def list_sequence_trials(lab: Lab, study: Study) -> list[SequenceTrial]:
+    """One sequence after another."""
     query = (
         select(
-            stimuli.c.sequence_id,
+            sequences.c.id,
             sequences.c.number,
-            *stimuli.c["trial", "phase", "block", "conditions"],
+            *sequence_trials.c["trial", "phase", "block", "stimulus_id"],
+            *stimuli.c["name", "conditions", "answer"],
         )
-        .join(sequences)
+        .select_from(sequences.join(sequence_trials).join(stimuli))
         .where(sequences.c.study_id == study.id)
-        .order_by(sequences.c.number, stimuli.c.trial)
+        .order_by(sequences.c.number, sequence_trials.c.trial)
     )
     with lab.database.read() as connection:
-        return [
-            StoredStimulus(stimulus_name(study.name, row.number, row.trial), *row)
-            for row in connection.execute(query)
-        ]
+        return [SequenceTrial(*row) for row in connection.execute(query)]
 
 
-def condition_columns(paradigm: AnyParadigm, each: list[Conditions]) -> dict[str, NDArray[Any]]:
-    return {
-        column.name: np.array([conditions[column.name] for conditions in each])
-        for column in paradigm.columns
-    }
+def first_showings(shown: Iterable[SequenceTrial]) -> list[SequenceTrial]:
+    """Each stimulus once."""
+    first: dict[int, SequenceTrial] = {}
+    for each in shown:
+        first.setdefault(each.stimulus_id, each)
+    return list(first.values())
 
 
-@lru_cache(maxsize=1000)
-def geometry_of(lab: Lab, sequence_id: int, trial: int) -> Any:
-    query = select(stimuli.c.geometry).filter_by(sequence_id=sequence_id, trial=trial)
+def condition_columns(each: Sequence[Conditions]) -> dict[str, NDArray[Any]]:
+    names = each[0] if each else ()
+    return {name: np.array([conditions[name] for conditions in each]) for name in names}
+
+
+@cached_in_lab(1000)
+def read_stimulus(lab: Lab, stimulus_id: int) -> Stimulus[Any]:
+    query = select(*stimuli.c["geometry", "conditions", "answer", "name"]).filter_by(id=stimulus_id)
     with lab.database.read() as connection:
-        geometry = connection.scalar(query)
-    if geometry is None:
-        raise NotFound(f"There is no trial {trial}.")
-    return geometry
+        row = connection.execute(query).first()
+    if row is None:
+        raise NotFound(REPLACED)
+    return Stimulus(*row)
 
 
-@lru_cache(maxsize=1000)
-def paradigm_of(lab: Lab, study_id: int) -> AnyParadigm:
+@cached_in_lab(1000)
+def experiment_of(lab: Lab, sequence_id: int) -> Experiment:
+    """A new design gets new sequences, so this never changes."""
     with lab.database.read() as connection:
-        return study_by_id(connection, study_id).paradigm
+        study_id = connection.scalar(select(sequences.c.study_id).filter_by(id=sequence_id))
+        if study_id is None:
+            raise NotFound(REPLACED)
+        return study_by_id(connection, study_id).experiment

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -14,11 +14,11 @@ from sqlalchemy import Connection, RowMapping, func, select
 from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab.definition import Definition, unchecked
 from visavis.lab.lab import Lab
-from visavis.store.tables import sequences, sessions, studies
+from visavis.store.tables import sequences, sessions, stimuli, studies
 from visavis.validation import describe, storable
-from visavis_stimuli.paradigm import AnyParadigm, Design, Published
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import AnyParadigm, Design, Published, Task
 from visavis_stimuli.registry import paradigms
-from visavis_stimuli.sequence import Run, plan_runs
 
 Status = Literal["draft", "open", "closed"]
 
@@ -30,6 +30,7 @@ class Study:
     definition: Definition
     paradigm_version: int
     seed: int
+    generation: int
     status: Status
     built: bool
     build_error: str | None
@@ -39,26 +40,30 @@ class Study:
 
     @property
     def paradigm(self) -> AnyParadigm:
-        if self.problem:
-            raise Conflict(f"{self.name} is unavailable. {self.problem}", "unavailable")
-        return self.definition.implementation
+        return self.experiment.paradigm
 
     @property
     def design(self) -> Design:
         return self.definition.design
 
-    @property
-    def runs(self) -> list[Run]:
-        return plan_runs(self.paradigm, self.design)
+    @cached_property
+    def experiment(self) -> Experiment:
+        if self.problem:
+            raise Conflict(f"{self.name} is unavailable. {self.problem}", "unavailable")
+        return self.definition.experiment
 
     @property
-    def trial_count(self) -> int:
-        return sum(run.trials for run in self.runs)
+    def task(self) -> Task:
+        return self.experiment.task
+
+    def to_toml(self) -> str:
+        """With its seed, so that the file gives these stimuli again."""
+        return self.definition.model_copy(update={"seed": self.seed}).to_toml()
 
     @property
     def published(self) -> Published | None:
         """The source's results, if this study shows the same kind of trials."""
-        ignored = set(Design.model_fields)
+        ignored = {"sequences", "blocks", "training_runs", "order"}
         own = self.design.model_dump(exclude=ignored)
         for preset in self.paradigm.presets:
             if preset.design.model_dump(exclude=ignored) == own:
@@ -95,27 +100,34 @@ def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) ->
 
 
 @contextmanager
+def locked_unchanged(lab: Lab, study: Study) -> Iterator[Connection]:
+    """A transaction for adding to the study's stimuli or sessions, unless they were replaced."""
+    with lab.database.write() as connection:
+        _check_unchanged(connection, study, lock=True)
+        yield connection
+
+
+@contextmanager
 def while_unchanged(lab: Lab, study: Study) -> Iterator[None]:
     """For work that reads the stimuli in many steps: it fails plainly if they are replaced."""
+
+    def check() -> None:
+        with lab.database.read() as connection:
+            _check_unchanged(connection, study, lock=False)
+
     try:
         yield
     except Unavailable:
         raise
     except Exception:
-        _check_unchanged(lab, study)
+        check()
         raise
-    _check_unchanged(lab, study)
+    check()
 
 
-def _check_unchanged(lab: Lab, study: Study) -> None:
-    with lab.database.read() as connection:
-        if not is_current(connection, study):
-            raise Conflict(f"{study.name} was given a new design meanwhile. Try again.")
-
-
-def is_current(connection: Connection, study: Study, *, lock: bool = False) -> bool:
-    """Whether the stored study still has this one's stimuli."""
-    return study_by_id(connection, study.id, lock=lock).seed == study.seed
+def _check_unchanged(connection: Connection, study: Study, *, lock: bool) -> None:
+    if study_by_id(connection, study.id, lock=lock).generation != study.generation:
+        raise Conflict(f"{study.name} was given a new design meanwhile. Try again.", "replaced")
 
 
 def create_study(lab: Lab, definition: Definition) -> None:
@@ -143,23 +155,25 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
     """`study` is as the caller read it: a change made since then is never overwritten."""
     new.check_before_saving()
     with lab.database.write() as connection, lab.database.patiently(connection):
-        old = study_by_id(connection, study.id, lock=True).definition
+        stored = study_by_id(connection, study.id, lock=True)
+        old, has_new_seed = stored.definition, new.seed not in (None, stored.seed)
         if old not in (study.definition, new):
             raise Conflict("Someone else has just changed this study. Look at it, and try again.")
         if (new.name, new.paradigm) != (old.name, old.paradigm):
             raise Conflict("A study keeps its name and paradigm. Copy it to change them.")
         has_subjects = _count(connection, study, "human") > 0
-        if _viewing(new) != _viewing(old) and has_subjects:
+        if (_viewing(new) != _viewing(old) or has_new_seed) and has_subjects:
             raise Conflict(
-                "The design and the display are frozen, as a subject has started. "
+                "The design, the seed and the display are frozen, as a subject has started. "
                 "Copy the study to change them."
             )
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
         is_outdated = study.paradigm_version != new.implementation.version and not has_subjects
-        if new.design != old.design or is_outdated:
+        if new.design != old.design or has_new_seed or is_outdated:
             _protect_pilots(connection, study, discard_pilots)
             connection.execute(sequences.delete().where(sequences.c.study_id == study.id))
-            changes |= _unbuilt(new)
+            connection.execute(stimuli.delete().where(stimuli.c.study_id == study.id))
+            changes |= _unbuilt(new) | {"generation": stored.generation + 1}
         connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
 
 
@@ -196,7 +210,7 @@ def _viewing(definition: Definition) -> tuple[object, ...]:
 
 def _unbuilt(definition: Definition) -> dict[str, Any]:
     return {
-        "seed": str(new_seed()),
+        "seed": str(new_seed() if definition.seed is None else definition.seed),
         "paradigm_version": definition.implementation.version,
         "built": False,
         "build_error": None,

@@ -3,6 +3,8 @@
 Blank lines separate paragraphs. A {name} is filled in by the page.
 """
 
+from visavis_stimuli.experiment import Experiment
+
 TEXTS = {
     "page_title": "Perception study",
     "continue": "Continue",
@@ -72,6 +74,12 @@ TEXTS = {
     "instructions_title": "Your task",
     "plan": "After any practice there are {trials} pictures. You can rest between blocks.",
     "keys": "Answer with the {first} and {second} keys, or with the buttons.",
+    "keys_many": "Answer with the buttons, or with the key shown on each.",
+    "deadline": "Answer within {seconds} seconds, or the trial counts as missed.",
+    "rating_instructions": "After each answer, say how sure you are, from 1 to {levels}.",
+    "rating": "How sure are you?",
+    "rating_lowest": "Guessing",
+    "rating_highest": "Certain",
     "private_code": (
         "Your private code is {code}. Note it down: it lets you continue on another computer, or "
         "delete your data."
@@ -82,10 +90,17 @@ TEXTS = {
         "The rings mark the target in each picture, and the cross marks your click. You found "
         "{found} of {trials}."
     ),
+    "score_title": "How you did",
+    "score": "You got {found} of {trials} right.",
+    "right": "Correct",
+    "wrong": "Incorrect",
+    "too_slow": "Too slow",
+    "right_answer": "The answer: {answer}",
     "found": "Found",
     "missed": "Missed",
     "next_practice": "Next comes more practice, with {trials} pictures.",
     "next_test": "Practice is over. The study itself comes next, and gives no feedback.",
+    "next_test_with_feedback": "Practice is over. The study itself comes next.",
     "ready_title": "Ready?",
     "pause_title": "Take a break",
     "pause": (
@@ -163,3 +178,31 @@ TEXTS = {
     "pilot_exit": "At this point a subject would be sent back to the recruitment site.",
     "needs_script": "This study needs JavaScript.",
 }
+
+# For a paradigm that has no words of its own: the instructions, and the question.
+_BY_TASK = {
+    "click": ("Find the target in each picture, and click on it.", ""),
+    "yes/no": ("Say whether each picture has the target.", "Was the target there?"),
+    "intervals": (
+        "You will see two pictures, one after the other. Say which has the target.",
+        "Which picture had the target?",
+    ),
+    "places": (
+        "You will see pictures side by side. Say which has the target.",
+        "Which picture has the target?",
+    ),
+    "labels": ("Choose the label that best fits each picture.", "What did you see?"),
+}
+
+
+def default_texts(experiment: Experiment) -> dict[str, str]:
+    task = experiment.task
+    instructions, question = _BY_TASK[task.kind]
+    of_task = {"instructions": instructions} | ({"question": question} if question else {})
+    for choice in task.choices:
+        of_task[f"choice_{choice}"] = choice if task.kind == "labels" else choice.capitalize()
+    if task.kind in ("intervals", "places"):
+        of_task |= {
+            key: text.replace("{trials} pictures", "{trials} trials") for key, text in TEXTS.items()
+        }
+    return TEXTS | of_task | dict(experiment.paradigm.wording(experiment.design))

@@ -56,6 +56,8 @@ studies = Table(
     Column("paradigm_version", Integer, nullable=False),
     Column("seed", Text, nullable=False),
     Column("status", Text, nullable=False),
+    # Counts the designs that the study has had.
+    Column("generation", Integer, nullable=False, server_default="1"),
     Column("built", Boolean, nullable=False),
     Column("build_error", Text),
     Column("withdrawals", Integer, nullable=False),
@@ -77,22 +79,33 @@ stimuli = Table(
     "stimuli",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("sequence_id", Integer, _owned_by("sequences"), nullable=False),
-    Column("trial", Integer, nullable=False),
-    Column("phase", Text, nullable=False),
-    Column("block", Integer, nullable=False),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("answer", Text),
     Column("conditions", JSON, nullable=False),
     Column("geometry", JSON, nullable=False),
-    UniqueConstraint("sequence_id", "trial"),
+    UniqueConstraint("study_id", "name"),
     sqlite_autoincrement=True,
 )
 
+# A stimulus's pictures at their native size, under the task's names for them.
 images = Table(
     "images",
     metadata,
     Column("stimulus_id", Integer, _owned_by("stimuli"), primary_key=True),
-    Column("image", LargeBinary, nullable=False),
-    Column("mask", LargeBinary),
+    Column("name", Text, primary_key=True),
+    Column("png", LargeBinary, nullable=False),
+)
+
+# A sequence in its own order. A procedure makes each session's trials from it.
+sequence_trials = Table(
+    "sequence_trials",
+    metadata,
+    Column("sequence_id", Integer, _owned_by("sequences"), primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("phase", Text, nullable=False),
+    Column("block", Integer, nullable=False),
+    Column("stimulus_id", Integer, _owned_by("stimuli"), nullable=False, index=True),
 )
 
 sessions = Table(
@@ -103,6 +116,7 @@ sessions = Table(
     Column("sequence_id", Integer, _owned_by("sequences"), nullable=False, index=True),
     Column("kind", Text, nullable=False),
     Column("number", Integer, nullable=False),
+    Column("model_name", Text),
     Column("code_hash", Text, unique=True),
     Column("active_tab", Text),
     Column("trials_stored", Integer, nullable=False),
@@ -138,12 +152,23 @@ questionnaires = Table(
     Column("vision", Text),
 )
 
+# What each session is to be shown, and in which order.
+trials = Table(
+    "trials",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    # No foreign key, whose index would be as large as the table: sessions go with their stimuli.
+    Column("stimulus_id", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 responses = Table(
     "responses",
     metadata,
     Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
     Column("trial", Integer, primary_key=True),
-    Column("outcome", SmallInteger, nullable=False),
+    Column("correct", SmallInteger),
     Column("x", Double),
     Column("y", Double),
     Column("choice", Text),
@@ -169,7 +194,14 @@ responses = Table(
     Column("px_per_deg", Double),
     Column("distance_cm", Double),
     Column("received_at", Double),
+    Column("timed_out", SmallInteger),
+    Column("confidence", SmallInteger),
+    Column("durations_ms", Text),
     sqlite_with_rowid=False,
+)
+
+answered_trials = responses.join(
+    trials, (trials.c.session_id == responses.c.session_id) & (trials.c.trial == responses.c.trial)
 )
 
 # Answers from a browser that had lost its session to another. They mark a trial as seen before.
@@ -178,7 +210,7 @@ set_aside = Table(
     metadata,
     Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
     Column("trial", Integer, primary_key=True),
-    Column("rt_ms", Double, primary_key=True),
+    Column("stamp_ms", Double, primary_key=True),
     Column("showings", Integer, nullable=False),
     Column("report", JSON, nullable=False),
 )

@@ -4,16 +4,19 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.lab import participation
-from visavis.lab.answers import Delivery
+from visavis.lab.assignment import assigned_stimulus
 from visavis.lab.enrolment import Consent, enrol
+from visavis.lab.feedback import feedback
 from visavis.lab.participation import Opening, Questionnaire
-from visavis.lab.pictures import Part
 from visavis.lab.recruitment import read_link
 from visavis.lab.repeats import set_answers_aside
+from visavis.lab.reports import Delivery
 from visavis.lab.sessions import Session
+from visavis.lab.stimuli import experiment_of
 from visavis.lab.studies import find_study
 from visavis.validation import check
 from visavis.web.services import count_attempt, lab, services
+from visavis_stimuli.task import MASK, PICTURE_NAMES
 
 api = Blueprint("api", __name__, url_prefix="/api")
 
@@ -54,11 +57,18 @@ def screen_out() -> ResponseReturnValue:
     return {}
 
 
-@api.get("/<any(image, mask):part>/<int:trial>/<int:size_px>")
-def picture(part: Part, trial: int, size_px: int) -> ResponseReturnValue:
+@api.get("/durations/<int:trial>")
+def durations(trial: int) -> ResponseReturnValue:
+    session = _session()
+    task = experiment_of(lab(), session.sequence_id).task
+    return task.durations_ms(assigned_stimulus(lab(), session.id, trial).conditions)
+
+
+@api.get(f"/<any({', '.join([*PICTURE_NAMES, MASK])}):name>/<int:trial>/<int:size_px>")
+def picture(name: str, trial: int, size_px: int) -> ResponseReturnValue:
     painter = services().painter
     can_wait = request.headers.get("Prefer") == "respond-async"  # RFC 7240
-    png = (painter.png_if_idle if can_wait else painter.png)(_code(), trial, part, size_px)
+    png = (painter.png_if_idle if can_wait else painter.png)(_code(), trial, name, size_px)
     return Response(png, mimetype="image/png") if png else ({}, 202)
 
 
@@ -72,9 +82,9 @@ def set_aside() -> ResponseReturnValue:
     return {"stored": set_answers_aside(lab(), _session(), check(Delivery, request.get_data()))}
 
 
-@api.get("/feedback/<int:block>")
-def feedback(block: int) -> ResponseReturnValue:
-    return participation.training_feedback(lab(), _session(), block)
+@api.get("/feedback/<int:number>")
+def solutions(number: int) -> ResponseReturnValue:
+    return feedback(lab(), _session(), number)
 
 
 @api.get("/exit")

@@ -16,7 +16,7 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-from visavis.errors import NotFound, Refused, Unavailable
+from visavis.errors import Refused, Unavailable
 from visavis.lab.building import build_next
 from visavis.lab.lab import Lab
 from visavis.lab.opening import open_lab
@@ -90,7 +90,7 @@ def _keep_building(lab: Lab) -> None:
     while True:
         try:
             busy = build_next(lab)
-        except (Unavailable, NotFound):
+        except (Unavailable, Refused):
             busy = False
         if not busy:
             time.sleep(0.5)

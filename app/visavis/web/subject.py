@@ -21,7 +21,7 @@ def run(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
     if study.problem:
         return _notice(study, "closed", "closed_title", "closed"), 409
-    definition, paradigm = study.definition, study.paradigm
+    definition, experiment, task = study.definition, study.experiment, study.task
     texts = definition.all_texts
     try:
         arrival = read_link(lab(), study, request.args)
@@ -43,17 +43,20 @@ def run(name: str) -> ResponseReturnValue:
         "display": definition.display.model_dump(),
         "codeAlphabet": CODE_ALPHABET,
         "codeLength": CODE_LENGTH,
-        "imagePx": paradigm.image_px,
-        "sizeStepsPx": size_steps_px(paradigm.image_px),
-        "grey": paradigm.background_grey,
-        "choices": paradigm.choices,
-        "timing": vars(paradigm.timing(study.design)),
-        "runs": [vars(each) for each in study.runs],
+        "imagePx": experiment.picture_px[0],
+        "imageHeightPx": experiment.picture_px[1],
+        "sizeStepsPx": size_steps_px(experiment.picture_px[0]),
+        "grey": experiment.paradigm.background_grey,
+        "frames": task.frames,
+        "variesByTrial": task.varies_by_trial,
+        "prompts": task.prompts,
+        "feedback": task.feedback,
+        "runs": experiment.runs,
         "texts": texts,
     }
     pictures = [
         (url_for(".illustration", name=name, index=index), texts[caption], marks)
-        for index, (_, caption, marks) in enumerate(illustrations(paradigm.name, study.design))
+        for index, (_, caption, marks) in enumerate(illustrations(lab(), study))
     ]
     return render_template(
         "subject/run.html", study=study, texts=texts, plan=plan, pictures=pictures
@@ -63,7 +66,7 @@ def run(name: str) -> ResponseReturnValue:
 @pages.get("/illustration/<int:index>.png")
 def illustration(name: str, index: int) -> ResponseReturnValue:
     study = find_study(lab(), name)
-    pictures = illustrations(study.paradigm.name, study.design)
+    pictures = illustrations(lab(), study)
     if index >= len(pictures):
         abort(404)
     return Response(pictures[index][0], mimetype="image/png")

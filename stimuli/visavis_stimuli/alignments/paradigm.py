@@ -1,8 +1,8 @@
 """The alignment experiment: find a line of Gabor patches among randomly oriented ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,17 +19,23 @@ from visavis_stimuli.alignments.simulation import simulate_subject
 from visavis_stimuli.alignments.wording import TEXTS, describe_design
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
+    MODEL,
     Answer,
     Check,
     Column,
     Conditions,
     Curve,
-    GreyImage,
     Illustration,
     Layer,
+    Observer,
     Paradigm,
+    Picture,
+    Reply,
     Stimulus,
+    Task,
     Timing,
+    View,
+    click,
 )
 
 FIXATION_MS = 500
@@ -65,21 +71,22 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
             geometry, {**conditions, "target_log10_nfa": log10_nfa, "elements": design.elements}
         )
 
-    def draw(self, geometry: Geometry, size_px: int) -> GreyImage:
+    def draw(self, geometry: Geometry, size_px: int) -> Picture:
         return draw_patches(
             positions(geometry), orientations(geometry), geometry["frequency"], size_px
         )
 
-    def draw_mask(self, geometry: Geometry, size_px: int) -> GreyImage:
+    def draw_mask(self, geometry: Geometry, size_px: int) -> Picture:
         mask = geometry["mask"]
         return draw_patches(positions(mask), orientations(mask), geometry["frequency"], size_px)
 
-    def timing(self, design: AlignmentDesign) -> Timing:
-        return Timing(
-            fixation_ms=FIXATION_MS if design.presentation_ms else 0,
-            image_ms=design.presentation_ms,
-            mask_ms=design.mask_ms,
-        )
+    def task(self, design: AlignmentDesign) -> Task:
+        return click(_timing(design))
+
+    def wording(self, design: AlignmentDesign) -> Mapping[str, str]:
+        texts = dict(TEXTS)
+        timed = texts.pop("instructions_timed")
+        return texts | ({"instructions": timed} if design.presentation_ms else {})
 
     def score(self, geometry: Geometry, answer: Answer) -> bool:
         if answer.x is None or answer.y is None:
@@ -87,11 +94,16 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
         dx, dy = (positions(geometry) - (answer.x, answer.y)).T
         return int(np.hypot(dx, dy).argmin()) in geometry["path"]
 
-    def observe(
-        self, design: AlignmentDesign, geometry: Geometry, rng: np.random.Generator
-    ) -> Answer:
-        pick = _detect(design, geometry).pick
-        return Answer() if pick is None else Answer(geometry["x"][pick], geometry["y"][pick])
+    def elements(self, geometry: Geometry) -> dict[str, Any]:
+        return {"x": geometry["x"], "y": geometry["y"], "theta_deg": geometry["theta_deg"]}
+
+    def observers(self, design: AlignmentDesign) -> Mapping[str, Observer]:
+        def observe(view: View) -> Reply:
+            seen = cast(Geometry, view.elements[0])
+            pick = _detect(design, seen).pick
+            return None if pick is None else (seen["x"][pick], seen["y"][pick])
+
+        return {MODEL: observe}
 
     def simulate(
         self,
@@ -124,7 +136,7 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
         }
 
     def describe(self, design: AlignmentDesign) -> str:
-        return describe_design(design, self.timing(design))
+        return describe_design(design, _timing(design))
 
     def target(self, geometry: Geometry) -> Layer:
         return Layer("Target", "target", rings=_rings(geometry, geometry["path"], 0.6))
@@ -165,6 +177,14 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
         rng: np.random.Generator,
     ) -> list[Check]:
         return hiding_checks(design, [stimulus.geometry for stimulus in stimuli], rng)
+
+
+def _timing(design: AlignmentDesign) -> Timing:
+    return Timing(
+        fixation_ms=FIXATION_MS if design.presentation_ms else 0,
+        image_ms=design.presentation_ms,
+        mask_ms=design.mask_ms,
+    )
 
 
 def _detect(design: AlignmentDesign, geometry: Geometry) -> Detection:
@@ -232,6 +252,5 @@ PARADIGM = Alignments(
     ),
     curves=(Curve("jitter_deg"), Curve("n"), Curve("turn_deg"), Curve("target_log10_nfa", bins=10)),
     condition_columns=("n", "jitter_deg", "turn_deg"),
-    texts=TEXTS,
     difficulty_column="target_log10_nfa",
 )

@@ -92,7 +92,7 @@ def _task(timing: Timing) -> list[str]:
     else:
         shown = (
             "Subjects were asked to click on an element of the target. The array stayed until "
-            "the first click anywhere in it, right or wrong, with no time limit."
+            "the first click anywhere in it, right or wrong."
         )
     return [
         shown,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.paradigm import GreyImage
+from visavis_stimuli.paradigm import Picture
 
 Plane = NDArray[np.floating[Any]]
 """Single precision, for speed. NumPy's type hints do not follow that through arithmetic."""
@@ -20,7 +20,7 @@ GAMMA = 2.2
 BAND_PIXELS = 16384
 
 
-def encode(luminance: Plane) -> GreyImage:
+def encode(luminance: Plane) -> Picture:
     return (luminance ** (1 / GAMMA) * 255 + 0.5).astype(np.uint8)
 
 
@@ -37,7 +37,7 @@ def coverage(depth: Plane, pixel: Plane | float) -> Plane:
     return (depth / pixel + 0.5).clip(0, 1)
 
 
-def paint(size_px: int, luminance: Callable[[Plane, Plane], Plane]) -> GreyImage:
+def paint(size_px: int, luminance: Callable[[Plane, Plane], Plane]) -> Picture:
     """Calls `luminance` with a row of x and a column of y, in bands small enough for the cache."""
     image = np.empty((size_px, size_px), dtype=np.uint8)
     x = pixel_centres(size_px)
@@ -52,7 +52,7 @@ def mask_random(seed: int) -> np.random.RandomState:
     return np.random.RandomState(seed)
 
 
-def draw_profile(height: Callable[[Plane], Plane], background: float, gap: float = 0) -> GreyImage:
+def draw_profile(height: Callable[[Plane], Plane], background: float, gap: float = 0) -> Picture:
     """A cut through a solid, as a flat silhouette with no shading or perspective to learn from.
 
     A gap parts it into two pieces, side by side.

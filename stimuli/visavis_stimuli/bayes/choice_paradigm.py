@@ -16,15 +16,20 @@ from visavis_stimuli.bayes.prior_model import PriorModel
 from visavis_stimuli.bayes.table import split_conditions
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
+    MODEL,
     Answer,
     Column,
     Conditions,
     GeometryT,
-    GreyImage,
     Illustration,
+    Observer,
     Paradigm,
+    Picture,
     Stimulus,
+    Task,
     Timing,
+    View,
+    labels,
 )
 
 ChoiceDesignT = TypeVar("ChoiceDesignT", bound=ChoiceDesign)
@@ -70,6 +75,8 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
 
     fitted_model: PriorModel = field()
     mask_description: str
+    choices: tuple[str, ...]
+    """The two readings. Neither is right."""
 
     @abstractmethod
     def make_geometry(
@@ -81,7 +88,7 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
         """Sentences on the picture and on the question asked."""
 
     @abstractmethod
-    def draw_reading(self, choice: str) -> GreyImage:
+    def draw_reading(self, choice: str) -> Picture:
         """What an answer means, as a flat cross-section that looks nothing like a trial."""
 
     def test_conditions(self, design: ChoiceDesignT) -> list[Conditions]:
@@ -108,20 +115,22 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
         geometry = self.make_geometry(conditions, int(rng.integers(2**31)), rng)
         return Stimulus(geometry, dict(conditions))
 
-    def timing(self, design: ChoiceDesignT) -> Timing:
-        return Timing(design.gap_ms, design.fixation_ms, design.image_ms, design.mask_ms)
+    def task(self, design: ChoiceDesignT) -> Task:
+        timing = Timing(design.gap_ms, design.fixation_ms, design.image_ms, design.mask_ms)
+        return labels(self.choices, timing, scored=False)
 
-    def score(self, geometry: GeometryT, answer: Answer) -> bool:
-        return answer.choice == self.choices[0]
+    def elements(self, geometry: GeometryT) -> dict[str, Any]:
+        return dict(self._as_columns([geometry]))
 
-    def observe(
-        self, design: ChoiceDesignT, geometry: GeometryT, rng: np.random.Generator
-    ) -> Answer:
-        model = self.fitted_model
-        (belief,) = model.posterior(np.array(model.typical), self._as_columns([geometry]))
-        if design.decision_rule == "MAP":
-            return Answer(choice=self.choices[int(inference.maximum_a_posteriori(belief))])
-        return Answer(choice=self.choices[int(inference.match_probability(belief, rng))])
+    def observers(self, design: ChoiceDesignT) -> Mapping[str, Observer]:
+        def observe(view: View) -> str:
+            model = self.fitted_model
+            (belief,) = model.posterior(np.array(model.typical), view.elements[0])
+            if design.decision_rule == "MAP":
+                return self.choices[int(inference.maximum_a_posteriori(belief))]
+            return self.choices[int(inference.match_probability(belief, view.rng))]
+
+        return {MODEL: observe}
 
     def simulate(
         self,
@@ -220,5 +229,5 @@ def _describe_procedure(design: ChoiceDesign, mask: str) -> str:
         f"Each figure appeared {repeats} at each of {360 // design.orientation_step_deg} "
         f"orientations, {design.orientation_step_deg}° apart, in shuffled order. A trial showed "
         f"{shown} (nominal durations, shown in whole frames). The question then appeared, and "
-        "subjects gave their first impression with an arrow key or a button, with no time limit."
+        "subjects gave their first impression with an arrow key or a button."
     )

@@ -36,6 +36,9 @@ class ChoiceDesign(Design):
         title="Practice runs",
         description="The number of trials in each. They give no feedback.",
     )
+    # Without a title, the form does not offer them.
+    feedback: Literal["none"] = "none"
+    answer_during: Literal[False] = False
     orientation_step_deg: int = Field(
         15,
         ge=1,

@@ -20,7 +20,7 @@ from visavis_stimuli.bayes.choice_paradigm import (
 from visavis_stimuli.bayes.design import ChoiceDesign, Contrasts
 from visavis_stimuli.bayes.strip_model import USUAL_CONTRAST
 from visavis_stimuli.bayes.strip_picture import STRIP_PERIOD, Strips
-from visavis_stimuli.paradigm import Column, Conditions, GreyImage
+from visavis_stimuli.paradigm import Column, Conditions, Picture
 
 StripsT = TypeVar("StripsT", bound=Strips)
 
@@ -61,10 +61,10 @@ class StripParadigm(ChoiceParadigm[ChoiceDesignT, StripsT]):
     choices: tuple[str, ...] = ("narrow", "wide")
     texts: Mapping[str, str] = field(default_factory=TEXTS.copy)
 
-    def draw_mask(self, geometry: StripsT, size_px: int) -> GreyImage:
+    def draw_mask(self, geometry: StripsT, size_px: int) -> Picture:
         return strip_picture.draw_noise_mask(geometry["mask_seed"], size_px)
 
-    def draw_reading(self, choice: str) -> GreyImage:
+    def draw_reading(self, choice: str) -> Picture:
         return strip_picture.draw_relief(choice == "narrow")
 
 

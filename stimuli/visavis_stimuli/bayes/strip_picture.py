@@ -15,7 +15,7 @@ from visavis_stimuli.bayes.canvas import (
     paint,
     pixel_centres,
 )
-from visavis_stimuli.paradigm import GreyImage
+from visavis_stimuli.paradigm import Picture
 
 BACKGROUND = 0.5
 FADE_RADIUS = 0.9
@@ -50,7 +50,7 @@ class LinedStrips(Strips):
     contour_contrast: float
 
 
-def draw_wavy(strips: WavyStrips, size_px: int) -> GreyImage:
+def draw_wavy(strips: WavyStrips, size_px: int) -> Picture:
     wavenumber = math.tau / WAVELENGTH
 
     def luminance(x: Plane, y: Plane) -> Plane:
@@ -64,7 +64,7 @@ def draw_wavy(strips: WavyStrips, size_px: int) -> GreyImage:
     return _in_aperture(size_px, luminance)
 
 
-def draw_lined(strips: LinedStrips, size_px: int) -> GreyImage:
+def draw_lined(strips: LinedStrips, size_px: int) -> Picture:
     pixel = 2 / size_px
     slanted = math.hypot(1, LINE_STEP / BEVEL_WIDTH)
 
@@ -79,7 +79,7 @@ def draw_lined(strips: LinedStrips, size_px: int) -> GreyImage:
     return _in_aperture(size_px, luminance)
 
 
-def draw_noise_mask(seed: int, size_px: int) -> GreyImage:
+def draw_noise_mask(seed: int, size_px: int) -> Picture:
     """Blurred white noise, thresholded. The noise lies on a fixed grid, whatever the size."""
     blur = MASK_BLUR_PX * 2 / IMAGE_PX
     # Noise no coarser than its blur is, once blurred, as good as noise in every pixel.
@@ -100,7 +100,7 @@ def draw_noise_mask(seed: int, size_px: int) -> GreyImage:
     return _in_aperture(size_px, luminance)
 
 
-def draw_relief(narrow_raised: bool) -> GreyImage:
+def draw_relief(narrow_raised: bool) -> Picture:
     sign = 1 if narrow_raised else -1
     return draw_profile(lambda x: sign * 0.1 * (_height(_wrap(x, STRIP_PERIOD)) - 0.5), BACKGROUND)
 
@@ -130,7 +130,7 @@ def _shade(strips: Strips, across: Plane, bevel: Plane) -> Plane:
     return BACKGROUND + BACKGROUND * strips["shading_contrast"] * np.copysign(bevel, across)
 
 
-def _in_aperture(size_px: int, luminance: Callable[[Plane, Plane], Plane]) -> GreyImage:
+def _in_aperture(size_px: int, luminance: Callable[[Plane, Plane], Plane]) -> Picture:
     def faded(x: Plane, y: Plane) -> Plane:
         radius = np.sqrt(x**2 + y**2).clip(FADE_RADIUS, 1)
         window = 0.5 + 0.5 * np.cos((radius - FADE_RADIUS) * (math.pi / (1 - FADE_RADIUS)))

@@ -17,7 +17,7 @@ from visavis_stimuli.bayes.strip_paradigm import (
 )
 from visavis_stimuli.bayes.strip_picture import LinedStrips, draw_lined
 from visavis_stimuli.interaction.model import InteractionModel
-from visavis_stimuli.paradigm import Column, Conditions, Curve, GreyImage, Preset
+from visavis_stimuli.paradigm import Column, Conditions, Curve, Picture, Preset
 
 
 class InteractionDesign(StripDesign):
@@ -45,7 +45,7 @@ class Interaction(StripParadigm[InteractionDesign, LinedStrips]):
             "contour_contrast": conditions["contour_contrast"],
         }
 
-    def draw(self, geometry: LinedStrips, size_px: int) -> GreyImage:
+    def draw(self, geometry: LinedStrips, size_px: int) -> Picture:
         return draw_lined(geometry, size_px)
 
     def describe_stimuli(self, design: InteractionDesign) -> str:

@@ -15,7 +15,7 @@ from visavis_stimuli.bayes.strip_paradigm import (
 )
 from visavis_stimuli.bayes.strip_picture import WavyStrips, draw_wavy
 from visavis_stimuli.light.model import LightModel
-from visavis_stimuli.paradigm import Conditions, Curve, GreyImage, Preset
+from visavis_stimuli.paradigm import Conditions, Curve, Picture, Preset
 
 
 class LightDesign(StripDesign):
@@ -28,7 +28,7 @@ class Light(StripParadigm[LightDesign, WavyStrips]):
     ) -> WavyStrips:
         return {**make_strips(conditions, mask_seed, rng), "phase_rad": rng.uniform(0, math.tau)}
 
-    def draw(self, geometry: WavyStrips, size_px: int) -> GreyImage:
+    def draw(self, geometry: WavyStrips, size_px: int) -> Picture:
         return draw_wavy(geometry, size_px)
 
     def describe_stimuli(self, design: LightDesign) -> str:

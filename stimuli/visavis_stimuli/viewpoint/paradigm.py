@@ -15,7 +15,7 @@ from visavis_stimuli.bayes.choice_paradigm import (
     listed,
 )
 from visavis_stimuli.bayes.design import ChoiceDesign, Repeats, distinct
-from visavis_stimuli.paradigm import Column, Conditions, Curve, GreyImage, Preset
+from visavis_stimuli.paradigm import Column, Conditions, Curve, Picture, Preset
 from visavis_stimuli.viewpoint import picture
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 from visavis_stimuli.viewpoint.model import ViewpointModel
@@ -57,13 +57,13 @@ class Viewpoint(ChoiceParadigm[ViewpointDesign, Drawing]):
             "mask_seed": mask_seed,
         }
 
-    def draw(self, geometry: Drawing, size_px: int) -> GreyImage:
+    def draw(self, geometry: Drawing, size_px: int) -> Picture:
         return picture.draw_figure(geometry, size_px)
 
-    def draw_mask(self, geometry: Drawing, size_px: int) -> GreyImage:
+    def draw_mask(self, geometry: Drawing, size_px: int) -> Picture:
         return picture.draw_line_mask(geometry["mask_seed"], size_px)
 
-    def draw_reading(self, choice: str) -> GreyImage:
+    def draw_reading(self, choice: str) -> Picture:
         return picture.draw_cuts(choice == "egg")
 
     def describe_stimuli(self, design: ViewpointDesign) -> str:

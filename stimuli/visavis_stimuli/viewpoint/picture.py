@@ -13,7 +13,7 @@ from visavis_stimuli.bayes.canvas import (
     encode,
     mask_random,
 )
-from visavis_stimuli.paradigm import GreyImage
+from visavis_stimuli.paradigm import Picture
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 
 BACKGROUND = 1.0
@@ -32,13 +32,13 @@ class Drawing(TypedDict):
     mask_seed: int
 
 
-def draw_figure(drawing: Drawing, size_px: int) -> GreyImage:
+def draw_figure(drawing: Drawing, size_px: int) -> Picture:
     sheet = _Sheet(size_px)
     sheet.add_figure(drawing["figure"], drawing["orientation_deg"], 0j)
     return sheet.image
 
 
-def draw_line_mask(seed: int, size_px: int) -> GreyImage:
+def draw_line_mask(seed: int, size_px: int) -> Picture:
     """Always made of figure A, so that it is alike in every condition."""
     random = mask_random(seed)
     sheet = _Sheet(size_px)
@@ -48,7 +48,7 @@ def draw_line_mask(seed: int, size_px: int) -> GreyImage:
     return sheet.image
 
 
-def draw_cuts(egg: bool) -> GreyImage:
+def draw_cuts(egg: bool) -> Picture:
     """Two cuts through the surface at right angles, side by side."""
 
     def height(x: Plane) -> Plane:

@@ -9,6 +9,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.stimuli.alignments.false_targets import null_density_p, scattered_labels, strip_labels
+from tests.support.models import model_outcomes
 from visavis_stimuli.alignments.arrays import positions
 from visavis_stimuli.alignments.design import PRESETS, AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
@@ -38,12 +39,7 @@ def published_stimuli(elements):
 @pytest.mark.parametrize("elements", RATES)
 def test_the_models_detection_rates(elements):
     design, stimuli = PUBLISHED[elements].design, published_stimuli(elements)
-    correct = np.array(
-        [
-            PARADIGM.score(one.geometry, PARADIGM.observe(design, one.geometry, None))
-            for one in stimuli
-        ]
-    )
+    correct = np.array(model_outcomes(PARADIGM, design, stimuli))
     overall, by_jitter, by_length = RATES[elements]
     assert correct.mean() == pytest.approx(overall, abs=0.035)
     for column, rates in (("jitter_deg", by_jitter), ("n", by_length)):

@@ -12,7 +12,7 @@ from visavis_stimuli.alignments.arrays import make_array, orientations, position
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.nfa import inner_probability, log10_nfa
 from visavis_stimuli.alignments.paradigm import PARADIGM
-from visavis_stimuli.paradigm import Answer, Timing
+from visavis_stimuli.paradigm import Answer
 
 
 def r_hex(elements):
@@ -122,8 +122,8 @@ def test_pixels_are_within_one_grey_level_of_equation_1(elements, frequency, siz
 def test_a_brief_image_has_a_mask_of_other_elements():
     design = AlignmentDesign(presentation_ms=200, mask_ms=300)
     [geometry] = many(design, count=1)
-    assert PARADIGM.timing(design) == Timing(500, 500, 200, 300)
-    assert PARADIGM.timing(AlignmentDesign()) == Timing(500, 0, 0, 0)
+    assert [frame.ms for frame in PARADIGM.task(design).frames] == [500, 500, 200, 300]
+    assert [frame.ms for frame in PARADIGM.task(AlignmentDesign()).frames] == [500, None]
     assert_well_placed(geometry["mask"], 200)
     assert not set(positions(geometry) @ [1, 1j]) & set(positions(geometry["mask"]) @ [1, 1j])
     expected = oracle.equation_1(geometry["mask"], 0.077, np.arange(496), np.c_[200:220])

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support.models import model_answers, stimuli_of
 from visavis_stimuli.interaction.paradigm import PARADIGM as INTERACTION
 from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
-from visavis_stimuli.sequence import make_sequence
 from visavis_stimuli.viewpoint.paradigm import PARADIGM as VIEWPOINT
 
 each_paradigm = pytest.mark.parametrize(
@@ -36,8 +36,7 @@ def test_presets_cross_their_conditions_evenly(paradigm, preset, stimuli, repeat
     design = paradigm.presets[preset].design
     counts = Counter(tuple(trial.values()) for trial in paradigm.test_conditions(design))
     assert list(counts.values()) == [repeats] * stimuli
-    timing = paradigm.timing(design)
-    assert (timing.fixation_ms, timing.image_ms, timing.mask_ms) == (500, image_ms, 300)
+    assert [frame.ms for frame in paradigm.task(design).frames] == [300, 500, image_ms, 300]
 
 
 @pytest.mark.parametrize(
@@ -70,21 +69,24 @@ def test_practice_goes_evenly_round_the_circle():
     ],
 )
 def test_the_model_subject_has_the_chapters_priors(paradigm, repeats, expected):
-    trials = list(make_sequence(paradigm, paradigm.design_type(repeats=repeats), 2, 1))
-    (found,) = fit(paradigm, [t.stimulus for t in trials], [t.model_answer for t in trials])
+    design = paradigm.design_type(repeats=repeats)
+    stimuli = list(stimuli_of(paradigm, design, 2))
+    (found,) = fit(paradigm, stimuli, model_answers(paradigm, design, stimuli))
     values = {name: found.estimates[name].value for name in expected}
     assert values == pytest.approx(expected, rel=0.12, abs=4)
 
 
 def test_the_map_model_always_gives_the_more_probable_reading():
-    for trial in make_sequence(LIGHT, LIGHT.design_type(decision_rule="MAP"), 1, 1):
-        lit_from_above_left = np.cos(np.radians(trial.stimulus.conditions["orientation_deg"] - 25))
-        assert trial.model_answer.choice == ("narrow" if lit_from_above_left > 0 else "wide")
+    design = LIGHT.design_type(decision_rule="MAP")
+    stimuli = list(stimuli_of(LIGHT, design))
+    for stimulus, answer in zip(stimuli, model_answers(LIGHT, design, stimuli), strict=True):
+        lit_from_above_left = np.cos(np.radians(stimulus.conditions["orientation_deg"] - 25))
+        assert answer.choice == ("narrow" if lit_from_above_left > 0 else "wide")
 
 
 def test_simulated_subjects_differ_and_hesitate_near_a_tie():
     design, rng = LIGHT.design_type(), np.random.default_rng(0)
-    stimuli = [trial.stimulus for trial in make_sequence(LIGHT, design, 1, 1)]
+    stimuli = list(stimuli_of(LIGHT, design))
     subjects = [LIGHT.simulate(design, stimuli, rng) for _ in range(30)]
     fits = [fit(LIGHT, stimuli, [answer for answer, _ in subject])[0] for subject in subjects]
     biases = [found.estimates["light_bias_deg"].value for found in fits]
@@ -98,7 +100,7 @@ def test_simulated_subjects_differ_and_hesitate_near_a_tie():
 
 def test_simulated_subjects_lean_more_on_a_prior_when_its_cue_has_more_contrast():
     design, rng = INTERACTION.presets[1].design, np.random.default_rng(0)
-    stimuli = [trial.stimulus for trial in make_sequence(INTERACTION, design, 1, 1)] * 20
+    stimuli = list(stimuli_of(INTERACTION, design)) * 20
     answers = [answer for answer, _ in INTERACTION.simulate(design, stimuli, rng)]
     fits = fit(INTERACTION, stimuli, answers)
     following = [each for each in INTERACTION.fitted_model.parameters if each.plotted_against]
@@ -131,7 +133,7 @@ def test_the_description_follows_the_settings():
 def test_the_instructions_show_a_trials_figure_unnamed_and_say_which_key_is_which(paradigm):
     design, texts = paradigm.presets[-1].design, paradigm.texts
     example, *readings = paradigm.illustrations(design)
-    trial = next(make_sequence(paradigm, paradigm.presets[0].design, 1, 1)).stimulus.geometry
+    trial = next(stimuli_of(paradigm, paradigm.presets[0].design)).geometry
     greys = [
         np.percentile(each, [1, 50, 99]) for each in (example.image, paradigm.draw(trial, 512))
     ]

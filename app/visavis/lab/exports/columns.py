@@ -1,15 +1,17 @@
 """The exports' columns, each with its meaning and unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from visavis.lab.answers import Report
 from visavis.lab.lab import Lab
+from visavis.lab.reports import Report
+from visavis.lab.stimuli import SequenceTrial
 from visavis.lab.studies import Study
-from visavis.store.tables import responses, sequences, sessions, stimuli
-from visavis.tabular.writing import Heading, Table
+from visavis.store.tables import responses, sessions, stimuli
+from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
 
@@ -24,14 +26,15 @@ SESSION_COLUMNS = {
     "gender": "In the subject's words, if asked and answered.",
     "vision": "normal, corrected or impaired, if asked and answered.",
     "study": "The study's name. With subject, it tells observers apart across studies.",
+    "task": "click, yes/no, intervals, places or labels.",
 }
-_PLACE_COLUMNS = {
+PLACE_COLUMNS = {
     "sequence": "Which of the study's sequences was shown.",
     "phase": "training or test. Analyses use the test trials.",
     "block": "The training run or test block, from 1 within its phase.",
     "trial": "The place in the session, from 1, training included.",
-    "stimulus": "The image's name, the same for everyone who saw it.",
 }
+_STIMULUS = "The stimulus's name, the same for everyone who saw it."
 _SERVERS_COLUMNS = {
     "received_at": "When the server stored the answer, in Unix seconds.",
     "answered_elsewhere": "1 if the subject also answered this trial in another browser, whose "
@@ -43,29 +46,43 @@ _SERVERS_COLUMNS = {
 class Columns:
     conditions: dict[str, str]
     choices: Sequence[str]
-
-    @classmethod
-    def of(cls, paradigm: AnyParadigm) -> "Columns":
-        return cls({each.name: each.description for each in paradigm.columns}, paradigm.choices)
+    has_right_answer: bool
+    has_deadline: bool
+    has_rating: bool
 
     @property
     def stimulus(self) -> dict[str, str]:
-        return _PLACE_COLUMNS | self.conditions
+        """The columns that `cells_of` fills."""
+        right = {"answer": "The right choice."} if self.choices and self.has_right_answer else {}
+        return {"stimulus": _STIMULUS} | self.conditions | right
+
+    def cells_of(self, shown: SequenceTrial) -> list[Cell]:
+        known = shown.conditions | {"stimulus": shown.name, "answer": shown.answer}
+        return [known.get(name) for name in self.stimulus]
+
+    @property
+    def trial(self) -> dict[str, str]:
+        return PLACE_COLUMNS | self.stimulus
 
     @property
     def answer(self) -> dict[str, str]:
         fields = Report.model_fields.items()
         reported = {name: field.description for name, field in fields if field.description}
-        click = {name: reported.pop(name) for name in ("x", "y")}
+        given = {name: reported.pop(name) for name in ("x", "y")}
         if self.choices:
-            given = {"response": f"The answer: {' or '.join(self.choices)}. Neither is right."}
-        else:
-            given = click | {"correct": "1 if the answer was right, else 0."}
+            none_right = "" if self.has_right_answer else " None is right."
+            given = {"response": f"The choice given: {' or '.join(self.choices)}.{none_right}"}
+        if self.has_right_answer:
+            given["correct"] = "1 if the answer was right; 0 if it was wrong, or none was given."
+        if self.has_deadline:
+            given["timed_out"] = "1 if the deadline passed with no answer."
+        if self.has_rating:
+            given["confidence"] = "The rating after the answer, from 1 for a guess."
         return given | reported | _SERVERS_COLUMNS
 
     @property
     def all(self) -> dict[str, str]:
-        return SESSION_COLUMNS | self.stimulus | self.answer
+        return SESSION_COLUMNS | self.trial | self.answer
 
     def dictionary(self) -> Table:
         rows = [[name, unit_of(name), text] for name, text in self.all.items()]
@@ -77,19 +94,42 @@ class Columns:
         return Table("Data dictionary", headings, rows)
 
 
+def columns_for(experiment: Experiment, conditions: Iterable[str]) -> Columns:
+    task = experiment.task
+    return Columns(
+        _described(conditions, experiment.paradigm),
+        task.choices,
+        task.has_right_answer,
+        task.deadline_ms > 0,
+        task.confidence_levels > 0,
+    )
+
+
 def columns_of(lab: Lab, study: Study) -> Columns:
-    """From what is stored, if the paradigm is missing or has other columns by now."""
-    if not study.problem:
-        return Columns.of(study.paradigm)
-    conditions = select(stimuli.c.conditions).join(sequences).filter_by(study_id=study.id).limit(1)
-    choices = select(responses.c.choice).join(sessions).filter_by(study_id=study.id).distinct()
+    """If the study is unavailable, what is stored tells which kind of task it had."""
     with lab.database.read() as connection:
-        names = connection.scalar(conditions) or {}
-        given = sorted(filter(None, connection.scalars(choices)))
-    installed = paradigms().get(study.definition.paradigm)
-    if installed and Columns.of(installed).conditions.keys() == names.keys():
-        return Columns(Columns.of(installed).conditions, given)
-    return Columns(dict.fromkeys(names, "A condition of the stimulus."), given)
+        first = select(stimuli.c.conditions).filter_by(study_id=study.id).limit(1)
+        conditions = connection.scalar(first) or {}
+        if not study.problem:
+            return columns_for(study.experiment, conditions)
+        own = responses.join(sessions)
+        answers = select(responses.c.choice).select_from(own).where(sessions.c.study_id == study.id)
+        choices = sorted(filter(None, connection.scalars(answers.distinct())))
+        any_score = answers.where(responses.c.correct.is_not(None)).limit(1)
+        is_scored = connection.execute(any_score).first() is not None
+    described = _described(conditions, paradigms().get(study.definition.paradigm))
+    design = study.design
+    return Columns(
+        described, choices, is_scored, bool(design.deadline_ms), bool(design.confidence_levels)
+    )
+
+
+def _described(conditions: Iterable[str], paradigm: AnyParadigm | None) -> dict[str, str]:
+    """In the paradigm's order."""
+    stored = dict.fromkeys(conditions, "A condition of the stimulus.")
+    columns = paradigm.columns if paradigm else ()
+    known = {each.name: each.description for each in columns if each.name in stored}
+    return known | stored | known
 
 
 def unit_of(column: str) -> str:

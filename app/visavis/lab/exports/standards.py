@@ -18,7 +18,7 @@ _TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r
 def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     task = _alphanumeric(study.name)
     stored = columns_of(lab, study)
-    columns = stored.stimulus | stored.answer
+    columns = stored.trial | stored.answer
     rt_at = list(columns).index("rt_ms")
     columns = {"response_time" if name == "rt_ms" else name: text for name, text in columns.items()}
     sidecar = {"TaskName": task} | _about_task(study) | _described(columns)
@@ -46,7 +46,9 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
         "BIDSVersion": "1.10.0",
         "DatasetType": "raw",
         "GeneratedBy": [{"Name": "visavis", "Version": __version__}],
-    } | ({} if study.problem else {"ReferencesAndLinks": [study.paradigm.source]})
+    } | (
+        {} if study.problem else {"ReferencesAndLinks": list(filter(None, [study.paradigm.source]))}
+    )
     _write_json(folder / "dataset_description.json", description)
     escapes = r"In text, \n is a line break, \t a tab and \\ a backslash."
     readme = f"{study.definition.title}\n\n{describe_study(lab, study)}\n\n{escapes}\n"

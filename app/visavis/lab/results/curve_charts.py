@@ -81,7 +81,7 @@ def as_panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> 
     levels = np.unique(np.concatenate([[], *(each.x for each in series if each.has_markers)]))
     return Panel(
         dataset.axis_label(measured.curve.column),
-        dataset.paradigm.outcome_label if is_rate else RT_LABEL,
+        dataset.outcome_label if is_rate else RT_LABEL,
         series,
         dataset.say_condition(measured.split),
         "rate" if is_rate else "from zero",

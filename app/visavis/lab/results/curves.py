@@ -118,7 +118,7 @@ def curves_table(datasets: Sequence[Dataset], bars: Bars) -> Table:
                     [*start, *map(number, values), int(trials)]
                     for *values, trials in zip(*numbers, points.trials, strict=True)
                 ]
-    measures: dict[Cell, str] = {"rate": whole.paradigm.outcome_label, "rt_s": RT_LABEL}
+    measures: dict[Cell, str] = {"rate": whole.outcome_label, "rt_s": RT_LABEL}
     papers = [Heading("low", "Low", ".3f"), Heading("high", "High", ".3f")]
     headings = [
         Heading("study", "Study"),

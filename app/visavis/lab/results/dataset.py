@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from visavis.analysis.trials import MODEL, Floats, Indices, Trials, group_codes, pool
-from visavis_stimuli.paradigm import AnyParadigm, Published
+from visavis_stimuli.paradigm import AnyParadigm, Published, Task
 
 Who = Literal["subjects", "everyone", "pilots", "simulated"]
 WHO_LABELS: dict[Who, str] = {
@@ -48,6 +48,12 @@ def say_included(who: Who, observers: Iterable[tuple[str, str, bool]]) -> str:
     return f"{sentence} (left out: {_say_counts(left_out)})" if left_out else sentence
 
 
+def outcome_label(paradigm: AnyParadigm, task: Task) -> str:
+    if not task.has_right_answer:
+        return paradigm.outcome_label or f"Proportion “{task.choices[0]}”"
+    return (not task.choices and paradigm.outcome_label) or "Proportion correct"
+
+
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -60,6 +66,7 @@ def _say_counts(counts: Counter[str]) -> str:
 class Dataset:
     name: str
     paradigm: AnyParadigm
+    task: Task
     trials: Trials
     who: Who
     included: str
@@ -130,7 +137,13 @@ class Dataset:
     @cached_property
     def chance(self) -> Floats | None:
         """For each stimulus."""
+        if self.task.choices and self.task.has_right_answer:
+            return np.full(self.trials.stimulus_count, 1 / len(self.task.choices))
         return self.paradigm.chance(self.trials.stimuli)
+
+    @property
+    def outcome_label(self) -> str:
+        return outcome_label(self.paradigm, self.task)
 
     @cached_property
     def condition(self) -> Indices | None:
@@ -164,7 +177,9 @@ def pooled(datasets: tuple[Dataset, ...]) -> Dataset:
         return first
     trials = pool({dataset.name: dataset.trials for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
-    return Dataset("pooled", first.paradigm, trials, first.who, included, pool_of=datasets)
+    return Dataset(
+        "pooled", first.paradigm, first.task, trials, first.who, included, pool_of=datasets
+    )
 
 
 def number(value: float) -> float | None:

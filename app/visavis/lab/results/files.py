@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import MODEL, Flags, Indices, Trials, group_codes
+from visavis.analysis.trials import MODEL, Flags, Indices, Trials, count_earlier, group_codes
 from visavis.errors import Refused
 from visavis.lab.results.dataset import WHO_LABELS, Dataset, Who, is_included, pooled, say_included
 from visavis.lab.results.file_studies import Notify, StudyRows, studies_in
 from visavis.tabular.reading import MISSING, TextTable, read_table
-from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.paradigm import AnyParadigm, Task
 from visavis_stimuli.registry import paradigms
 
 _BOOKKEEPING = (
@@ -66,13 +66,17 @@ def _read(path: Path, source: str, required: list[str], optional: set[str]) -> T
 def _paradigm_of(table: TextTable) -> AnyParadigm:
     """The one whose kind of answer the table holds, and whose columns it matches best."""
     if "correct" in table:
-        fitting = [each for each in paradigms().values() if not each.choices]
+        fitting = [each for each in paradigms().values() if not _task(each).choices]
     else:
         given = set(table.words("response")) if "response" in table else set()
-        fitting = [each for each in paradigms().values() if given & set(each.choices)]
+        fitting = [each for each in paradigms().values() if given & set(_task(each).choices)]
     if not fitting:
         raise Refused(f"{table.source} has no column named correct.")
     return max(fitting, key=lambda each: sum(2 * (c.name in table) - 1 for c in each.columns))
+
+
+def _task(paradigm: AnyParadigm) -> Task:
+    return paradigm.task(paradigm.presets[0].design)
 
 
 def _datasets(
@@ -96,7 +100,11 @@ def _datasets(
         sequences = []
         if _is_export(table) and "sequence" in table:
             sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
-        datasets.append(Dataset(study.name, paradigm, trials, who, included, sequences=sequences))
+        datasets.append(
+            Dataset(
+                study.name, paradigm, _task(paradigm), trials, who, included, sequences=sequences
+            )
+        )
     return datasets
 
 
@@ -105,8 +113,8 @@ def _trials(
 ) -> Trials:
     observers, observer = table.names("subject")
     is_model = _kinds(_first_rows(table)) == "model"
-    if paradigm.choices:
-        outcome = table.words("response", paradigm.choices) == paradigm.choices[0]
+    if choices := _task(paradigm).choices:
+        outcome = table.words("response", choices) == choices[0]
     else:
         outcome = table.flags("correct")
     rt_ms = np.full(len(outcome), np.nan)
@@ -176,7 +184,7 @@ def _refuse_repeated_trials(table: TextTable, observer: Indices, is_person: Flag
     if "trial" not in table:
         return
     trials = table.columns["trial"]
-    again = is_person & (_count_earlier(observer * len(trials.values) + trials.index) > 0)
+    again = is_person & (count_earlier(observer * len(trials.values) + trials.index) > 0)
     if again.any():
         raise Refused(
             f"{table.source}, line {table.lines[again.argmax()]}: this subject had this trial "
@@ -219,7 +227,7 @@ def _stimuli(
                 f"{names[shown[differs.argmax()]]!r} had another {name} above. "
                 "Give each stimulus a name of its own."
             )
-    showing = _count_earlier(observer * len(names) + shown)
+    showing = count_earlier(observer * len(names) + shown)
     if showing.any() and "stimulus" in table:
         notify(
             f"{np.count_nonzero(showing):,} rows repeat a subject and stimulus. All are counted, "
@@ -230,11 +238,3 @@ def _stimuli(
     )
     stimuli = {name: values[row] for name, values in conditions.items()}
     return stimuli | {"stimulus": np.array(names)[shown[row]]}, stimulus
-
-
-def _count_earlier(keys: Indices) -> Indices:
-    """For each key, how often it has come before."""
-    order = np.argsort(keys, kind="stable")
-    earlier = np.empty_like(keys)
-    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return earlier

@@ -16,10 +16,11 @@ from visavis.errors import NotFound
 from visavis.lab.lab import Lab
 from visavis.lab.results.dataset import Dataset, Who, is_included, number
 from visavis.lab.sessions import Session, list_sessions
-from visavis.lab.stimuli import StoredStimulus, geometry_of
+from visavis.lab.stimuli import SequenceTrial, read_stimulus
 from visavis.lab.studies import Study
-from visavis.store.tables import responses, sessions
+from visavis.store.tables import answered_trials, responses, sessions, trials
 from visavis_stimuli.paradigm import Layer
+from visavis_stimuli.task import PICTURE_NAMES
 
 SPOT_RADIUS = 0.035
 """Of the image's side. Clicks nearer than this have no room for a letter each."""
@@ -29,7 +30,7 @@ SPOT_RADIUS = 0.035
 class Listed:
     """A stimulus in the list. Training trials are not analysed, and keep the defaults."""
 
-    stimulus: StoredStimulus
+    stimulus: SequenceTrial
     subjects: int = 0
     rate: float | None = None
     model: float | None = None
@@ -53,7 +54,7 @@ class Given:
     """One observer's answer."""
 
     session: Session
-    outcome: int
+    outcome: int | None
     x: float | None
     y: float | None
     choice: str | None
@@ -63,24 +64,25 @@ class Given:
 
 @dataclass(frozen=True)
 class Inspection:
-    stimulus: StoredStimulus
-    layers: list[Layer]
+    stimulus: SequenceTrial
+    pictures: dict[str, list[Layer]]
+    """The layers of each, by its name."""
     answers: list[Given]
     """The model's first."""
     spots: list[Spot]
 
 
-def filter_levels(study: Study, shown: list[StoredStimulus]) -> dict[str, list[Any]]:
+def filter_levels(study: Study, shown: list[SequenceTrial]) -> dict[str, list[Any]]:
     """The values of each condition that varies."""
     levels = {
-        name: sorted({each.conditions[name] for each in shown})
+        name: sorted({each.conditions[name] for each in shown if name in each.conditions})
         for name in study.paradigm.condition_columns
     }
     return {name: values for name, values in levels.items() if len(values) > 1}
 
 
 def list_for_inspection(
-    dataset: Dataset, shown: list[StoredStimulus], wanted: Mapping[str, str], by_disagreement: bool
+    dataset: Dataset, shown: list[SequenceTrial], wanted: Mapping[str, str], by_disagreement: bool
 ) -> list[Listed]:
     """The stimuli with the wanted conditions: as shown, or by the evidence of disagreement."""
     outcomes = _outcomes_by_stimulus(dataset)
@@ -111,33 +113,36 @@ def _outcomes_by_stimulus(dataset: Dataset) -> dict[str, tuple[Any, ...]]:
     return outcomes
 
 
-def find_stimulus(shown: Sequence[StoredStimulus], sequence: int, trial: int) -> StoredStimulus:
+def find_stimulus(shown: Sequence[SequenceTrial], sequence: int, trial: int) -> SequenceTrial:
     for each in shown:
         if (each.sequence, each.trial) == (sequence, trial):
             return each
     raise NotFound(f"Sequence {sequence} has no trial {trial}.")
 
 
-def inspect(lab: Lab, study: Study, stimulus: StoredStimulus, who: Who) -> Inspection:
-    geometry = geometry_of(lab, stimulus.sequence_id, stimulus.trial)
-    layers = study.paradigm.model_layers(study.design, geometry)
-    if target := study.paradigm.target(geometry):
-        layers.append(target)
+def inspect(lab: Lab, study: Study, stimulus: SequenceTrial, who: Who) -> Inspection:
+    experiment, paradigm = study.experiment, study.paradigm
+    pictures = {}
+    geometries = paradigm.pictures(read_stimulus(lab, stimulus.stimulus_id).geometry)
+    for name, geometry in zip(PICTURE_NAMES, geometries, strict=False):
+        layers = [*paradigm.model_layers(study.design, geometry), paradigm.target(geometry)]
+        pictures[name] = list(filter(None, layers))
     query = (
-        select(*responses.c["session_id", "outcome", "x", "y", "choice", "rt_ms"])
-        .join(sessions)
-        .where(sessions.c.sequence_id == stimulus.sequence_id, responses.c.trial == stimulus.trial)
+        select(*responses.c["session_id", "correct", "x", "y", "choice", "rt_ms"])
+        .select_from(answered_trials.join(sessions, sessions.c.id == responses.c.session_id))
+        .where(sessions.c.study_id == study.id, trials.c.stimulus_id == stimulus.stimulus_id)
+        .order_by(responses.c.trial.desc())  # The first showing is the one kept.
     )
     with lab.database.read() as connection:
         rows = {row.session_id: row for row in connection.execute(query)}
-    spots = _Spots(SPOT_RADIUS * study.paradigm.image_px)
+    spots = _Spots(SPOT_RADIUS * experiment.picture_px[0])
     answers = []
     for session in sorted(list_sessions(lab, study), key=lambda each: each.kind != "model"):
         if session.id in rows and is_included(who, session.kind, session.status):
             _, outcome, x, y, choice, rt_ms = rows[session.id]
             spot = None if x is None else spots.at(x, y)
             answers.append(Given(session, outcome, x, y, choice, rt_ms, spot))
-    return Inspection(stimulus, layers, answers, spots.lettered)
+    return Inspection(stimulus, pictures, answers, spots.lettered)
 
 
 class _Spots:

@@ -8,11 +8,12 @@ from visavis.analysis.curves import Levels, Points, model_curve, observer_rates,
 from visavis.analysis.trials import Trials
 from visavis.lab.lab import Lab
 from visavis.lab.results.curves import MODEL_INTERVAL, say_subjects_intervals
-from visavis.lab.results.dataset import Dataset, count_of, number
+from visavis.lab.results.dataset import Dataset, count_of, number, outcome_label
 from visavis.lab.results.headings import interval_headings
 from visavis.lab.results.stacking import STUDY, by_study
 from visavis.lab.results.stored import load_trials
 from visavis.lab.sessions import Session
+from visavis.lab.stimuli import list_sequence_trials
 from visavis.lab.studies import Study
 from visavis.tabular.writing import Cell, Heading, Table
 
@@ -47,7 +48,7 @@ def summary_table(datasets: Sequence[Dataset]) -> Table:
         STUDY,
         Heading("observers", "Observers"),
         Heading("count", "Count", ",d"),
-        Heading("rate", whole.paradigm.outcome_label, ".3f"),
+        Heading("rate", whole.outcome_label, ".3f"),
         *interval_headings(".3f"),
         _RT,
     ]
@@ -67,7 +68,7 @@ def observers_table(dataset: Dataset) -> Table:
         STUDY,
         Heading("subject", "Observer"),
         Heading("trials", "Trials", "d"),
-        Heading("rate", dataset.paradigm.outcome_label, ".3f"),
+        Heading("rate", dataset.outcome_label, ".3f"),
         *interval_headings(".3f"),
         _RT,
     ]
@@ -117,11 +118,14 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     trials, (hidden_ms, showings) = load_trials(lab, study, sessions, ["hidden_ms", "showings"])
     easiest = study.paradigm.easiest(trials.stimuli) if trials.stimulus_count else None
     is_easy = np.zeros_like(trials.outcome) if easiest is None else easiest[trials.stimulus]
-    timing = study.paradigm.timing(study.design)
     # After a timed image the answer can be ready when the mask ends, so only a slip is faster.
-    fast_ms = timing.image_ms + timing.mask_ms + 50 if timing.image_ms else FAST_MS
+    locked_ms = min(
+        (study.task.locked_ms(each.conditions) for each in list_sequence_trials(lab, study)),
+        default=0,
+    )
+    fast_ms = round(locked_ms) + 50 if locked_ms else FAST_MS
     columns = {
-        Heading("rate", study.paradigm.outcome_label, ".2f"): trials.mean_by_observer(
+        Heading("rate", outcome_label(study.paradigm, study.task), ".2f"): trials.mean_by_observer(
             trials.outcome
         ),
         _RT: trials.mean_by_observer(trials.rt_ms) / 1000,

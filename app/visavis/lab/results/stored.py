@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Integer, cast, func, select
 
-from visavis.analysis.trials import Floats, Trials
+from visavis.analysis.trials import Floats, Indices, Trials, count_earlier
 from visavis.lab.lab import Lab
 from visavis.lab.repeats import answer_column
 from visavis.lab.results.dataset import Dataset, Who, is_included, say_included
 from visavis.lab.sessions import Session, list_sessions
-from visavis.lab.stimuli import condition_columns, list_stimuli
+from visavis.lab.stimuli import condition_columns, list_sequence_trials
 from visavis.lab.studies import Study, find_study
-from visavis.store.tables import responses
+from visavis.store import tables
+from visavis.store.tables import answered_trials, responses
 
 # Short reads let subjects' saves in between.
 _SESSIONS_AT_ONCE = 50
@@ -40,7 +43,9 @@ def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset
     first_session = {session.label: session for session in reversed(chosen)}
     sessions = [first_session[label] for label in trials.observers]
     ids, sequences = [each.id for each in sessions], [each.sequence for each in sessions]
-    return Dataset(name, study.paradigm, trials, who, "", study.published, ids, sequences)
+    return Dataset(
+        name, study.paradigm, study.task, trials, who, "", study.published, ids, sequences
+    )
 
 
 @lru_cache(maxsize=6)
@@ -52,38 +57,64 @@ def load_trials(
     lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[str] = ()
 ) -> tuple[Trials, Floats]:
     """The sessions' test trials, and a row for each of the `extras`, NaN where there is none."""
-    tests = [each for each in list_stimuli(lab, study) if each.phase == "test"]
-    stimuli = condition_columns(study.paradigm, [each.conditions for each in tests])
-    stimuli["stimulus"] = np.array([each.name for each in tests])
-    training = sum(study.design.training_runs)
-    first_stimulus = {each.sequence_id: at for at, each in reversed(list(enumerate(tests)))}
+    by_id = sorted(chosen, key=lambda session: session.id)
+    session_id, stimulus_id, outcome, rt_ms, *measures = _read(lab, study, by_id, extras)
     observers = {label: at for at, label in enumerate(dict.fromkeys(each.label for each in chosen))}
     models = {each.label for each in chosen if each.kind == "model"}
-
-    by_id = sorted(chosen, key=lambda session: session.id)
-    session_id, trial, outcome, *measures = _read(lab, by_id, training, ["rt_ms", *extras])
+    observer_of_session = np.array([observers[each.label] for each in by_id], dtype=np.intp)
     session = np.searchsorted([each.id for each in by_id], session_id)
-    observer = np.array([observers[each.label] for each in by_id], dtype=np.intp)
-    offset = np.array([first_stimulus[each.sequence_id] for each in by_id], dtype=np.intp)
-    measured = np.where(np.equal(measures, _ABSENT), np.nan, measures)
+    stimuli, stimulus = _stimuli(lab, study, session, stimulus_id.astype(np.intp))
     trials = Trials(
         list(observers),
         np.array([label in models for label in observers], dtype=np.bool_),
         stimuli,
-        observer[session],
-        offset[session] + trial.astype(np.intp) - training - 1,
+        observer_of_session[session],
+        stimulus,
         outcome == 1,
-        measured[0],
+        rt_ms,
     )
-    return trials, measured[1:]
+    return trials, np.array(measures)
 
 
-def _read(lab: Lab, chosen: Sequence[Session], training: int, measures: Sequence[str]) -> Floats:
-    """Columns × answers."""
-    query = select(
-        *responses.c["session_id", "trial", "outcome"],
-        *(func.coalesce(answer_column(name), _ABSENT) for name in measures),
-    ).where(responses.c.trial > training)
+def _stimuli(
+    lab: Lab, study: Study, session: Indices, stimulus_id: Indices
+) -> tuple[dict[str, NDArray[Any]], Indices]:
+    """The columns of the test stimuli, and each trial's row in them.
+
+    A stimulus that a session shows again has a row for each showing, so that observers are
+    compared first with first and second with second.
+    """
+    tests = [each for each in list_sequence_trials(lab, study) if each.phase == "test"]
+    ids = np.array([each.stimulus_id for each in tests], dtype=np.intp)
+    sequence = np.array([each.sequence for each in tests], dtype=np.intp)
+    span = int(ids.max(initial=0)) + 1
+    planned = count_earlier(sequence * span + ids) * span + ids
+    keys, first = np.unique(planned, return_index=True)
+    if keys.max(initial=0) >= span:
+        stimulus_id = count_earlier(session * span + stimulus_id) * span + stimulus_id
+    rows = [tests[at] for at in first]
+    stimuli = condition_columns([each.conditions for each in rows])
+    stimuli["stimulus"] = np.array([each.name for each in rows])
+    return stimuli, np.searchsorted(keys, stimulus_id)
+
+
+def _read(lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[str]) -> Floats:
+    """Columns × answers: the session, the stimulus, the outcome, the time and the `extras`."""
+    task = study.task
+    outcome: ColumnElement[Any] = responses.c.correct
+    if not task.has_right_answer:  # A miss then has no outcome.
+        outcome = cast(responses.c.choice == task.choices[0], Integer)
+    query = (
+        select(
+            responses.c.session_id,
+            tables.trials.c.stimulus_id,
+            outcome,
+            *(func.coalesce(answer_column(name), _ABSENT) for name in ("rt_ms", *extras)),
+        )
+        .select_from(answered_trials)
+        .where(responses.c.trial > sum(study.design.training_runs), outcome.is_not(None))
+        .order_by(*responses.primary_key)
+    )
     parts = [np.empty(0)]
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
         ids = [session.id for session in chosen[start : start + _SESSIONS_AT_ONCE]]
@@ -91,4 +122,5 @@ def _read(lab: Lab, chosen: Sequence[Session], training: int, measures: Sequence
         with lab.database.read() as connection:
             rows = connection.execute(query.where(responses.c.session_id.in_(ids))).all()
         parts.append(np.fromiter(chain.from_iterable(rows), np.float64))
-    return np.concatenate(parts).reshape(-1, 3 + len(measures)).T
+    columns = np.concatenate(parts).reshape(-1, 4 + len(extras)).T
+    return np.where(columns == _ABSENT, np.nan, columns)

@@ -85,7 +85,7 @@ def edit() -> ResponseReturnValue:
     stored = study_form.form_values(study().definition)
     show = partial(_form, paradigm, frozen=frozen, seen=stale_form.fingerprint(stored))
     if request.method == "GET":
-        return show(stored)
+        return show(_opening_values(study().definition))
     typed = request.form.to_dict()
     dropped = stale_form.frozen_changes(paradigm, typed, stored) if frozen else []
     typed = stale_form.with_stored(typed, stored, dropped)
@@ -120,11 +120,16 @@ def edit() -> ResponseReturnValue:
 
 @one.get("/study.toml")
 def as_file() -> ResponseReturnValue:
-    return download(study().definition.to_toml().encode(), f"{study().name}.toml")
+    return download(study().to_toml().encode(), f"{study().name}.toml")
 
 
 def _posted_paradigm() -> AnyParadigm:
     return paradigms().get(request.form["paradigm"]) or abort(400, "There is no such paradigm.")
+
+
+def _opening_values(definition: Definition) -> dict[str, str]:
+    defaults = {study_form.OPENING_DEFAULTS: study_form.opening_defaults(definition)}
+    return study_form.form_values(definition) | defaults
 
 
 def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnValue:
@@ -135,7 +140,7 @@ def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnVal
         for number in range(1, len(taken) + 2)
     )
     name = next(name for name in names if name not in taken)
-    return _form(start.implementation, study_form.form_values(start) | {"name": name}, error=error)
+    return _form(start.implementation, _opening_values(start) | {"name": name}, error=error)
 
 
 def _form(

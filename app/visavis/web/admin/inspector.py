@@ -7,7 +7,7 @@ from visavis.lab.pictures import stored_png
 from visavis.lab.results import inspector
 from visavis.lab.results.dataset import Dataset
 from visavis.lab.results.stored import load_dataset
-from visavis.lab.stimuli import StoredStimulus, list_stimuli
+from visavis.lab.stimuli import SequenceTrial, list_sequence_trials
 from visavis.web.admin.shared import one_page, study, study_blueprint, who
 from visavis.web.services import lab
 
@@ -15,7 +15,7 @@ pages = study_blueprint("inspector", "/trials")
 STIMULI_PER_PAGE = 50
 
 
-def _listed(dataset: Dataset, stimuli: list[StoredStimulus]) -> list[inspector.Listed]:
+def _listed(dataset: Dataset, stimuli: list[SequenceTrial]) -> list[inspector.Listed]:
     """With the filters and order of the query, which the list and its trials pass on."""
     filters = inspector.filter_levels(study(), stimuli)
     wanted = {name: request.args[name] for name in filters if request.args.get(name)}
@@ -25,7 +25,7 @@ def _listed(dataset: Dataset, stimuli: list[StoredStimulus]) -> list[inspector.L
 
 @pages.get("")
 def index() -> ResponseReturnValue:
-    dataset, stimuli = load_dataset(lab(), study(), who()), list_stimuli(lab(), study())
+    dataset, stimuli = load_dataset(lab(), study(), who()), list_sequence_trials(lab(), study())
     shown, page, page_count = one_page(_listed(dataset, stimuli), STIMULI_PER_PAGE)
     return render_template(
         "admin/trials.html",
@@ -39,7 +39,7 @@ def index() -> ResponseReturnValue:
 
 @pages.get("/<int:sequence>/<int:trial>")
 def detail(sequence: int, trial: int) -> ResponseReturnValue:
-    dataset, stimuli = load_dataset(lab(), study(), who()), list_stimuli(lab(), study())
+    dataset, stimuli = load_dataset(lab(), study(), who()), list_sequence_trials(lab(), study())
     stimulus = inspector.find_stimulus(stimuli, sequence, trial)
     listed = [each.stimulus for each in _listed(dataset, stimuli)]
     # A typed address may name a trial that its filters leave out.
@@ -56,5 +56,8 @@ def detail(sequence: int, trial: int) -> ResponseReturnValue:
 
 @pages.get("/<int:sequence>/<int:trial>.png")
 def image(sequence: int, trial: int) -> ResponseReturnValue:
-    stimulus = inspector.find_stimulus(list_stimuli(lab(), study()), sequence, trial)
-    return Response(stored_png(lab(), stimulus.sequence_id, trial), mimetype="image/png")
+    stimulus = inspector.find_stimulus(list_sequence_trials(lab(), study()), sequence, trial)
+    return Response(
+        stored_png(lab(), stimulus.stimulus_id, request.args.get("picture", "image")),
+        mimetype="image/png",
+    )

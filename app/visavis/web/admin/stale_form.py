@@ -3,12 +3,11 @@
 Values are as a browser sends them, so a switch that is off has none.
 """
 
-import zlib
 from collections.abc import Iterable, Mapping
 
 from visavis.errors import Refused
 from visavis.lab.definition import Definition
-from visavis.web.admin.study_form import read_form, sections
+from visavis.web.admin.study_form import digest, read_form, sections
 from visavis_stimuli.paradigm import AnyParadigm
 
 Values = Mapping[str, str]
@@ -16,7 +15,7 @@ Values = Mapping[str, str]
 
 def fingerprint(stored: Values) -> str:
     """Goes out with the form, and comes back to tell which values it started from."""
-    return " ".join(f"{name}={_digest(value)}" for name, value in stored.items())
+    return " ".join(f"{name}={_digest(value)}" for name, value in stored.items() if value)
 
 
 def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], list[str]]:
@@ -33,12 +32,13 @@ def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], 
 
 
 def is_frozen_field(name: str) -> bool:
-    return name.startswith("design.") or name in ("display.calibration", "display.size_deg")
+    return name.startswith("design.") or name in ("seed", "display.calibration", "display.size_deg")
 
 
 def frozen_changes(paradigm: AnyParadigm, typed: Values, stored: Values) -> list[str]:
     names = [field.name for fields in sections(paradigm).values() for field in fields]
-    return [name for name in names if is_frozen_field(name) and typed.get(name) != stored.get(name)]
+    frozen = filter(is_frozen_field, names)
+    return [name for name in frozen if _digest(typed.get(name)) != _digest(stored.get(name))]
 
 
 def with_stored(typed: Values, stored: Values, names: Iterable[str]) -> dict[str, str]:
@@ -56,6 +56,4 @@ def says_the_same(paradigm: AnyParadigm, typed: Values, stored: Definition) -> b
 
 
 def _digest(value: str | None) -> str | None:
-    if value is None:
-        return None
-    return f"{zlib.crc32(' '.join(value.split()).encode()):x}"
+    return digest(value) if value else None

@@ -4,7 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.lab import studies
-from visavis.lab.building import image_total, images_built
+from visavis.lab.building import stimuli_drawn, stimulus_total
 from visavis.lab.exports.methods import describe_study
 from visavis.lab.preview import sequence_checks
 from visavis.lab.progress import Progress, progress_of
@@ -24,7 +24,7 @@ def subject_link(of: studies.Study) -> str:
 
 @pages.app_template_global()
 def built_share(of: studies.Study) -> float:
-    return images_built(lab(), of) / image_total(of)
+    return stimuli_drawn(lab(), of) / stimulus_total(of)
 
 
 @pages.get("", strict_slashes=False)

@@ -1,6 +1,7 @@
 """The study form, made from the fields of the definition and of the paradigm's design."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
@@ -8,12 +9,13 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from visavis.errors import Refused
-from visavis.lab.definition import Definition, Display, Recruitment, default_texts
-from visavis.lab.texts import TEXTS
+from visavis.lab.definition import Definition, Display, Recruitment
+from visavis.lab.texts import default_texts
 from visavis.validation import describe
 from visavis_stimuli.paradigm import AnyParadigm
 
 MAIN_TEXTS = ("consent", "instructions", "debriefing")
+OPENING_DEFAULTS = "opening_defaults"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class FormField:
     name: str
     label: str
     help: str
-    kind: Literal["text", "number", "list", "switch", "select"]
+    kind: Literal["text", "number", "optional", "list", "switch", "select"]
     options: tuple[str, ...]
     has_decimals: bool = False
 
@@ -50,7 +52,7 @@ def form_values(definition: Definition) -> dict[str, str]:
     for section, fields in sections(definition.implementation).items():
         for field in fields:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
-            if value is not False:
+            if value is not False and value is not None:
                 values[field.name] = (
                     ", ".join(map(_written, value)) if field.kind == "list" else _written(value)
                 )
@@ -64,16 +66,31 @@ def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
         values = {field.name.rpartition(".")[2]: _parsed(field, form) for field in fields}
         data |= {section: values} if section else values
         labels |= {field.name: field.label for field in fields}
-    defaults = TEXTS | dict(paradigm.texts)
-    data["texts"] = {}
-    for key in default_texts(paradigm, paradigm.presets[0].design):
-        text = form.get(f"texts.{key}", "").replace("\r\n", "\n").strip()
-        if text and text not in (defaults[key], defaults.get(f"{key}_timed")):
-            data["texts"][key] = text
     try:
-        return Definition.model_validate(data)
+        defaults = Definition.model_validate(data).all_texts
+        return Definition.model_validate(data | {"texts": _own_texts(form, defaults)})
     except ValidationError as error:
         raise Refused(describe(error, labels)) from None
+
+
+def _own_texts(form: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str, str]:
+    """A text left at the default that the form was opened with follows the design."""
+    opened_with = form.get(OPENING_DEFAULTS, "").split()
+    typed = {key: form.get(f"texts.{key}", "").replace("\r\n", "\n").strip() for key in defaults}
+    return {
+        key: text
+        for key, text in typed.items()
+        if text not in ("", defaults[key]) and digest(key + text) not in opened_with
+    }
+
+
+def opening_defaults(definition: Definition) -> str:
+    defaults = default_texts(definition.experiment)
+    return " ".join(digest(key + text) for key, text in defaults.items())
+
+
+def digest(text: str) -> str:
+    return f"{zlib.crc32(' '.join(text.split()).encode()):x}"
 
 
 def label_of(paradigm: AnyParadigm, name: str) -> str:
@@ -94,6 +111,8 @@ def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
         )
     if annotation is bool:
         return FormField(name, label, help_text, "switch", ())
+    if type(None) in get_args(annotation):
+        return FormField(name, label, help_text, "optional", ())
     return FormField(name, label, help_text, "text" if annotation is str else "number", ())
 
 
@@ -113,7 +132,7 @@ def _parsed(field: FormField, form: Mapping[str, str]) -> object:
                 f"{field.label}: write decimals with a point, and a space after each comma."
             )
         return [_number_if_whole(item) for item in re.split(r"[\s,;]+", text) if item]
-    return text
+    return (text or None) if field.kind == "optional" else text
 
 
 def _may_have_decimal_commas(text: str) -> bool:

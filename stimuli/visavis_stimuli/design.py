@@ -1,0 +1,72 @@
+"""The parameters that every study has. A paradigm adds its own."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from visavis_stimuli.task import Feedback
+
+MAX_TRIALS = 2000
+FEEDBACK = {
+    "after training runs": Feedback("run", in_test_too=False),
+    "after training trials": Feedback("trial", in_test_too=False),
+    "after every run": Feedback("run", in_test_too=True),
+    "after every trial": Feedback("trial", in_test_too=True),
+    "none": None,
+}
+
+
+class Design(BaseModel):
+    """A study's parameters. The study form and the TOML file are made from these fields.
+
+    A field is an int, float, bool, Literal of strings, or a list of one of those, with a title,
+    a description and bounds. A design that cannot be built raises ValueError with cause and limit.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    sequences: int = Field(
+        1, ge=1, le=20, title="Sequences", description="Everyone on one sees the same images."
+    )
+    blocks: int = Field(3, ge=1, le=20, title="Blocks", description="With a pause between them.")
+    training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
+        [5, 10], max_length=5, title="Training runs", description="The number of trials in each."
+    )
+    order: Literal["fixed", "shuffled"] = Field(
+        "fixed",
+        title="Order",
+        description="Of the test trials: the same for all on a sequence, or each subject's own.",
+    )
+    feedback: Literal[
+        "after training runs",
+        "after training trials",
+        "after every run",
+        "after every trial",
+        "none",
+    ] = Field("after training runs", title="Feedback", description="It waits for the server.")
+    answer_during: bool = Field(
+        False,
+        title="Answers count during a timed picture",
+        description="Otherwise they count once it and any mask are gone.",
+    )
+    deadline_ms: int = Field(
+        0,
+        ge=0,
+        le=600_000,
+        title="Deadline (ms)",
+        description="From when answers count. A later trial is stored as a miss. 0 is none.",
+    )
+    confidence_levels: int = Field(
+        0,
+        ge=0,
+        le=9,
+        title="Confidence levels",
+        description="A rating from 1 to this follows each answer. 0 is none.",
+    )
+
+    @field_validator("confidence_levels")
+    @classmethod
+    def _is_a_scale(cls, levels: int) -> int:
+        if levels == 1:
+            raise ValueError("must be 0, or from 2 to 9")
+        return levels

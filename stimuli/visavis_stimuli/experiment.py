@@ -1,0 +1,119 @@
+"""A paradigm with one design: its task, its sequences, its pictures and its scoring."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from visavis_stimuli.design import FEEDBACK, Design
+from visavis_stimuli.observer import View
+from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.stimulus import Answer, Picture, Stimulus
+from visavis_stimuli.task import MASK, PICTURE_NAMES, Task
+
+Phase = Literal["training", "test"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """Trials shown without a pause: a training run or a test block."""
+
+    phase: Phase
+    block: int
+    trials: int
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    paradigm: AnyParadigm
+    design: Design
+
+    @cached_property
+    def task(self) -> Task:
+        own, design = self.paradigm.task(self.design), self.design
+        return replace(
+            own,
+            answer_during=design.answer_during,
+            deadline_ms=design.deadline_ms,
+            confidence_levels=design.confidence_levels,
+            feedback=FEEDBACK[design.feedback] if own.has_right_answer else None,
+        )
+
+    @cached_property
+    def picture_px(self) -> tuple[int, int]:
+        return self.paradigm.picture_px(self.design)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        tests = len(self.paradigm.test_conditions(self.design))
+        blocks = [len(each) for each in np.array_split(np.arange(tests), self.design.blocks)]
+        return [
+            *(Run("training", at, count) for at, count in enumerate(self.design.training_runs, 1)),
+            *(Run("test", at, count) for at, count in enumerate(blocks, 1) if count),
+        ]
+
+    @property
+    def trial_count(self) -> int:
+        return sum(run.trials for run in self.runs)
+
+    def sequence(self, seed: int, number: int) -> Iterator[tuple[Run, Stimulus[Any]]]:
+        """Training, then the test stimuli in one random order. No model touches their stream."""
+        paradigm, design = self.paradigm, self.design
+        rng = np.random.default_rng([seed, number])
+        tests = paradigm.test_conditions(design)
+        shuffled = (tests[index] for index in rng.permutation(len(tests)))
+        for run in self.runs:
+            if run.phase == "training":
+                planned = paradigm.training_conditions(design, run.trials, rng)
+            else:
+                planned = [next(shuffled) for _ in range(run.trials)]
+            for conditions in planned:
+                yield run, self._checked(paradigm.make_stimulus(design, conditions, rng))
+
+    def draw(self, geometry: Any, picture: str, size_px: int | None = None) -> Picture:
+        """One of the task's `pictures`, by default at its native width."""
+        size_px = size_px or self.picture_px[0]
+        if picture == MASK:
+            return self.paradigm.draw_mask(geometry, size_px)
+        own = self.paradigm.pictures(geometry)[PICTURE_NAMES.index(picture)]
+        return self.paradigm.draw(own, size_px)
+
+    def telling_picture(self, stimulus: Stimulus[Any]) -> tuple[str, Any]:
+        """The name and geometry of the right interval or place, or else of the only picture."""
+        pictures = self.paradigm.pictures(stimulus.geometry)
+        at = (
+            self.task.choices.index(stimulus.answer) if len(pictures) > 1 and stimulus.answer else 0
+        )
+        return PICTURE_NAMES[at], pictures[at]
+
+    def is_correct(self, stimulus: Stimulus[Any], answer: Answer) -> bool | None:
+        """People, models and simulated subjects all pass through here. No answer is a wrong one."""
+        if not self.task.has_right_answer:
+            return None
+        if self.task.choices:
+            return answer.choice == stimulus.answer
+        (picture,) = self.paradigm.pictures(stimulus.geometry)
+        return answer.x is not None and bool(self.paradigm.score(picture, answer))
+
+    def view(self, stimulus: Stimulus[Any], observer: str, place: tuple[int, int, int]) -> View:
+        """For a model. `place` is the study's seed, the sequence and the trial."""
+        paradigm, width = self.paradigm, self.picture_px[0]
+        pictures = paradigm.pictures(stimulus.geometry)
+        return View(
+            list(self.task.choices),
+            [paradigm.elements(each) for each in pictures],
+            np.random.default_rng([*place, zlib.crc32(observer.encode())]),
+            lambda: [paradigm.draw(each, width) for each in pictures],
+        )
+
+    def _checked(self, stimulus: Stimulus[Any]) -> Stimulus[Any]:
+        task = self.task
+        if task.choices and task.has_right_answer and stimulus.answer not in task.choices:
+            raise ValueError(
+                f"A stimulus's answer is {stimulus.answer!r}, and must be one of "
+                f"{', '.join(task.choices)}."
+            )
+        return stimulus

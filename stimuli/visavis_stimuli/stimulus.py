@@ -1,0 +1,56 @@
+"""A stimulus, an answer to it, and marks drawn over it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+"""Rows × columns of grey, or rows × columns × 3 of sRGB."""
+Conditions = dict[str, Any]
+"""One stimulus's values of the paradigm's `columns`: numbers or short strings."""
+GeometryT = TypeVar("GeometryT", bound=Mapping[str, Any])
+"""Plain JSON values: all that is needed to draw and score one stimulus."""
+
+
+@dataclass(frozen=True)
+class Stimulus(Generic[GeometryT]):
+    geometry: GeometryT
+    conditions: Conditions
+    answer: str | None = None
+    """The right choice, if the task has one."""
+    name: str | None = None
+    """Stimuli of one name are one stimulus, shown again. By default each is a new one."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A click in the native picture's pixels, or a choice. With neither, none was given."""
+
+    x: float | None = None
+    y: float | None = None
+    choice: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A property of the stimulus, exported with each trial."""
+
+    name: str
+    label: str
+    description: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Marks over a picture, in its native pixels: x right, y down."""
+
+    label: str
+    role: Literal["target", "structure", "model"]
+    rings: Sequence[Sequence[float]] = ()
+    """x, y and radius."""
+    lines: Sequence[Sequence[float]] = ()
+    """x1, y1, x2, y2."""
