@@ -14,7 +14,7 @@ from benchmarks import prior_coverage
 from tests.support import coverage
 from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Floats
-from visavis.lab.false_alarms import EPSILONS
+from visavis.tools.false_alarms import EPSILONS
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
 

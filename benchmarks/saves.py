@@ -23,9 +23,9 @@ from benchmarks.processes import add_simulated, peak_mb
 from tests.support.programs import eventually, free_port
 from tests.support.server import PASSWORD, Server
 from tests.support.subjects import HttpClient, new_code, plan_in, report
-from visavis.lab.opening import open_lab
-from visavis.lab.studies import all_studies
+from visavis.opening import open_lab
 from visavis.settings import load_settings
+from visavis.studies.lifecycle import all_studies
 
 STUDY = "alignments-200"
 TRIALS = 141

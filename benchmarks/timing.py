@@ -15,10 +15,10 @@ from benchmarks.harness import PEERS, Row
 from tests.support.browser import go_on_to, launch, wait_for
 from tests.support.labs import add_study, column, stored_rows
 from tests.support.server import Server
-from visavis.lab.opening import open_lab
-from visavis.lab.pictures import stored_png
-from visavis.lab.stimuli import list_sequence_trials
+from visavis.opening import open_lab
+from visavis.sessions.pictures import stored_png
 from visavis.settings import load_settings
+from visavis.studies.stimuli import list_sequence_trials
 
 TRIALS = 60
 PACKAGES = {

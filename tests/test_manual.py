@@ -16,9 +16,9 @@ from tests.support.labs import read_csv
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, VISAVIS, Server, environment
 from visavis.cli import main
-from visavis.lab.definition import Definition, Display, Recruitment, from_toml
-from visavis.lab.exports.columns import Columns
+from visavis.exports.columns import Columns
 from visavis.settings import Settings
+from visavis.studies.definition import Definition, Display, Recruitment, from_toml
 from visavis_stimuli.registry import paradigms
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -47,7 +47,9 @@ def test_every_setting_column_and_field_is_documented():
         for choices in ((), ("a", "b")):
             assert undocumented(Columns(conditions, choices, True, True, True).all, "data") == []
         assert (
-            undocumented(paradigm.design_type.model_fields, "tasks", "alignments", "bayesian-observers")
+            undocumented(
+                paradigm.design_type.model_fields, "tasks", "alignments", "bayesian-observers"
+            )
             == []
         )
 

@@ -14,8 +14,8 @@ from tests.support.browser import (
 )
 from tests.support.labs import SMALL_TRIALS, add_study, column, geometry_of, stored_rows
 from tests.support.programs import eventually
-from visavis.lab.sessions import list_sessions
-from visavis.lab.studies import find_study
+from visavis.sessions.records import list_sessions
+from visavis.studies.lifecycle import find_study
 
 # A driven Chromium never hides a page, so it is told that it is hidden. Firefox hides for real.
 SET_HIDDEN = """(hidden) => {
@@ -210,6 +210,7 @@ def test_automatic_dark_mode_leaves_a_white_surround_white(lab, server, page):
     add_study(
         lab, paradigm="viewpoint", design={"repeats": 1, "figures": ["A"], "training_runs": []}
     )
+    page.emulate_media(color_scheme="dark")
     browser = page.context.new_cdp_session(page)
     browser.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
     page.goto(f"{server.url}/s/small")

@@ -15,7 +15,7 @@ from tests.support.browser import (
 from tests.support.labs import SMALL_TRIALS, add_study, column, read_csv, stored_rows
 from tests.support.programs import ROOT, lacking
 from tests.support.subjects import HttpClient, Subject
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
 
 PX_PER_MM = 428 / 85.6
 AXE = ROOT / "node_modules/axe-core/axe.min.js"

@@ -8,9 +8,9 @@ import pytest
 from tests.support.labs import add_study
 from tests.support.programs import program
 from tests.support.subjects import Subject
-from visavis.lab.exports.report import write_report
-from visavis.lab.sessions import exclude, find_session
-from visavis.lab.simulating import simulate_subjects
+from visavis.exports.report import write_report
+from visavis.observers.simulating import simulate_subjects
+from visavis.sessions.records import exclude, find_session
 
 LINE_PX = 661  # 175 mm.
 

@@ -127,7 +127,9 @@ def test_feedback_on_each_trial_waits_for_the_server(lab, page, start):
             page.keyboard.press(key)
     wait_for(page, "done")
     assert said == [
-        "Correct" if row["correct"] == "1" else f"Incorrect\nThe answer: {row['answer'].capitalize()}"
+        "Correct"
+        if row["correct"] == "1"
+        else f"Incorrect\nThe answer: {row['answer'].capitalize()}"
         for row in stored_rows(lab)
     ]
 

@@ -2,9 +2,9 @@
 
 from tests.support.browser import CONTINUE, STORED, answer, code_on, finish, go_on_to, wait_for
 from tests.support.labs import SMALL_TRIALS, add_study, stored_rows
-from visavis.lab.sessions import find_session, list_sessions
-from visavis.lab.studies import find_study, set_status
-from visavis.lab.withdrawal import withdraw
+from visavis.sessions.records import find_session, list_sessions
+from visavis.sessions.withdrawal import withdraw
+from visavis.studies.lifecycle import find_study, set_status
 
 PROLIFIC = {"mode": "prolific", "completion_code": "DONE123"}
 PHONE = {"width": 390, "height": 800}

@@ -19,8 +19,8 @@ from tests.support.browser import (
 )
 from tests.support.labs import add_study, column, geometry_of, read_csv, stored_rows
 from tests.support.server import VISAVIS, Server, environment
-from visavis.lab.sessions import list_sessions
-from visavis.lab.stimuli import list_sequence_trials
+from visavis.sessions.records import list_sessions
+from visavis.studies.stimuli import list_sequence_trials
 
 
 def test_the_papers_experiment_on_a_first_start(tmp_path, page):

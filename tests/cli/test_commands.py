@@ -9,12 +9,12 @@ from PIL import Image
 
 from tests.support.labs import column, read_csv
 from tests.support.programs import ROOT
+from visavis.accounts import log_in
 from visavis.cli import main
 from visavis.cli.data import EXPORT_FORMATS
 from visavis.errors import Refused
-from visavis.lab.accounts import log_in
-from visavis.lab.exports.formats import FORMATS
-from visavis.lab.opening import open_lab
+from visavis.exports.formats import FORMATS
+from visavis.opening import open_lab
 from visavis.settings import load_settings
 
 ARRAYS = ROOT / "tests/data/detector"

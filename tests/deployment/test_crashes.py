@@ -15,9 +15,9 @@ from tests.support.postgres import Postgres
 from tests.support.programs import eventually, lacking
 from tests.support.server import PASSWORD, VISAVIS, Server, environment, is_alive
 from tests.support.subjects import HttpClient, Subject, report
-from visavis.lab.opening import open_lab, restore
-from visavis.lab.studies import find_study
+from visavis.opening import open_lab, restore
 from visavis.settings import load_settings
+from visavis.studies.lifecycle import find_study
 
 LONG = {
     "lengths": [5],

@@ -14,8 +14,8 @@ from tests.support.labs import add_study
 from tests.support.programs import eventually
 from tests.support.server import VISAVIS, environment
 from tests.support.subjects import HttpClient, Subject
-from visavis.lab.opening import open_lab
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
+from visavis.opening import open_lab
 
 pytestmark = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
 

@@ -9,9 +9,9 @@ from tests.support.labs import SMALL_TRIALS, add_study, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually, free_port, program
 from tests.support.server import Server
 from tests.support.subjects import HttpClient
-from visavis.lab.opening import open_lab
-from visavis.lab.studies import all_studies
+from visavis.opening import open_lab
 from visavis.settings import load_settings
+from visavis.studies.lifecycle import all_studies
 
 
 def start_nginx(folder, port, replicas):

@@ -16,8 +16,8 @@ from tests.support.postgres import Postgres
 from tests.support.programs import ROOT, eventually
 from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject, report
-from visavis.lab.opening import open_lab
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
+from visavis.opening import open_lab
 from visavis.settings import Settings, load_settings
 
 on_sqlite = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])

@@ -13,14 +13,14 @@ from openpyxl import load_workbook
 from tests.support.labs import add_study, column, geometry_of, read_csv
 from tests.support.subjects import Subject
 from visavis.errors import Refused
-from visavis.lab.exports.formats import FORMATS, export
-from visavis.lab.participation import session_of_code
-from visavis.lab.recruitment import pilot_token
-from visavis.lab.results.catalogue import Results
-from visavis.lab.results.files import datasets_for_analysis
-from visavis.lab.results.stored import load_dataset
-from visavis.lab.sessions import exclude, find_session
-from visavis.lab.simulating import simulate_subjects
+from visavis.exports.formats import FORMATS, export
+from visavis.observers.simulating import simulate_subjects
+from visavis.results.catalogue import Results
+from visavis.results.files import datasets_for_analysis
+from visavis.review.datasets import load_dataset
+from visavis.sessions.participation import session_of_code
+from visavis.sessions.records import exclude, find_session
+from visavis.sessions.recruitment import pilot_token
 from visavis.tabular.writing import unguard
 
 AWKWARD = ["007", "=1+1", "Zoë", "李", 'a "quote", a\ttab\nand a line']

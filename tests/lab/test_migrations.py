@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.programs import ROOT
 from visavis.errors import Refused
-from visavis.lab.opening import open_lab
+from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.store import schema
 

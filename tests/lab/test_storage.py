@@ -12,15 +12,15 @@ from tests.support.labs import add_study, read_csv, stored_rows
 from tests.support.programs import ROOT
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
-from visavis.lab.building import build, build_next, stimuli_drawn
-from visavis.lab.definition import from_preset
-from visavis.lab.exports.trial_rows import csv_chunks
-from visavis.lab.opening import back_up, open_lab, restore
-from visavis.lab.sessions import hash_code
-from visavis.lab.studies import all_studies, create_study, find_study, update_study
+from visavis.exports.trial_rows import csv_chunks
+from visavis.jobs.building import build, build_next, stimuli_drawn
+from visavis.opening import back_up, open_lab, restore
+from visavis.sessions.records import hash_code
 from visavis.settings import load_settings
 from visavis.store.image_cache import ImageCache
 from visavis.store.tables import metadata
+from visavis.studies.definition import from_preset
+from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
 from visavis.web.app import create_app
 
 FORMATS = sorted((ROOT / "tests/data/formats").glob("*.db"))

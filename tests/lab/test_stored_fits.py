@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import select
 
 from tests.support.labs import add_study
-from visavis.lab.results import stored_fits
-from visavis.lab.results.priors import fit_observer, pool_subjects, priors_chart, readable_table
-from visavis.lab.results.stored import load_dataset
-from visavis.lab.results.stored_fits import fit_missing, stored_priors
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
+from visavis.results.priors import fit_observer, pool_subjects, priors_chart, readable_table
+from visavis.review import fits as stored_fits
+from visavis.review.datasets import load_dataset
+from visavis.review.fits import fit_missing, stored_priors
 from visavis.store.tables import fits
 
 PAGE = "/admin/studies/small"

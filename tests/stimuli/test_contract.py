@@ -10,9 +10,9 @@ from tests.support.browser import pixels
 from tests.support.labs import add_study
 from tests.support.models import model_answers, stimuli_of
 from tests.support.programs import ROOT
-from visavis.lab.definition import Definition, from_preset, from_toml
-from visavis.lab.pictures import size_steps_px
-from visavis.lab.stimuli import list_sequence_trials, read_stimulus
+from visavis.sessions.pictures import size_steps_px
+from visavis.studies.definition import Definition, from_preset, from_toml
+from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis.web.admin.study_form import form_values, read_form
 from visavis_stimuli.png import encode_png
 from visavis_stimuli.registry import paradigms, presets

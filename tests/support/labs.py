@@ -4,12 +4,12 @@ import csv
 import io
 from unittest.mock import patch
 
-from visavis.lab.assignment import sequence_order
-from visavis.lab.building import build
-from visavis.lab.definition import Definition
-from visavis.lab.exports.trial_rows import csv_chunks
-from visavis.lab.stimuli import read_stimulus
-from visavis.lab.studies import create_study, find_study, set_status
+from visavis.exports.trial_rows import csv_chunks
+from visavis.jobs.building import build
+from visavis.sessions.assignment import sequence_order
+from visavis.studies.definition import Definition
+from visavis.studies.lifecycle import create_study, find_study, set_status
+from visavis.studies.stimuli import read_stimulus
 from visavis.web.admin.study_form import form_values
 
 # Two training trials, then two blocks of two.
@@ -30,7 +30,7 @@ def add_study(lab, name="small", design=None, status="open", **definition):
         name=name, title=name.capitalize(), paradigm=paradigm, design=design, **definition
     )
     with patch(
-        "visavis.lab.studies.new_seed", return_value=len(name)
+        "visavis.studies.lifecycle.new_seed", return_value=len(name)
     ):  # The same stimuli each run.
         create_study(lab, made)
     sum(build(lab, find_study(lab, name)))

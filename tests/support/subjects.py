@@ -7,7 +7,7 @@ import secrets
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH
+from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH
 
 CONTEXT = {
     **{"input": "mouse", "showings": 1, "resumed": 0, "gap_ms": 500.0, "shown_ms": 900.0},

@@ -7,11 +7,11 @@ import pytest
 from tests.support.labs import SMALL, add_study, form_of, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually
 from tests.support.subjects import Subject
-from visavis.lab.building import build
-from visavis.lab.definition import from_preset
-from visavis.lab.recruitment import pilot_token
-from visavis.lab.simulating import simulate_subjects
-from visavis.lab.studies import all_studies, find_study
+from visavis.jobs.building import build
+from visavis.observers.simulating import simulate_subjects
+from visavis.sessions.recruitment import pilot_token
+from visavis.studies.definition import from_preset
+from visavis.studies.lifecycle import all_studies, find_study
 
 STUDY = "/admin/studies/small"
 MARKUP = "<script>alert(1)</script>"

@@ -9,14 +9,14 @@ from sqlalchemy import select
 from tests.support.labs import add_study, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
-from visavis.lab import stimuli
-from visavis.lab.building import build_next
-from visavis.lab.definition import from_preset
-from visavis.lab.exports import stimulus_files, trial_rows
-from visavis.lab.results import stored
-from visavis.lab.simulating import simulate_subjects
-from visavis.lab.studies import all_studies, delete_study, find_study, update_study
+from visavis.exports import stimulus_files, trial_rows
+from visavis.jobs.building import build_next
+from visavis.observers.simulating import simulate_subjects
+from visavis.review import datasets as stored
 from visavis.store.tables import studies
+from visavis.studies import stimuli
+from visavis.studies.definition import from_preset
+from visavis.studies.lifecycle import all_studies, delete_study, find_study, update_study
 
 STUDY = "/admin/studies/small"
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from visavis.lab.demon import DemonRound, play_round
+from visavis.tools.demon import DemonRound, play_round
 
 
 @pytest.fixture

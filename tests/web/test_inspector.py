@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.labs import add_study, geometry_of, stored_rows
 from tests.support.subjects import Subject
-from visavis.lab.stimuli import list_sequence_trials
+from visavis.studies.stimuli import list_sequence_trials
 
 TRIALS = "/admin/studies/small/trials"
 

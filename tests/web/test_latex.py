@@ -10,7 +10,7 @@ import pytest
 from tests.support.labs import add_study
 from tests.support.programs import eventually, program
 from tests.support.subjects import Subject
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
 from visavis.tabular.latex_text import UNICODE_MACRO, escape, width_em
 from visavis.tabular.writing import Heading, Table, to_latex
 

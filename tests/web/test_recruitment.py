@@ -9,11 +9,11 @@ from sqlalchemy import select
 from tests.support.labs import add_study, read_csv, stored_rows
 from tests.support.subjects import Subject, plan_in, report
 from visavis.errors import Refused
-from visavis.lab.progress import progress_of
-from visavis.lab.recruitment import STAND_IN_CODE, add_links, pilot_token, unused_links
-from visavis.lab.sessions import consent_of, exclude, find_session, list_sessions
-from visavis.lab.studies import set_status, update_study
+from visavis.sessions.progress import progress_of
+from visavis.sessions.records import consent_of, exclude, find_session, list_sessions
+from visavis.sessions.recruitment import STAND_IN_CODE, add_links, pilot_token, unused_links
 from visavis.store.tables import metadata
+from visavis.studies.lifecycle import set_status, update_study
 
 PROLIFIC = {"mode": "prolific", "completion_code": "DONE123", "screen_out_code": "OUT456"}
 SONA_URL = (

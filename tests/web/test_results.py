@@ -2,8 +2,8 @@
 
 from tests.support.labs import add_study, read_csv
 from tests.support.subjects import Subject
-from visavis.lab.results.stored_fits import BackgroundFitter
-from visavis.lab.simulating import simulate_subjects
+from visavis.observers.simulating import simulate_subjects
+from visavis.review.fits import BackgroundFitter
 
 STUDY = "/admin/studies/small"
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.labs import SMALL_TRIALS, add_study, column, geometry_of, stored_rows
 from tests.support.subjects import Subject, report
-from visavis.lab.sessions import list_sessions
+from visavis.sessions.records import list_sessions
 from visavis.web.app import create_app
 
 

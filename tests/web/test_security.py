@@ -6,8 +6,8 @@ from flask import url_for
 from tests.support.labs import add_study
 from tests.support.server import PASSWORD
 from tests.support.subjects import Subject
-from visavis.lab import accounts
-from visavis.lab.lab import Lab
+from visavis import accounts
+from visavis.lab import Lab
 from visavis.web.app import create_app
 
 PUBLIC = ("static", "home", "health", "login.", "subject.", "api.", "demon.")

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.labs import add_discs, column, stored_rows
 from tests.support.subjects import Subject, report
-from visavis.lab.results.stored import load_dataset
-from visavis.lab.simulating import simulate_subjects
-from visavis.lab.stimuli import list_sequence_trials
+from visavis.observers.simulating import simulate_subjects
+from visavis.review.datasets import load_dataset
+from visavis.studies.stimuli import list_sequence_trials
 
 pytestmark = pytest.mark.usefixtures("discs")
 MISS = {"timed_out": 1, "choice": None, "rt_ms": None, "input": None}

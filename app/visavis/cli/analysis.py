@@ -18,8 +18,8 @@ from visavis.cli.shared import (
 if TYPE_CHECKING:
     from visavis.analysis.curves import Bars
     from visavis.figures.charts import Width
-    from visavis.lab.results.catalogue import Results
-    from visavis.lab.results.dataset import Who
+    from visavis.results.catalogue import Results
+    from visavis.results.dataset import Who
 
 out_option = click.option(
     "--out", type=PATH, help="Write every figure, caption and table into this folder."
@@ -60,9 +60,9 @@ def analyze(
     each_subject: bool,
 ) -> None:
     """Rates, curves, thresholds and agreement for tables with subject, stimulus and correct."""
-    from visavis.lab.results.agreement import every_pair_table
-    from visavis.lab.results.catalogue import Results
-    from visavis.lab.results.files import datasets_for_analysis
+    from visavis.results.agreement import every_pair_table
+    from visavis.results.catalogue import Results
+    from visavis.results.files import datasets_for_analysis
 
     results = Results(datasets_for_analysis(files, who, say), bars, each_subject, width=width)
     if as_json:

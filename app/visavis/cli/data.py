@@ -16,8 +16,8 @@ EXPORT_FORMATS = ("csv", "dictionary", "xlsx", "bids", "psych-ds", "stimuli", "r
 @data_option
 def simulate(name: str, subjects: int, seed: int | None, data: Path | None) -> None:
     """Add simulated subjects. They are marked as such, and never pooled with people."""
-    from visavis.lab.simulating import simulate_subjects
-    from visavis.lab.studies import find_study
+    from visavis.observers.simulating import simulate_subjects
+    from visavis.studies.lifecycle import find_study
 
     lab = lab_in(data)
     study = built(lab, find_study(lab, name))
@@ -44,8 +44,8 @@ def export(
     name: str, out: Path, format_name: str | None, simulated: bool, data: Path | None
 ) -> None:
     """Write every stored trial, with unfinished and excluded sessions marked."""
-    from visavis.lab.exports import formats
-    from visavis.lab.studies import find_study
+    from visavis.exports import formats
+    from visavis.studies.lifecycle import find_study
 
     format_name = format_name or {".xlsx": "xlsx", ".html": "report"}.get(out.suffix.lower(), "csv")
     lab = lab_in(data, create=False)

@@ -18,7 +18,7 @@ from visavis.errors import Refused
 
 if TYPE_CHECKING:
     from visavis.figures.charts import Width
-    from visavis.lab.results.dataset import Who
+    from visavis.results.dataset import Who
 
 
 @click.command()
@@ -46,9 +46,9 @@ def fit(
     resamples: int,
 ) -> None:
     """Fit the priors of PARADIGM's Bayesian observer to each subject of a table."""
-    from visavis.lab.results import priors
-    from visavis.lab.results.catalogue import Results
-    from visavis.lab.results.files import dataset_for_fit
+    from visavis.results import priors
+    from visavis.results.catalogue import Results
+    from visavis.results.files import dataset_for_fit
     from visavis_stimuli.registry import paradigms
 
     fittable = {name: each for name, each in paradigms().items() if each.fitted_model}

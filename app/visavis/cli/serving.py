@@ -13,9 +13,9 @@ from visavis.cli.shared import EXISTING_FILE, PATH, built, data_option, lab_in
 @click.option("--port", type=int, help="Default: 8000.")
 def serve(data: Path | None, host: str | None, port: int | None) -> None:
     """Serve the studies and the experimenter's pages."""
-    from visavis.lab import accounts
-    from visavis.lab.building import needed_at_start
-    from visavis.lab.opening import open_lab, tidy_up
+    from visavis import accounts
+    from visavis.jobs.building import needed_at_start
+    from visavis.opening import open_lab, tidy_up
     from visavis.settings import load_settings
     from visavis.web import server
 
@@ -51,7 +51,7 @@ def admin() -> None:
 @data_option
 def add(name: str, password: str, data: Path | None) -> None:
     """Add an account."""
-    from visavis.lab.accounts import add_account
+    from visavis.accounts import add_account
 
     # A mistyped folder does not exist. An empty one has been made for a new lab.
     is_empty = data is not None and data.is_dir() and not any(data.iterdir())
@@ -65,7 +65,7 @@ def add(name: str, password: str, data: Path | None) -> None:
 @data_option
 def reset(name: str, password: str, data: Path | None) -> None:
     """Set a new password, and end the account's logins."""
-    from visavis.lab.accounts import reset_password
+    from visavis.accounts import reset_password
 
     reset_password(lab_in(data, create=False), name, password)
     click.echo(f"{name} has a new password.")
@@ -76,7 +76,7 @@ def reset(name: str, password: str, data: Path | None) -> None:
 @data_option
 def backup(file: Path, data: Path | None) -> None:
     """Copy the whole lab into one new FILE. Subjects can go on meanwhile."""
-    from visavis.lab.opening import back_up
+    from visavis.opening import back_up
 
     back_up(lab_in(data, create=False), file)
     click.echo(f"Wrote {file}. It holds recruitment IDs and the lab's secret: keep it private.")
@@ -87,7 +87,7 @@ def backup(file: Path, data: Path | None) -> None:
 @data_option
 def restore(file: Path, data: Path | None) -> None:
     """Bring a backup into a new data folder or an empty Postgres database."""
-    from visavis.lab import opening
+    from visavis import opening
     from visavis.settings import load_settings
 
     opening.restore(load_settings(data), file)

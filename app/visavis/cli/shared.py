@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from visavis.lab.lab import Lab
-    from visavis.lab.studies import Study
+    from visavis.lab import Lab
+    from visavis.studies.lifecycle import Study
     from visavis.tabular.writing import Table
 
 PATH = click.Path(path_type=Path)
@@ -28,7 +28,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
-    from visavis.lab.opening import has_lab, open_lab
+    from visavis.opening import has_lab, open_lab
     from visavis.settings import load_settings
 
     settings = load_settings(data)
@@ -41,8 +41,8 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
 
 def built(lab: "Lab", study: "Study") -> "Study":
     """Builds what is missing of the study first."""
-    from visavis.lab.building import build, stimuli_drawn, stimulus_total
-    from visavis.lab.studies import find_study
+    from visavis.jobs.building import build, stimuli_drawn, stimulus_total
+    from visavis.studies.lifecycle import find_study
 
     if not study.built and not study.problem:
         follow(

@@ -18,12 +18,12 @@ from visavis.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from visavis.lab.definition import Definition
+    from visavis.studies.definition import Definition
 
 
 def definition_from(source: str, name: str | None = None) -> "Definition":
     """A preset's name, or a TOML file."""
-    from visavis.lab.definition import MAX_FILE_BYTES, from_preset, from_toml
+    from visavis.studies.definition import MAX_FILE_BYTES, from_preset, from_toml
 
     if not (source.lower().endswith(".toml") or Path(source).is_file()):
         return from_preset(source)
@@ -40,8 +40,8 @@ def study() -> None:
 @data_option
 def list_studies(data: Path | None) -> None:
     """List the lab's studies with their progress."""
-    from visavis.lab.progress import progress_of
-    from visavis.lab.studies import all_studies
+    from visavis.sessions.progress import progress_of
+    from visavis.studies.lifecycle import all_studies
     from visavis.tabular.writing import Heading, Table
 
     lab = lab_in(data, create=False)
@@ -63,7 +63,7 @@ def list_studies(data: Path | None) -> None:
 @click.argument("name")
 def preset(name: str) -> None:
     """Print a preset as TOML, to start a study from."""
-    from visavis.lab.definition import from_preset
+    from visavis.studies.definition import from_preset
 
     click.echo(from_preset(name).to_toml().encode(), nl=False)
 
@@ -73,7 +73,7 @@ def preset(name: str) -> None:
 @data_option
 def show(name: str, data: Path | None) -> None:
     """Print one of the lab's studies as TOML."""
-    from visavis.lab.studies import find_study
+    from visavis.studies.lifecycle import find_study
 
     click.echo(find_study(lab_in(data, create=False), name).to_toml().encode(), nl=False)
 
@@ -84,7 +84,7 @@ def show(name: str, data: Path | None) -> None:
 @data_option
 def add(file: Path, name: str | None, data: Path | None) -> None:
     """Create a draft study from a TOML FILE."""
-    from visavis.lab.studies import create_study, find_study
+    from visavis.studies.lifecycle import create_study, find_study
 
     definition, lab = definition_from(str(file), name), lab_in(data)
     create_study(lab, definition)
@@ -100,7 +100,7 @@ def add(file: Path, name: str | None, data: Path | None) -> None:
 @data_option
 def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     """Change the study that a TOML FILE names."""
-    from visavis.lab.studies import find_study, update_study
+    from visavis.studies.lifecycle import find_study, update_study
 
     definition, lab = definition_from(str(file)), lab_in(data, create=False)
     update_study(lab, find_study(lab, definition.name), definition, discard_pilots=discard_pilots)
@@ -114,7 +114,7 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
 @data_option
 def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None:
     """Open or close a study."""
-    from visavis.lab.studies import find_study, set_status
+    from visavis.studies.lifecycle import find_study, set_status
 
     lab = lab_in(data, create=False)
     set_status(lab, find_study(lab, name), new)
@@ -129,9 +129,9 @@ def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None
 )
 def generate(source: str, out: Path, seed: int | None) -> None:
     """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
+    from visavis.exports.stimulus_files import write_fresh
     from visavis.files import whole_or_nothing
-    from visavis.lab.exports.stimulus_files import write_fresh
-    from visavis.lab.studies import new_seed
+    from visavis.studies.lifecycle import new_seed
 
     definition = definition_from(source)
     seed = next(each for each in (seed, definition.seed, new_seed()) if each is not None)

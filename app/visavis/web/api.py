@@ -3,17 +3,17 @@
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
-from visavis.lab import participation
-from visavis.lab.assignment import assigned_stimulus
-from visavis.lab.enrolment import Consent, enrol
-from visavis.lab.feedback import feedback
-from visavis.lab.participation import Opening, Questionnaire
-from visavis.lab.recruitment import read_link
-from visavis.lab.repeats import set_answers_aside
-from visavis.lab.reports import Delivery
-from visavis.lab.sessions import Session
-from visavis.lab.stimuli import experiment_of
-from visavis.lab.studies import find_study
+from visavis.sessions import participation
+from visavis.sessions.assignment import assigned_stimulus
+from visavis.sessions.enrolment import Consent, enrol
+from visavis.sessions.feedback import feedback
+from visavis.sessions.participation import Opening, Questionnaire
+from visavis.sessions.records import Session
+from visavis.sessions.recruitment import read_link
+from visavis.sessions.repeats import set_answers_aside
+from visavis.sessions.reports import Delivery
+from visavis.studies.lifecycle import find_study
+from visavis.studies.stimuli import experiment_of
 from visavis.validation import check
 from visavis.web.services import count_attempt, lab, services
 from visavis_stimuli.task import MASK, PICTURE_NAMES

@@ -8,12 +8,12 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from visavis.errors import Refused, Unavailable
-from visavis.lab.answers import AnswerBook
-from visavis.lab.exports.report import data_url
-from visavis.lab.lab import Lab
-from visavis.lab.pictures import Painter
-from visavis.lab.results.stored_fits import BackgroundFitter
+from visavis.exports.report import data_url
+from visavis.lab import Lab
 from visavis.resources import RESOURCES
+from visavis.review.fits import BackgroundFitter
+from visavis.sessions.answers import AnswerBook
+from visavis.sessions.pictures import Painter
 from visavis.web import api, login, security, subject
 from visavis.web.admin import admin
 from visavis.web.errors import explain

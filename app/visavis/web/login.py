@@ -3,8 +3,8 @@
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from visavis import accounts
 from visavis.errors import Refused
-from visavis.lab import accounts
 from visavis.web.services import count_attempt, csrf, forget_attempts, lab
 
 pages = Blueprint("login", __name__)

@@ -17,9 +17,9 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from visavis.errors import Refused, Unavailable
-from visavis.lab.building import build_next
-from visavis.lab.lab import Lab
-from visavis.lab.opening import open_lab
+from visavis.jobs.building import build_next
+from visavis.lab import Lab
+from visavis.opening import open_lab
 from visavis.settings import Settings
 from visavis.web.app import MAX_REQUEST_BYTES, create_app
 from visavis.web.gateway import Gateway

@@ -9,10 +9,10 @@ from flask_wtf import CSRFProtect
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
-from visavis.lab.answers import AnswerBook
-from visavis.lab.lab import Lab
-from visavis.lab.pictures import Painter
-from visavis.lab.results.stored_fits import BackgroundFitter
+from visavis.lab import Lab
+from visavis.review.fits import BackgroundFitter
+from visavis.sessions.answers import AnswerBook
+from visavis.sessions.pictures import Painter
 
 csrf = CSRFProtect()
 

@@ -4,13 +4,13 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import NotFound, Refused
-from visavis.lab.enrolment import door_for, page_version
-from visavis.lab.pictures import illustrations, size_steps_px
-from visavis.lab.recruitment import read_link, way_back
-from visavis.lab.sessions import CODE_ALPHABET, CODE_LENGTH, plain_code
-from visavis.lab.studies import Study, find_study
-from visavis.lab.texts import TEXTS
-from visavis.lab.withdrawal import withdraw_by_code
+from visavis.sessions.enrolment import door_for, page_version
+from visavis.sessions.pictures import illustrations, size_steps_px
+from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, plain_code
+from visavis.sessions.recruitment import read_link, way_back
+from visavis.sessions.withdrawal import withdraw_by_code
+from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.texts import TEXTS
 from visavis.web.services import count_attempt, lab
 
 pages = Blueprint("subject", __name__, url_prefix="/s/<name>")

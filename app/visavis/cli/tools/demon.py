@@ -27,7 +27,7 @@ from visavis.cli.shared import json_option, print_json
 @json_option
 def demon(binned: bool, as_json: bool, **options: Any) -> None:
     """Infer the angle that the Demon drew from its projection."""
-    from visavis.lab.demon import RULES, DemonQuestion, ask_demon
+    from visavis.tools.demon import RULES, DemonQuestion, ask_demon
     from visavis.validation import check
 
     if binned and options["mode"] not in (None, "binned"):

@@ -52,7 +52,7 @@ def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
 
     STUDY is an alignments preset or TOML file.
     """
-    from visavis.lab.false_alarms import count_batch, false_alarm_table
+    from visavis.tools.false_alarms import count_batch, false_alarm_table
 
     count = partial(count_batch, definition_from(source).design, seed)
     batches = [
@@ -76,7 +76,7 @@ def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
 
 
 def _files_in(path: str) -> list[str]:
-    from visavis.lab.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES
+    from visavis.tools.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES
 
     if not Path(path).is_dir():
         return [path]
@@ -92,7 +92,7 @@ def _files_in(path: str) -> list[str]:
 
 
 def _detect_one(name: str, neighbours: int, overlay: Path | None, as_json: bool) -> str | Refused:
-    from visavis.lab.detection import detect_in_file
+    from visavis.tools.detection import detect_in_file
 
     try:
         with Path(name).open("rb") as file:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from flask import Blueprint, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from visavis.lab import accounts
+from visavis import accounts
 from visavis.web.admin import data, design, inspector, recruitment, results, studies, subjects
 from visavis.web.services import csrf, lab
 from visavis.web.tools import detector

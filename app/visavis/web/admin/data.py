@@ -8,8 +8,8 @@ from pathlib import Path
 from flask import abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from visavis.lab.exports.columns import columns_of
-from visavis.lab.exports.formats import FORMATS, export
+from visavis.exports.columns import columns_of
+from visavis.exports.formats import FORMATS, export
 from visavis.web.admin.shared import study, study_blueprint
 from visavis.web.services import lab
 

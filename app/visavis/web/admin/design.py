@@ -7,10 +7,10 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
-from visavis.lab.preview import preview
-from visavis.lab.progress import progress_of
-from visavis.lab.studies import all_studies, create_study, find_study, update_study
+from visavis.sessions.progress import progress_of
+from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
+from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
+from visavis.studies.preview import preview
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.shared import download, study, study_blueprint
 from visavis.web.services import lab

@@ -3,11 +3,11 @@
 from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from visavis.lab.pictures import stored_png
-from visavis.lab.results import inspector
-from visavis.lab.results.dataset import Dataset
-from visavis.lab.results.stored import load_dataset
-from visavis.lab.stimuli import SequenceTrial, list_sequence_trials
+from visavis.results.dataset import Dataset
+from visavis.review import inspector
+from visavis.review.datasets import load_dataset
+from visavis.sessions.pictures import stored_png
+from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 from visavis.web.admin.shared import one_page, study, study_blueprint, who
 from visavis.web.services import lab
 

@@ -6,7 +6,7 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab import recruitment
+from visavis.sessions import recruitment
 from visavis.tabular.writing import write_xlsx
 from visavis.web.admin.shared import download, reported, study, study_blueprint, table_download
 from visavis.web.services import lab

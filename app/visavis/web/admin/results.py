@@ -4,12 +4,12 @@ from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.figures.charts import FORMATS, WIDTHS_MM
-from visavis.lab.results import agreement, each_subject, sharing
-from visavis.lab.results.catalogue import Results
-from visavis.lab.results.stored import load_dataset
-from visavis.lab.results.stored_fits import stored_priors
-from visavis.lab.sessions import list_sessions
-from visavis.lab.studies import Study, all_studies
+from visavis.results import agreement, each_subject, sharing
+from visavis.results.catalogue import Results
+from visavis.review.datasets import load_dataset
+from visavis.review.fits import stored_priors
+from visavis.sessions.records import list_sessions
+from visavis.studies.lifecycle import Study, all_studies
 from visavis.web.admin.shared import download, study, study_blueprint, who
 from visavis.web.services import lab, services
 

@@ -6,7 +6,7 @@ Values are as a browser sends them, so a switch that is off has none.
 from collections.abc import Iterable, Mapping
 
 from visavis.errors import Refused
-from visavis.lab.definition import Definition
+from visavis.studies.definition import Definition
 from visavis.web.admin.study_form import digest, read_form, sections
 from visavis_stimuli.paradigm import AnyParadigm
 

@@ -3,12 +3,12 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from visavis.lab import studies
-from visavis.lab.building import stimuli_drawn, stimulus_total
-from visavis.lab.exports.methods import describe_study
-from visavis.lab.preview import sequence_checks
-from visavis.lab.progress import Progress, progress_of
-from visavis.lab.recruitment import count_without_id, link_query, pilot_token
+from visavis.exports.methods import describe_study
+from visavis.jobs.building import stimuli_drawn, stimulus_total
+from visavis.sessions.progress import Progress, progress_of
+from visavis.sessions.recruitment import count_without_id, link_query, pilot_token
+from visavis.studies import lifecycle
+from visavis.studies.preview import sequence_checks
 from visavis.web.admin.shared import reported, study, study_blueprint
 from visavis.web.services import lab
 
@@ -18,18 +18,18 @@ pages.register_blueprint(one)
 
 
 @pages.app_template_global()
-def subject_link(of: studies.Study) -> str:
+def subject_link(of: lifecycle.Study) -> str:
     return url_for("subject.run", name=of.name, _external=True) + link_query(of)
 
 
 @pages.app_template_global()
-def built_share(of: studies.Study) -> float:
+def built_share(of: lifecycle.Study) -> float:
     return stimuli_drawn(lab(), of) / stimulus_total(of)
 
 
 @pages.get("", strict_slashes=False)
 def index() -> ResponseReturnValue:
-    every: list[Progress] = [progress_of(lab(), each) for each in studies.all_studies(lab())]
+    every: list[Progress] = [progress_of(lab(), each) for each in lifecycle.all_studies(lab())]
     return render_template("admin/studies.html", studies=every)
 
 
@@ -60,12 +60,12 @@ def change_status() -> ResponseReturnValue:
         else "The study is closed. Those under way can finish."
     )
     with reported(said):
-        studies.set_status(lab(), study(), "open" if status == "open" else "closed")
+        lifecycle.set_status(lab(), study(), "open" if status == "open" else "closed")
     return redirect(url_for(".overview"), 303)
 
 
 @one.post("/delete")
 def delete() -> ResponseReturnValue:
     with reported(f"{study().name} has been deleted."):
-        studies.delete_study(lab(), study(), discard_pilots="discard_pilots" in request.form)
+        lifecycle.delete_study(lab(), study(), discard_pilots="discard_pilots" in request.form)
     return redirect(url_for("admin.studies.index"), 303)

@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from visavis.errors import Refused
-from visavis.lab.definition import Definition, Display, Recruitment
-from visavis.lab.texts import default_texts
+from visavis.studies.definition import Definition, Display, Recruitment
+from visavis.studies.texts import default_texts
 from visavis.validation import describe
 from visavis_stimuli.paradigm import AnyParadigm
 

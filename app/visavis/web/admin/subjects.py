@@ -4,8 +4,8 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab import sessions, withdrawal
-from visavis.lab.results.observers import quality_table
+from visavis.review.quality import quality_table
+from visavis.sessions import records, withdrawal
 from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
 from visavis.web.services import lab
 
@@ -13,13 +13,13 @@ pages = study_blueprint("subjects", "/subjects")
 SESSIONS_PER_PAGE = 100
 
 
-def _listed() -> list[sessions.Session]:
+def _listed() -> list[records.Session]:
     kinds = ("simulated",) if who() == "simulated" else ("human", "pilot")
-    return [each for each in sessions.list_sessions(lab(), study()) if each.kind in kinds]
+    return [each for each in records.list_sessions(lab(), study()) if each.kind in kinds]
 
 
-def _session(label: str) -> sessions.Session:
-    return sessions.find_session(lab(), study(), label)
+def _session(label: str) -> records.Session:
+    return records.find_session(lab(), study(), label)
 
 
 @pages.get("")
@@ -43,8 +43,8 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
         "admin/subject.html",
         subject=session,
         quality=None if study().problem else quality_table(lab(), study(), [session]),
-        consent=sessions.consent_of(lab(), session),
-        about=sessions.questionnaires_of(lab(), study()).get(session.id),
+        consent=records.consent_of(lab(), session),
+        about=records.questionnaires_of(lab(), study()).get(session.id),
         new_code=new_code,
     )
 
@@ -52,20 +52,20 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
 @pages.post("/<label>/exclude")
 def exclude(label: str) -> ResponseReturnValue:
     with reported(f"{label} is excluded from the analysis. Their data is kept."):
-        sessions.exclude(lab(), _session(label), request.form["reason"])
+        records.exclude(lab(), _session(label), request.form["reason"])
     return redirect(url_for(".detail", label=label), 303)
 
 
 @pages.post("/<label>/include")
 def include(label: str) -> ResponseReturnValue:
     with reported(f"{label} is no longer excluded."):
-        sessions.include(lab(), _session(label))
+        records.include(lab(), _session(label))
     return redirect(url_for(".detail", label=label), 303)
 
 
 @pages.post("/<label>/code")
 def replace_code(label: str) -> ResponseReturnValue:
-    return detail(label, sessions.replace_code(lab(), _session(label)))
+    return detail(label, records.replace_code(lab(), _session(label)))
 
 
 @pages.post("/<label>/withdraw")

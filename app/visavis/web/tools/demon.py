@@ -6,7 +6,7 @@ import numpy as np
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from visavis.lab import demon
+from visavis.tools import demon
 from visavis.validation import ModelT, check
 from visavis.web.services import count_attempt
 from visavis_stimuli.bayes.demon_sheet import stage_paths

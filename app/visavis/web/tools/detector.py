@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.lab.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES, detect_in_file
+from visavis.tools.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES, detect_in_file
 
 pages = Blueprint("detector", __name__)
 

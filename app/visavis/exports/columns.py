@@ -1,0 +1,139 @@
+"""The exports' columns, each with its meaning and unit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from visavis.lab import Lab
+from visavis.sessions.reports import Report
+from visavis.store.tables import responses, sessions, stimuli
+from visavis.studies.lifecycle import Study
+from visavis.studies.stimuli import SequenceTrial
+from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.registry import paradigms
+
+SESSION_COLUMNS = {
+    "subject": "The observer's label within the study. It is never a recruitment ID.",
+    "observer_kind": "human, pilot (a person trying the study), simulated, or model.",
+    "status": "finished, unfinished, excluded or screened out.",
+    "included": "1 if the observer is in the default analysis: the model, and people who finished "
+    "and are not excluded. Always 0 for pilots and simulated subjects.",
+    "exclusion_reason": "Why the experimenter excluded the session.",
+    "age": "Years, if asked and answered.",
+    "gender": "In the subject's words, if asked and answered.",
+    "vision": "normal, corrected or impaired, if asked and answered.",
+    "study": "The study's name. With subject, it tells observers apart across studies.",
+    "task": "click, yes/no, intervals, places or labels.",
+}
+PLACE_COLUMNS = {
+    "sequence": "Which of the study's sequences was shown.",
+    "phase": "training or test. Analyses use the test trials.",
+    "block": "The training run or test block, from 1 within its phase.",
+    "trial": "The place in the session, from 1, training included.",
+}
+_STIMULUS = "The stimulus's name, the same for everyone who saw it."
+_SERVERS_COLUMNS = {
+    "received_at": "When the server stored the answer, in Unix seconds.",
+    "answered_elsewhere": "1 if the subject also answered this trial in another browser, whose "
+    "answer came too late to count.",
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    conditions: dict[str, str]
+    choices: Sequence[str]
+    has_right_answer: bool
+    has_deadline: bool
+    has_rating: bool
+
+    @property
+    def stimulus(self) -> dict[str, str]:
+        """The columns that `cells_of` fills."""
+        right = {"answer": "The right choice."} if self.choices and self.has_right_answer else {}
+        return {"stimulus": _STIMULUS} | self.conditions | right
+
+    def cells_of(self, shown: SequenceTrial) -> list[Cell]:
+        known = shown.conditions | {"stimulus": shown.name, "answer": shown.answer}
+        return [known.get(name) for name in self.stimulus]
+
+    @property
+    def trial(self) -> dict[str, str]:
+        return PLACE_COLUMNS | self.stimulus
+
+    @property
+    def answer(self) -> dict[str, str]:
+        fields = Report.model_fields.items()
+        reported = {name: field.description for name, field in fields if field.description}
+        given = {name: reported.pop(name) for name in ("x", "y")}
+        if self.choices:
+            none_right = "" if self.has_right_answer else " None is right."
+            given = {"response": f"The choice given: {' or '.join(self.choices)}.{none_right}"}
+        if self.has_right_answer:
+            given["correct"] = "1 if the answer was right; 0 if it was wrong, or none was given."
+        if self.has_deadline:
+            given["timed_out"] = "1 if the deadline passed with no answer."
+        if self.has_rating:
+            given["confidence"] = "The rating after the answer, from 1 for a guess."
+        return given | reported | _SERVERS_COLUMNS
+
+    @property
+    def all(self) -> dict[str, str]:
+        return SESSION_COLUMNS | self.trial | self.answer
+
+    def dictionary(self) -> Table:
+        rows = [[name, unit_of(name), text] for name, text in self.all.items()]
+        headings = [
+            Heading("column", "Column"),
+            Heading("unit", "Unit"),
+            Heading("description", "Meaning"),
+        ]
+        return Table("Data dictionary", headings, rows)
+
+
+def columns_for(experiment: Experiment, conditions: Iterable[str]) -> Columns:
+    task = experiment.task
+    return Columns(
+        _described(conditions, experiment.paradigm),
+        task.choices,
+        task.has_right_answer,
+        task.deadline_ms > 0,
+        task.confidence_levels > 0,
+    )
+
+
+def columns_of(lab: Lab, study: Study) -> Columns:
+    """If the study is unavailable, what is stored tells which kind of task it had."""
+    with lab.database.read() as connection:
+        first = select(stimuli.c.conditions).filter_by(study_id=study.id).limit(1)
+        conditions = connection.scalar(first) or {}
+        if not study.problem:
+            return columns_for(study.experiment, conditions)
+        own = responses.join(sessions)
+        answers = select(responses.c.choice).select_from(own).where(sessions.c.study_id == study.id)
+        choices = sorted(filter(None, connection.scalars(answers.distinct())))
+        any_score = answers.where(responses.c.correct.is_not(None)).limit(1)
+        is_scored = connection.execute(any_score).first() is not None
+    described = _described(conditions, paradigms().get(study.definition.paradigm))
+    design = study.design
+    return Columns(
+        described, choices, is_scored, bool(design.deadline_ms), bool(design.confidence_levels)
+    )
+
+
+def _described(conditions: Iterable[str], paradigm: AnyParadigm | None) -> dict[str, str]:
+    """In the paradigm's order."""
+    stored = dict.fromkeys(conditions, "A condition of the stimulus.")
+    columns = paradigm.columns if paradigm else ()
+    known = {each.name: each.description for each in columns if each.name in stored}
+    return known | stored | known
+
+
+def unit_of(column: str) -> str:
+    units = {"ms": "ms", "deg": "deg", "cm": "cm", "px": "pixels", "at": "s", "age": "years"}
+    if column in ("x", "y", "px_per_deg"):
+        return "pixels per degree" if column == "px_per_deg" else "pixels"
+    return units.get(column.rpartition("_")[2], "")

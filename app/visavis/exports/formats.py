@@ -1,0 +1,80 @@
+"""The export formats."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from visavis.errors import Conflict, Refused
+from visavis.exports import report, standards, stimulus_files
+from visavis.exports.columns import columns_of
+from visavis.exports.trial_rows import csv_chunks, exported_sessions, session_rows
+from visavis.files import whole_or_nothing
+from visavis.lab import Lab
+from visavis.studies.lifecycle import Study, while_unchanged
+from visavis.tabular.writing import MAX_SHEET_ROWS, Cell, to_csv, write_xlsx
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    description: str
+    suffix: str
+    """Empty for a folder."""
+    write: Callable[[Lab, Study, Path, bool], None]
+
+
+def _write_csv(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
+    with path.open("wb") as file:
+        file.writelines(csv_chunks(lab, study, simulated=simulated))
+
+
+def _write_dictionary(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
+    path.write_bytes(to_csv(columns_of(lab, study).dictionary()).encode())
+
+
+def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
+    chosen = exported_sessions(lab, study, simulated=simulated)
+    if sum(session.trials_stored for session in chosen) >= MAX_SHEET_ROWS:
+        raise Refused(f"A spreadsheet holds {MAX_SHEET_ROWS:,} rows. Export this study as CSV.")
+    rows = (
+        [*each.cells, *trial]
+        for each in session_rows(lab, study, simulated=simulated)
+        for trial in each.trials()
+    )
+    columns = columns_of(lab, study)
+    sheets: dict[str, Iterable[Sequence[Cell]]] = {
+        "trials": chain([list(columns.all)], rows),
+        "dictionary": columns.dictionary().with_header(),
+    }
+    with path.open("wb") as file, lab.scratch() as scratch:
+        write_xlsx(file, sheets, scratch)
+
+
+FORMATS = {
+    "csv": Format("Trials (CSV)", "One row a trial, for R, Python or MATLAB.", ".csv", _write_csv),
+    "dictionary": Format(
+        "Data dictionary", "The meaning and unit of every column.", ".csv", _write_dictionary
+    ),
+    "xlsx": Format(
+        "Spreadsheet", "Trials and dictionary, with text kept as text.", ".xlsx", _write_xlsx
+    ),
+    "bids": Format(
+        "BIDS", "A behavioural dataset, with times in seconds.", "", standards.write_bids
+    ),
+    "psych-ds": Format(
+        "Psych-DS", "The CSV with its schema.org description.", "", standards.write_psych_ds
+    ),
+    "stimuli": Format("Stimuli", "Every image with its geometry.", "", stimulus_files.write_stored),
+    "report": Format(
+        "Report", "Methods, figures and tables in one HTML file.", ".html", report.write_report
+    ),
+}
+
+
+def export(lab: Lab, study: Study, name: str, path: Path, *, simulated: bool) -> None:
+    if not study.built:
+        raise Conflict(f"{study.name} has not been built yet.")
+    is_folder = not FORMATS[name].suffix
+    with whole_or_nothing(path, is_folder=is_folder) as partial, while_unchanged(lab, study):
+        FORMATS[name].write(lab, study, partial, simulated)

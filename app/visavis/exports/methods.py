@@ -1,0 +1,107 @@
+"""A methods paragraph, from the study's own settings and records."""
+
+from visavis import __version__
+from visavis.lab import Lab
+from visavis.results import priors, thresholds
+from visavis.results.dataset import Dataset
+from visavis.sessions.records import software_versions
+from visavis.studies.lifecycle import Study
+from visavis_stimuli.paradigm import Task
+
+_RECRUITED = {
+    "open link": "through an open link",
+    "single-use links": "through single-use links",
+    "lab": "in the laboratory",
+    "prolific": "on Prolific",
+    "sona": "through SONA",
+}
+
+
+def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
+    if study.problem:
+        return f"The methods of {study.name} cannot be described. {study.problem}"
+    definition, design = study.definition, study.design
+    tests = [run.trials for run in study.experiment.runs if run.phase == "test"]
+    if simulated:
+        who = "No person took part: the subjects were simulated, for the study described here."
+    else:
+        versions = " and ".join(software_versions(lab, study) or [__version__])
+        who = (
+            f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their "
+            f"consent, and took the study in a web browser (visavis {versions})."
+        )
+    sentences = [who, study.paradigm.describe(design), *_describe_answers(study.task)]
+    if design.training_runs:
+        runs = " and ".join(map(str, design.training_runs))
+        sentences.append(f"Training on other stimuli ({runs} trials) was not analysed.")
+    sequences = (
+        "a single sequence"
+        if design.sequences == 1
+        else f"one of {design.sequences} sequences, assigned in balance"
+    )
+    order = "an order of their own" if design.order == "shuffled" else "the sequence's fixed order"
+    sentences.append(
+        f"Each subject took {sum(tests)} test trials in {len(tests)} "
+        f"block{'s' * (len(tests) > 1)}, from {sequences} "
+        f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
+    )
+    sentences.append(_describe_feedback(study))
+    if definition.display.calibration == "none":
+        sentences.append(
+            f"Images were {study.experiment.picture_px[0]} CSS pixels wide and drawn for each "
+            "device's own pixels; viewing distance was not controlled."
+        )
+    else:
+        distance = (
+            "the blind spot (Li et al., 2020)"
+            if "blind" in definition.display.calibration
+            else "a typed measurement"
+        )
+        sentences.append(
+            f"Images were scaled to {definition.display.size_deg:g}° of visual angle, from a bank "
+            f"card for pixel size and {distance} for viewing distance."
+        )
+    sentences.append(
+        "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
+    )
+    return " ".join(sentences)
+
+
+def _describe_answers(task: Task) -> list[str]:
+    sentences = []
+    if task.answer_during and task.frames[-1].ms is not None:
+        sentences.append("Answers counted from the last picture's onset, and ended the trial.")
+    if task.deadline_ms:
+        fate = "wrong" if task.has_right_answer else "missing"
+        sentences.append(
+            f"A trial with no answer {task.deadline_ms} ms after answers began to count was "
+            f"counted as {fate}."
+        )
+    else:
+        sentences.append("There was no time limit.")
+    if task.confidence_levels:
+        sentences.append(
+            f"After each answer subjects rated their confidence from 1 to {task.confidence_levels}."
+        )
+    return sentences
+
+
+def _describe_feedback(study: Study) -> str:
+    given = study.task.feedback
+    if given and given.in_test_too:
+        return f"Feedback followed every {given.after}, in the test too."
+    if given and study.design.training_runs:
+        return f"Feedback followed each training {given.after}; the test had none."
+    return "There was no feedback."
+
+
+def describe_analysis(study: Study, dataset: Dataset) -> str:
+    sentences = [f"The analysis covers {dataset.included.removeprefix(f'{study.name}: ')}"]
+    if study.withdrawals:
+        sentences.append(f"The data of {study.withdrawals} more were deleted on withdrawal.")
+    sentences.append("No trial was removed as an outlier.")
+    if study.paradigm.difficulty_column:
+        sentences.append(thresholds.METHOD)
+    if model := study.paradigm.fitted_model:
+        sentences += [model.method, priors.METHOD]
+    return " ".join(sentences)

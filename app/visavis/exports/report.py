@@ -1,0 +1,81 @@
+"""One self-contained HTML file with the methods, figures and tables, which prints on A4."""
+
+from base64 import b64encode
+from dataclasses import replace
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from visavis.exports.methods import describe_analysis, describe_study
+from visavis.lab import Lab
+from visavis.resources import RESOURCES
+from visavis.results.agreement import matrix_fits_a_page
+from visavis.results.catalogue import Results
+from visavis.review.datasets import load_dataset
+from visavis.review.fits import fit_missing, stored_priors
+from visavis.review.quality import quality_table
+from visavis.sessions.records import list_sessions
+from visavis.studies.lifecycle import Study
+from visavis.tabular.paging import fit_to_page
+
+_TABLES = (
+    "summary",
+    "observers",
+    "thresholds",
+    "priors",
+    "consistency",
+    "agreement-model",
+    "curves",
+)
+_LINE_EM = 46
+"""The printed line is 58 em of the tables' type, which is up to a quarter wider than LaTeX's."""
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
+    """Of the simulated subjects instead of people, if `simulated`: the two are never pooled."""
+    dataset = load_dataset(lab, study, "simulated" if simulated else "subjects")
+    fitted = None
+    if study.paradigm.fitted_model:
+        sum(fit_missing(lab, study, dataset))
+        fitted, _ = stored_priors(lab, study, dataset)
+    results = Results([dataset], fitted=fitted)
+    tables = [results.table(name) for name in _TABLES]
+    if matrix_fits_a_page(dataset):
+        tables.append(results.table("agreement-matrix"))
+    left_out = [
+        each
+        for each in list_sessions(lab, study)
+        if each.kind == "human" and each.status != "finished"
+    ]
+    if left_out and not simulated:
+        tables.append(replace(quality_table(lab, study, left_out), title="Sessions left out"))
+    figures = [
+        (chart, data_url(results.figure_file(name, "svg"), "image/svg+xml"))
+        for name in results.figures
+        if (chart := results.figure(name))
+    ]
+    templates = Environment(
+        loader=FileSystemLoader(RESOURCES / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("report.html").render(
+        study=study,
+        simulated=simulated,
+        methods=[
+            describe_study(lab, study, simulated=simulated),
+            describe_analysis(study, dataset),
+        ],
+        figures=figures,
+        tables=[
+            (fit_to_page(table.title, table.shown_columns(), _LINE_EM), table.note)
+            for table in tables
+            if table
+        ],
+    )
+    path.write_bytes(page.encode())

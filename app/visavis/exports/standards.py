@@ -1,0 +1,110 @@
+"""BIDS (behavioural) and Psych-DS folders."""
+
+import json
+from pathlib import Path
+
+from visavis import __version__
+from visavis.exports.columns import SESSION_COLUMNS, columns_of, unit_of
+from visavis.exports.methods import describe_study
+from visavis.exports.trial_rows import csv_chunks, session_rows
+from visavis.lab import Lab
+from visavis.studies.lifecycle import Study
+from visavis.tabular.writing import Cell, guard
+
+# Readers of BIDS split on every tab and line break, quoted or not.
+_TSV_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+
+
+def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
+    task = _alphanumeric(study.name)
+    stored = columns_of(lab, study)
+    columns = stored.trial | stored.answer
+    rt_at = list(columns).index("rt_ms")
+    columns = {"response_time" if name == "rt_ms" else name: text for name, text in columns.items()}
+    sidecar = {"TaskName": task} | _about_task(study) | _described(columns)
+    participants: dict[str, list[Cell]] = {}
+    for each in session_rows(lab, study, simulated=simulated):
+        if not each.answers:
+            continue
+        subject = f"sub-{each.session.label}"
+        path = folder / subject / "beh" / f"{subject}_task-{task}_beh.tsv"
+        rows = list(each.trials())
+        for row in rows:
+            rt_ms = row[rt_at]
+            row[rt_at] = round(rt_ms / 1000, 6) if isinstance(rt_ms, float) else None
+        if subject not in participants:  # The model has a session on every sequence.
+            participants[subject] = [subject, *each.cells[1:]]
+            path.parent.mkdir(parents=True)
+            _append_tsv(path, [list(columns)])
+            _write_json(path.with_suffix(".json"), sidecar)
+        _append_tsv(path, rows)
+    about = {name: text for name, text in SESSION_COLUMNS.items() if name != "subject"}
+    _append_tsv(folder / "participants.tsv", [["participant_id", *about], *participants.values()])
+    _write_json(folder / "participants.json", _described(about))
+    description = {
+        "Name": study.definition.title,
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "visavis", "Version": __version__}],
+    } | (
+        {} if study.problem else {"ReferencesAndLinks": list(filter(None, [study.paradigm.source]))}
+    )
+    _write_json(folder / "dataset_description.json", description)
+    escapes = r"In text, \n is a line break, \t a tab and \\ a backslash."
+    readme = f"{study.definition.title}\n\n{describe_study(lab, study)}\n\n{escapes}\n"
+    (folder / "README").write_bytes(readme.encode())
+
+
+def write_psych_ds(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": study.definition.title,
+        "description": describe_study(lab, study),
+        "variableMeasured": [
+            {"@type": "PropertyValue", "name": name, "description": text}
+            | ({"unitText": unit_of(name)} if unit_of(name) else {})
+            for name, text in columns_of(lab, study).all.items()
+        ],
+    }
+    _write_json(folder / "dataset_description.json", description)
+    (folder / "data").mkdir()
+    with (folder / "data" / f"study-{_alphanumeric(study.name)}_data.csv").open("wb") as file:
+        file.writelines(csv_chunks(lab, study, simulated=simulated))
+
+
+def _about_task(study: Study) -> dict[str, str]:
+    if study.problem:
+        return {}
+    return {
+        "TaskDescription": study.paradigm.describe(study.design),
+        "Instructions": study.definition.all_texts["instructions"],
+    }
+
+
+def _alphanumeric(name: str) -> str:
+    return name.replace("-", "")
+
+
+def _described(columns: dict[str, str]) -> dict[str, dict[str, str]]:
+    units = {name: unit_of(name) for name in columns} | {"response_time": "s", "age": "year"}
+    return {
+        name: {"Description": text} | ({"Units": units[name]} if units[name] else {})
+        for name, text in columns.items()
+    }
+
+
+def _tsv_cell(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return "n/a" if cell is None else repr(cell)
+    text = str(guard(cell)).translate(_TSV_ESCAPES) or "n/a"
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+def _append_tsv(path: Path, rows: list[list[Cell]]) -> None:
+    with path.open("ab") as file:
+        file.write("".join("\t".join(map(_tsv_cell, row)) + "\n" for row in rows).encode())
+
+
+def _write_json(path: Path, content: object) -> None:
+    path.write_bytes(json.dumps(content, indent=2, ensure_ascii=False).encode())

@@ -1,0 +1,102 @@
+"""Every stored trial as a row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from sqlalchemy import bindparam, select
+
+from visavis.exports.columns import columns_of
+from visavis.lab import Lab
+from visavis.results.dataset import is_included
+from visavis.sessions.records import Session, list_sessions, questionnaires_of
+from visavis.sessions.repeats import answer_column
+from visavis.store.tables import answered_trials, responses, trials
+from visavis.studies.lifecycle import Study
+from visavis.studies.stimuli import list_sequence_trials
+from visavis.tabular.writing import Cell, csv_lines, guard
+
+_SESSIONS_AT_ONCE = 5
+Cells = Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class SessionRows:
+    """A row is the cells of the session, of a place in it, of a stimulus and of an answer."""
+
+    session: Session
+    cells: Cells
+    places: Sequence[Cells]
+    stimuli: Mapping[int, Cells]
+    stimulus_ids: Sequence[int]
+    answers: Sequence[Cells]
+
+    def trials(self) -> Iterator[list[Cell]]:
+        for place, shown, answer in zip(self.places, self.stimulus_ids, self.answers, strict=False):
+            yield [*place, *self.stimuli[shown], *answer]
+
+
+def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Session]:
+    return [each for each in list_sessions(lab, study) if simulated or each.kind != "simulated"]
+
+
+def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[SessionRows]:
+    """Reads a few sessions at a time, so that memory stays flat and saves are not held up."""
+    chosen = exported_sessions(lab, study, simulated=simulated)
+    about, columns = questionnaires_of(lab, study), columns_of(lab, study)
+    places: dict[int, list[Cells]] = {}
+    stimuli: dict[int, Cells] = {}
+    for each in list_sequence_trials(lab, study):
+        place = (each.sequence, each.phase, each.block, each.trial)
+        places.setdefault(each.sequence_id, []).append(place)
+        stimuli[each.stimulus_id] = columns.cells_of(each)
+    names = ["choice" if name == "response" else name for name in columns.answer]
+    query = (
+        select(responses.c.session_id, trials.c.stimulus_id, *map(answer_column, names))
+        .select_from(answered_trials)
+        .where(responses.c.session_id.in_(bindparam("ids", expanding=True)))
+        .order_by(*responses.primary_key)
+    )
+    for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
+        some = chosen[start : start + _SESSIONS_AT_ONCE]
+        lab.database.give_way()
+        with lab.database.read() as connection:
+            rows = connection.execute(query, {"ids": [each.id for each in some]}).all()
+        by_session = {key: list(own) for key, own in groupby(rows, itemgetter(0))}
+        for session in some:
+            lab.database.give_way()
+            cells = [
+                *(session.label, session.kind, session.status),
+                int(is_included("subjects", session.kind, session.status)),
+                session.exclusion_reason,
+                *about.get(session.id, (None, None, None)),
+                study.name,
+                None if study.problem else study.task.kind,
+            ]
+            own = by_session.get(session.id, [])
+            shown, answers = [row[1] for row in own], [row[2:] for row in own]
+            yield SessionRows(session, cells, places[session.sequence_id], stimuli, shown, answers)
+
+
+def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
+    columns = columns_of(lab, study)
+    yield csv_lines([map(guard, columns.all)])[0].encode()
+    # Only an answer's choice is text, and guarding every cell would double the time.
+    guards_answers = any(guard(choice) != choice for choice in columns.choices)
+    # Most of a row repeats, so each part is formatted only once.
+    places: dict[int, list[str]] = {}
+    stimuli: dict[int, str] = {}
+    for each in session_rows(lab, study, simulated=simulated):
+        if each.session.sequence_id not in places:
+            places[each.session.sequence_id] = list(map(_line_start, each.places))
+        stimuli = stimuli or {key: _line_start(cells) for key, cells in each.stimuli.items()}
+        own = _line_start(each.cells)
+        ends = csv_lines(map(guard, row) if guards_answers else row for row in each.answers)
+        parts = zip(places[each.session.sequence_id], each.stimulus_ids, ends, strict=False)
+        yield "".join([own + place + stimuli[shown] + end for place, shown, end in parts]).encode()
+
+
+def _line_start(cells: Cells) -> str:
+    """The cells as CSV, with a comma where the line would end."""
+    return csv_lines([map(guard, cells)])[0].removesuffix("\r\n") + ","

@@ -1,1 +1,0 @@
-"""Use cases: studies, sessions, answers, results and exports."""

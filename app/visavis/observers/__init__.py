@@ -1,0 +1,1 @@
+"""Observers that are not people: models, and simulated subjects."""

@@ -1,0 +1,149 @@
+"""Every figure and table of an analysis, by name, each made only when asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from visavis.analysis.curves import Bars
+from visavis.errors import NotFound
+from visavis.figures.charts import FORMATS, Chart, HeatMap, Width
+from visavis.figures.scales import say_liberties
+from visavis.results import (
+    agreement,
+    consistency,
+    curve_charts,
+    curves,
+    each_subject,
+    observers,
+    priors,
+    sharing,
+    thresholds,
+)
+from visavis.results.dataset import Dataset, pooled
+from visavis.tabular.writing import Heading, Table, to_csv, to_latex
+
+TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
+CAPTION_FORMAT = "txt"
+
+
+@dataclass(frozen=True)
+class Results:
+    studies: Sequence[Dataset]
+    bars: Bars = "nested"
+    singles: bool = False
+    page: int = 1
+    """Of the subjects, where a figure or table cannot hold them all."""
+    fitted: priors.Priors | None = None
+    with_agreement: bool = True
+    width: Width = "two-column"
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return pooled(tuple(self.studies))
+
+    @property
+    def figures(self) -> dict[str, Callable[[], Chart | HeatMap | None]]:
+        dataset, fitted, bars, singles = self.dataset, self.fitted, self.bars, self.singles
+        made: dict[str, Callable[[], Chart | HeatMap | None]] = {}
+        if dataset.pool_of:
+            made["studies"] = lambda: curve_charts.overlaid_chart(dataset, bars)
+            made["study-by-study"] = lambda: curve_charts.rows_chart(dataset, bars, singles)
+        else:
+            fits = fitted.pooled if fitted else ()
+            made["curves"] = lambda: curve_charts.curves_chart(dataset, bars, singles, fits)
+        made["psychometric"] = lambda: thresholds.thresholds_chart(dataset, bars, singles)
+        if fitted:
+            made["priors"] = lambda: priors.priors_chart(dataset, fitted, singles)
+        if singles and (fitted or not dataset.paradigm.fitted_model):
+            made["each-subject"] = lambda: each_subject.each_subject_chart(
+                dataset, bars, self.page, fitted.by_observer if fitted else {}
+            )
+        if self.with_agreement:
+            made["agreement"] = lambda: agreement.heat_map(dataset, self.page)
+        return made
+
+    @property
+    def tables(self) -> dict[str, Callable[[], Table | None]]:
+        dataset, fitted = self.dataset, self.fitted
+        made: dict[str, Callable[[], Table | None]] = {
+            "summary": lambda: observers.summary_table(self._with_pool),
+            "observers": lambda: observers.observers_table(dataset),
+            "curves": lambda: curves.curves_table(self._with_pool, self.bars),
+            "thresholds": lambda: thresholds.thresholds_table(dataset),
+        }
+        if fitted:
+            made["priors"] = lambda: priors.readable_table(dataset, fitted)
+            made["priors-numbers"] = lambda: priors.numbers_table(
+                dataset, priors.all_fits(dataset, fitted)
+            )
+        if self.with_agreement:
+            made["consistency"] = lambda: consistency.consistency_table(dataset)
+            made["agreement-model"] = lambda: agreement.with_model_table(dataset)
+            made["agreement-matrix"] = lambda: agreement.matrix_table(dataset, self.page)
+            made["agreement-pairs"] = lambda: agreement.page_pairs_table(dataset, self.page)
+        return made
+
+    def figure(self, name: str) -> Chart | HeatMap | None:
+        """With its whole caption, which starts with whose data it is. None if these allow none."""
+        chart = self.figures[name]() if name in self.figures else None
+        if chart is None:
+            return None
+        liberties = say_liberties(chart) if isinstance(chart, Chart) else ""
+        return replace(chart, caption=f"{chart.included} {chart.caption} {liberties}".strip())
+
+    def table(self, name: str) -> Table | None:
+        table = self.tables[name]() if name in self.tables else None
+        return table if table and table.rows else None
+
+    def figure_file(self, name: str, file_format: str) -> bytes:
+        """The picture, or its caption."""
+        from visavis.figures.drawing import render
+
+        if file_format not in (*FORMATS, CAPTION_FORMAT) or (chart := self.figure(name)) is None:
+            raise NotFound(f"These data have no figure {name}.{file_format}.")
+        if file_format == CAPTION_FORMAT:
+            return f"{chart.title}. {chart.caption}\n".encode()
+        return render(chart, file_format, self.width)
+
+    def table_file(self, name: str, file_format: str) -> bytes:
+        if file_format not in TABLE_FORMATS or (table := self.table(name)) is None:
+            raise NotFound(f"These data have no table {name}.{file_format}.")
+        return self._written(name, table, file_format)
+
+    def write_files(self, folder: Path) -> Iterator[Path]:
+        folder.mkdir(parents=True, exist_ok=True)
+        for file_name, content in self._files():
+            (folder / file_name).write_bytes(content)
+            yield folder / file_name
+
+    def _files(self) -> Iterator[tuple[str, bytes]]:
+        for name in filter(self.figure, self.figures):
+            pages = (
+                each_subject.page_count(self.dataset, self.bars) if name == "each-subject" else 1
+            )
+            for page in range(1, pages + 1):
+                stem, part = name if page == 1 else f"{name}-{page}", replace(self, page=page)
+                for file_format in (*FORMATS, CAPTION_FORMAT):
+                    yield f"{stem}.{file_format}", part.figure_file(name, file_format)
+        for name in self.tables:
+            if table := self.table(name):
+                for file_format in TABLE_FORMATS:
+                    yield f"{name}.{file_format}", self._written(name, table, file_format)
+
+    def _written(self, name: str, table: Table, file_format: str) -> bytes:
+        if file_format == "csv":
+            # A CSV has no caption, and a comment would stop programs. A column stops none.
+            included = self.dataset.included
+            if name in ("agreement-matrix", "agreement-pairs"):
+                included = sharing.say_page(self.dataset, self.page)
+            table = replace(
+                table,
+                headings=[*table.headings, Heading("included", "Included")],
+                rows=[[*row, included] for row in table.rows],
+            )
+        return TABLE_FORMATS[file_format](table).encode()
+
+    @property
+    def _with_pool(self) -> Sequence[Dataset]:
+        return [*self.dataset.pool_of, self.dataset]

@@ -1,0 +1,70 @@
+"""A panel for each subject: their own points, and the function fitted to them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from visavis.analysis.curves import Bars
+from visavis.analysis.psychometric import Psychometric
+from visavis.figures.charts import Chart, Series
+from visavis.results.curve_charts import as_panel, as_series, fitted_curve
+from visavis.results.curves import Measured, measure_curves, measure_rates, say_method
+from visavis.results.dataset import Dataset, count_of
+from visavis.results.thresholds import along, fit_thresholds
+from visavis_stimuli.fitted_model import Fit
+
+PANELS_PER_PAGE = 20
+
+
+def page_count(dataset: Dataset, bars: Bars) -> int:
+    return math.ceil(len(dataset.observers(models=False)) / _subjects_per_page(dataset, bars))
+
+
+def each_subject_chart(
+    dataset: Dataset, bars: Bars, page: int, fits: Mapping[str, Sequence[Fit]]
+) -> Chart | None:
+    """`fits` are those of the paradigm's own observer, if it has one."""
+    shared = _fitted_panels(dataset, bars)
+    if not (shared and dataset.has_subjects):
+        return None
+    size, pages = _subjects_per_page(dataset, bars), page_count(dataset, bars)
+    page = min(page, pages)
+    studies = {study.name: study for study in dataset.studies}
+    panels, drawn = [], []
+    for at in dataset.observers(models=False)[(page - 1) * size : page * size]:
+        study, name = studies[dataset.origins[at][0]], dataset.origins[at][1]
+        own = study.trials.where(study.trials.observer == study.trials.observers.index(name))
+        alone, name_in_pool = replace(study, trials=own), dataset.trials.observers[at]
+        for measured in measure_rates(alone, shared[0].curve, bars):
+            assert measured.subjects
+            drawn.append(measured)
+            line = fitted_curve(study, measured, fits.get(name_in_pool, ()))
+            line = line or _psychometric_curve(study, name, measured)
+            points = as_series(dataset.subjects_label, "subjects", measured.subjects, joined=False)
+            panel = as_panel(study, measured, [points, line] if line else [points])
+            panels.append(replace(panel, title=f"{name_in_pool}, {panel.title}".strip(", ")))
+    caption = f"{say_method(dataset, drawn, bars)} Each line is fitted to that subject alone."
+    if any(len(panel.series) == 1 for panel in panels):
+        caption += " Where there is no line, the subject has no fit; the table of fits says why."
+    if pages > 1:
+        caption += f" Part {page} of {pages}, with at most {count_of(size, 'subject')}."
+    columns = 3 if len(shared) % 3 == 0 else min(len(panels), 4)
+    return Chart("Each subject's fit", dataset.included, caption, panels, columns)
+
+
+def _fitted_panels(dataset: Dataset, bars: Bars) -> list[Measured]:
+    """Those of the group's curves through which a function is fitted."""
+    paradigm = dataset.paradigm
+    column = paradigm.curves[0].column if paradigm.fitted_model else paradigm.difficulty_column
+    return [each for each in measure_curves(dataset, bars) if each.key[:2] == ("rate", column)]
+
+
+def _subjects_per_page(dataset: Dataset, bars: Bars) -> int:
+    return max(PANELS_PER_PAGE // max(len(_fitted_panels(dataset, bars)), 1), 1)
+
+
+def _psychometric_curve(study: Dataset, name: str, measured: Measured) -> Series | None:
+    fitted = fit_thresholds(study)
+    if not (fitted and isinstance(fit := fitted.subjects[name], Psychometric)):
+        return None
+    return Series("Fit", "subjects fit", along(measured), fit.rate(along(measured)))

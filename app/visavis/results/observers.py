@@ -1,0 +1,111 @@
+"""Each observer's rate and reaction time (Blusseau et al., Tables 1 to 3)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from visavis.analysis.curves import Levels, Points, model_curve, observer_rates, rate_curve
+from visavis.analysis.trials import Trials
+from visavis.results.curves import MODEL_INTERVAL, say_subjects_intervals
+from visavis.results.dataset import Dataset, number
+from visavis.results.headings import interval_headings
+from visavis.results.stacking import STUDY, by_study
+from visavis.tabular.writing import Cell, Heading, Table
+
+MEAN_RT = Heading("mean_rt_s", "Mean RT (s)", ".2f")
+
+
+def summary_table(datasets: Sequence[Dataset]) -> Table:
+    """The last of several datasets is their pool."""
+    rows: list[list[Cell]] = []
+    of_subjects = []
+    for dataset in datasets:
+        name, subjects = dataset.name, dataset.subjects
+        if dataset.has_subjects:
+            rate = rate_curve(subjects, _one_level(dataset), "nested", dataset.condition)
+            of_subjects.append(rate)
+            timed_ms = subjects.rt_ms[~np.isnan(subjects.rt_ms)]
+            rt_s = float(timed_ms.mean() / 1000) if len(timed_ms) else None
+            rows.append([name, dataset.subjects_label, len(rate.singles), *_estimate(rate), rt_s])
+        for model, trials in dataset.models.items():
+            if len((rate := _as_subjects_saw(dataset, trials)).mean):
+                rows.append([name, dataset.model_label(model), 1, *_estimate(rate), None])
+        if dataset.chance is not None and dataset.showings.any():
+            chance = float(np.average(dataset.chance, weights=dataset.showings))
+            rows.append([name, "Chance", None, chance, None, None, None])
+        if paper := dataset.published:
+            rows.append(
+                [name, "Published", paper.subjects, paper.rate, None, None, paper.mean_rt_s]
+            )
+    whole = datasets[-1]
+    headings = [
+        STUDY,
+        Heading("observers", "Observers"),
+        Heading("count", "Count", ",d"),
+        Heading("rate", whole.outcome_label, ".3f"),
+        *interval_headings(".3f"),
+        MEAN_RT,
+    ]
+    note = [whole.included, "Means are over trials.", *say_subjects_intervals(of_subjects)]
+    if whole.has_model:
+        note.append(MODEL_INTERVAL)
+    if any(map(_has_two_model_rates, whole.studies)):
+        note.append(
+            "Here a model is scored on the trials that subjects saw, each as often as they saw it, "
+            "so its rate differs from that under “Each observer”, where all its trials count once."
+        )
+    return Table("Summary", headings, rows, " ".join(note))
+
+
+def observers_table(dataset: Dataset) -> Table:
+    headings = [
+        STUDY,
+        Heading("subject", "Observer"),
+        Heading("trials", "Trials", "d"),
+        Heading("rate", dataset.outcome_label, ".3f"),
+        *interval_headings(".3f"),
+        MEAN_RT,
+    ]
+    note = (
+        f"{dataset.included} Intervals are for that observer's rate on new stimuli (Wilson's, on "
+        "the effective number of trials)."
+    )
+    if any(map(_has_two_model_rates, dataset.studies)):
+        note += (
+            " Here all of a model's trials count once, so its rate differs from that in the "
+            "summary, where they count as often as subjects saw them."
+        )
+    rows = [[study.name, *row] for study in dataset.studies for row in _observer_rows(study)]
+    return by_study(dataset, Table("Each observer", headings, rows, note))
+
+
+def _observer_rows(study: Dataset) -> list[list[Cell]]:
+    trials = study.trials
+    count = trials.count_by_observer()
+    columns = (
+        *observer_rates(trials, study.condition),
+        trials.mean_by_observer(trials.rt_ms) / 1000,
+    )
+    return [
+        [trials.observers[at], int(count[at]), *(number(column[at]) for column in columns)]
+        for at in np.flatnonzero(count)
+    ]
+
+
+def _one_level(dataset: Dataset) -> Levels:
+    return Levels(np.zeros(1), np.zeros(dataset.trials.stimulus_count, dtype=np.intp))
+
+
+def _as_subjects_saw(dataset: Dataset, model: Trials) -> Points:
+    return model_curve(model, dataset.showings, _one_level(dataset), "nested", dataset.condition)
+
+
+def _has_two_model_rates(study: Dataset) -> bool:
+    return not all(
+        np.allclose(_as_subjects_saw(study, model).mean, model.outcome.mean())
+        for model in study.models.values()
+    )
+
+
+def _estimate(points: Points) -> list[Cell]:
+    return [number(each[0]) for each in (points.mean, points.low, points.high)]

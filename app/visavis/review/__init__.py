@@ -1,0 +1,1 @@
+"""A study's stored trials, read for the experimenter: datasets, fits, quality and the inspector."""

@@ -1,0 +1,134 @@
+"""Fitting every observer takes too long for a page, so each fit is made once and stored."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlalchemy import exc, select
+
+from visavis.lab import Lab
+from visavis.results.dataset import Dataset
+from visavis.results.priors import Priors, fit_observer, model_of, pool_subjects
+from visavis.store.tables import fits
+from visavis.studies.lifecycle import Study
+from visavis_stimuli.fitted_model import ObserverFit
+
+log = logging.getLogger(__name__)
+PROVISIONAL_S = 60
+"""How long a failure, or the fit of someone who has answered more since, stands before it is made
+again. If pages waited for every answer to be fitted, they would wait while anyone is answering."""
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    trials: int
+    made_at: float
+    fits: list[ObserverFit]
+    failure: str = ""
+
+    def is_final(self, trials: int) -> bool:
+        return self.trials >= trials and not self.failure
+
+
+_ATTEMPT = TypeAdapter(_Attempt)
+
+
+def stored_priors(lab: Lab, study: Study, dataset: Dataset) -> tuple[Priors, int]:
+    """What has been fitted, and how many fits a page should wait for."""
+    stored = _stored(lab, study, dataset)
+    whole_session = sum(run.trials for run in study.experiment.runs if run.phase == "test")
+    by_observer, failures = {}, {}
+    missing = overdue = behind = 0
+    for observer, trials in _trial_counts(dataset).items():
+        name, attempt = dataset.trials.observers[observer], stored.get(observer)
+        if attempt is None or attempt.trials < whole_session <= trials:
+            missing += 1
+            continue
+        overdue += not attempt.is_final(trials) and time.time() > attempt.made_at + PROVISIONAL_S
+        if attempt.failure:
+            failures[name] = attempt.failure
+        else:
+            by_observer[name] = attempt.fits
+            behind += attempt.trials < trials
+    # A pool of those who happen to be fitted already would pass for the study's result.
+    priors = Priors(by_observer, []) if missing else pool_subjects(dataset, by_observer)
+    return replace(priors, failures=failures, behind=behind), missing + overdue
+
+
+def fit_missing(lab: Lab, study: Study, dataset: Dataset) -> Iterator[int]:
+    """Brings every observer's fit up to date, and yields 1 after each."""
+    stored = _stored(lab, study, dataset)
+    for observer, trials in _trial_counts(dataset).items():
+        if observer in stored and stored[observer].is_final(trials):
+            continue
+        session_id = dataset.session_ids[observer]
+        row = {
+            "study_id": study.id,
+            "key": _key(dataset, observer),
+            "session_id": session_id,
+            "result": _ATTEMPT.dump_json(_attempt(dataset, observer, trials)).decode(),
+        }
+        # Another replica has stored the same fit, or the subject has withdrawn meanwhile.
+        with suppress(exc.IntegrityError), lab.database.write() as connection:
+            connection.execute(fits.delete().filter_by(session_id=session_id))
+            connection.execute(fits.insert(), row)
+        yield 1
+
+
+class BackgroundFitter:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._waiting: queue.Queue[tuple[Study, Dataset]] = queue.Queue(maxsize=2)
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def request(self, study: Study, dataset: Dataset) -> None:
+        with suppress(queue.Full):  # The page asks again until its fits are there.
+            self._waiting.put_nowait((study, dataset))
+
+    def _work(self) -> None:
+        while True:
+            study, dataset = self._waiting.get()
+            try:
+                sum(fit_missing(self._lab, study, dataset))
+            except Exception:
+                log.exception("Storing the fits of %s failed", study.name)
+
+
+def _attempt(dataset: Dataset, observer: int, trials: int) -> _Attempt:
+    try:
+        fitted = fit_observer(dataset, observer)
+    except Exception as error:  # Whatever it is, the page must name it and stop waiting.
+        log.exception("Fitting %s of %s failed", dataset.trials.observers[observer], dataset.name)
+        return _Attempt(trials, time.time(), [], str(error).rstrip(".") or type(error).__name__)
+    return _Attempt(trials, time.time(), fitted)
+
+
+def _trial_counts(dataset: Dataset) -> dict[int, int]:
+    """Of each observer who has any."""
+    counts = dataset.trials.count_by_observer()
+    return {observer: int(counts[observer]) for observer in np.flatnonzero(counts).tolist()}
+
+
+def _key(dataset: Dataset, observer: int) -> str:
+    versions = f"fit v{model_of(dataset).version} paradigm v{dataset.paradigm.version}"
+    return f"{versions} session {dataset.session_ids[observer]}"
+
+
+def _stored(lab: Lab, study: Study, dataset: Dataset) -> dict[int, _Attempt]:
+    """By observer. Rows that other versions wrote have other keys, and are never read."""
+    observers = {_key(dataset, each): each for each in range(len(dataset.session_ids))}
+    with lab.database.read() as connection:
+        rows = connection.execute(
+            select(*fits.c["key", "result"]).where(fits.c.study_id == study.id)
+        ).all()
+    return {
+        observers[row.key]: _ATTEMPT.validate_json(row.result)
+        for row in rows
+        if row.key in observers
+    }

@@ -1,0 +1,108 @@
+"""A subject consents, and gets a session on the sequence that needs one most."""
+
+import hashlib
+import time
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from visavis import __version__
+from visavis.errors import Conflict, Refused
+from visavis.lab import Lab
+from visavis.sessions.assignment import sequence_order, subjects_order
+from visavis.sessions.progress import Progress, count_places
+from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, insert_session
+from visavis.sessions.recruitment import Arrival
+from visavis.store.tables import consents, recruits, sessions
+from visavis.studies.lifecycle import Study, study_by_id
+from visavis.validation import Checked, storable
+
+Door = Literal["open", "preparing", "closed", "bad_link", "taken", "took_part"]
+"""What someone new finds at a link. The page says so before consent, and consent checks again."""
+_WHY_NOT: dict[Door, str] = {
+    "preparing": "This study is still being built.",
+    "closed": "This study is not taking new subjects.",
+    "bad_link": "This link is not valid.",
+    "taken": "A session has been started with this link already.",
+    "took_part": "This participant has taken part already.",
+}
+
+
+class Consent(Checked):
+    # The browser makes the code, so a request whose reply is lost can safely be sent again.
+    code: str = Field(pattern=f"^[{CODE_ALPHABET}]{{{CODE_LENGTH}}}$")
+    version: str = Field(max_length=64)
+
+
+def page_version(study: Study) -> str:
+    """Changes when a page that is already open would mislead someone who is about to consent."""
+    definition, plan = study.definition, study.definition.recruitment
+    shown = (definition.all_texts["consent"], study.design, study.generation, definition.display)
+    return hashlib.sha256(repr((shown, plan.mode, plan.id_parameter)).encode()).hexdigest()
+
+
+def door_for(lab: Lab, study: Study, arrival: Arrival) -> Door:
+    with lab.database.read() as connection:
+        return _door(connection, count_places(lab, connection, study, "human"), arrival)
+
+
+def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: str) -> None:
+    kind: Kind = "pilot" if arrival.is_pilot else "human"
+    code_hash = hash_code(consent.code)
+    with lab.database.write() as connection:
+        study = study_by_id(connection, study.id, lock=True)
+        if connection.scalar(select(sessions.c.id).filter_by(code_hash=code_hash)):
+            return
+        if study.problem or consent.version != page_version(study):
+            raise Conflict("The study has changed since this page was loaded.", "outdated")
+        progress = count_places(lab, connection, study, "human")
+        if (door := _door(connection, progress, arrival)) != "open":
+            raise (Refused if door == "bad_link" else Conflict)(_WHY_NOT[door], door)
+        if arrival.is_pilot:
+            progress = count_places(lab, connection, study, kind)
+        now, sequence_id = time.time(), progress.emptiest_sequence_id()
+        sequence = sequence_order(connection, sequence_id)
+        order = subjects_order(study.design, sequence, np.random.default_rng())
+        own = {"code_hash": code_hash, "lacked_id": arrival.lacks_id}
+        session_id = insert_session(connection, study, kind, sequence_id, order, **own)
+        agreed = {
+            "text": study.definition.all_texts["consent"],
+            "browser": storable(browser[:300]),
+            "software_version": __version__,
+        }
+        connection.execute(consents.insert(), agreed | {"session_id": session_id, "agreed_at": now})
+        if arrival.recruitment_id is not None:
+            key = {"study_id": study.id, "recruitment_id": arrival.recruitment_id}
+            claim = {"session_id": session_id, "platform_session": arrival.platform_session}
+            if not connection.execute(recruits.update().filter_by(**key).values(claim)).rowcount:
+                connection.execute(recruits.insert(), key | claim | {"created_at": now})
+
+
+def _door(connection: Connection, progress: Progress, arrival: Arrival) -> Door:
+    study, state = progress.study, progress.state
+    if not arrival.has_pilot_link and (refusal := _refusal_of_link(connection, study, arrival)):
+        return refusal
+    if state == "building" and (arrival.has_pilot_link or study.status == "open"):
+        return "preparing"
+    return "open" if state == "open" or (arrival.has_pilot_link and study.built) else "closed"
+
+
+def _refusal_of_link(connection: Connection, study: Study, arrival: Arrival) -> Door | None:
+    has_ended = sessions.c.screened_out | (sessions.c.trials_stored == sessions.c.trials_planned)
+    known = (
+        select(recruits.c.session_id, recruits.c.platform_session, has_ended.label("has_ended"))
+        .select_from(recruits.outerjoin(sessions))
+        .where(recruits.c.study_id == study.id, recruits.c.recruitment_id == arrival.recruitment_id)
+    )
+    recruit = connection.execute(known).first() if arrival.recruitment_id else None
+    if recruit is None:
+        return "bad_link" if study.definition.recruitment.mode == "single-use links" else None
+    if recruit.session_id is None:
+        return None
+    submissions = {recruit.platform_session, arrival.platform_session}
+    if recruit.has_ended and len(submissions - {None}) == 2:
+        return "took_part"
+    # An ID can be guessed, so it never opens a session: only the private code does.
+    return "taken"

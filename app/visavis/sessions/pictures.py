@@ -1,0 +1,94 @@
+"""Stimulus images: stored at their native size, and drawn on demand for other screens."""
+
+import threading
+from functools import lru_cache
+
+from sqlalchemy import bindparam, select
+
+from visavis.errors import NotFound, Refused
+from visavis.lab import Lab, cached_in_lab
+from visavis.sessions.assignment import assigned_id
+from visavis.sessions.participation import session_of_code
+from visavis.store.image_cache import ImageCache
+from visavis.store.tables import images
+from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.stimuli import experiment_of, read_stimulus
+from visavis_stimuli.paradigm import Layer
+from visavis_stimuli.png import encode_png
+
+EARLY_REQUESTS_AT_ONCE = 2
+_STORED = select(images.c.png).filter_by(stimulus_id=bindparam("id"), name=bindparam("picture"))
+
+
+@lru_cache
+def size_steps_px(native_px: int) -> tuple[int, ...]:
+    """From half to four times the native size, in 32nds of it. Common pixel ratios are exact."""
+    return tuple(round(native_px * step / 32) for step in range(16, 129))
+
+
+def stored_png(lab: Lab, stimulus_id: int, picture: str) -> bytes:
+    with lab.database.read() as connection:
+        png = connection.scalar(_STORED, {"id": stimulus_id, "picture": picture})
+    if png is None:
+        raise NotFound("There is no such picture.")
+    return bytes(png)
+
+
+def stored_pngs(lab: Lab, stimulus_id: int) -> dict[str, bytes]:
+    query = select(*images.c["name", "png"]).filter_by(stimulus_id=stimulus_id)
+    with lab.database.read() as connection:
+        return {row.name: row.png for row in connection.execute(query)}
+
+
+class Painter:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._cache = ImageCache(int(lab.settings.image_cache_mb * 1e6))
+        self._room_for_early = threading.Semaphore(EARLY_REQUESTS_AT_ONCE)
+        # One at a time: a crowd wants the same images, and saves need the processor.
+        self._turn_to_draw = threading.Lock()
+
+    def png_if_idle(self, code: str, trial: int, picture: str, size_px: int) -> bytes | None:
+        """For an image not due yet: a crowd's look-ahead must not hold up saves or due images."""
+        if not self._room_for_early.acquire(blocking=False):
+            return None
+        try:
+            self._lab.database.give_way()
+            return self.png(code, trial, picture, size_px)
+        finally:
+            self._room_for_early.release()
+
+    def png(self, code: str, trial: int, picture: str, size_px: int) -> bytes:
+        session = session_of_code(self._lab, code)
+        experiment = experiment_of(self._lab, session.sequence_id)
+        if size_px not in size_steps_px(experiment.picture_px[0]):
+            raise Refused(f"Images are not drawn at {size_px} pixels.")
+        if picture not in experiment.task.pictures:
+            raise NotFound("There is no such picture.")
+        stimulus_id = assigned_id(self._lab, session.id, trial)
+        if size_px == experiment.picture_px[0]:
+            return stored_png(self._lab, stimulus_id, picture)
+        key = f"{stimulus_id} {picture} {size_px}"
+        if cached := self._cache.get(key):
+            return cached
+        with self._turn_to_draw:
+            if not (png := self._cache.get(key)):
+                geometry = read_stimulus(self._lab, stimulus_id).geometry
+                png = encode_png(experiment.draw(geometry, picture, size_px))
+                self._cache.put(key, png)
+        return png
+
+
+Illustrated = tuple[bytes, str, Layer | None]
+
+
+def illustrations(lab: Lab, study: Study) -> list[Illustrated]:
+    """Each picture of the instructions, with its caption's key and its marks."""
+    return _illustrations(lab, study.name, study.id, study.generation)
+
+
+@cached_in_lab(32)
+def _illustrations(lab: Lab, name: str, *_identity: int) -> list[Illustrated]:
+    study = find_study(lab, name)
+    drawn = study.paradigm.illustrations(study.design)
+    return [(encode_png(each.image), each.caption_key, each.marks) for each in drawn]

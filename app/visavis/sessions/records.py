@@ -1,0 +1,180 @@
+"""Sessions as the experimenter sees them: their state and exclusion."""
+
+import hashlib
+import re
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Select, func, select
+
+from visavis.errors import Conflict, NotFound, Refused
+from visavis.lab import Lab
+from visavis.sessions.assignment import assign
+from visavis.store.tables import (
+    consents,
+    questionnaires,
+    sequences,
+    sessions,
+)
+from visavis.studies.lifecycle import Study
+from visavis.validation import storable
+
+Kind = Literal["human", "pilot", "simulated", "model"]
+CODE_ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+CODE_LENGTH = 16  # 80 bits.
+MAX_REASON_LENGTH = 500
+_LABEL_PREFIX = {"human": "S", "pilot": "pilot", "simulated": "simulated"}
+
+
+@dataclass(frozen=True)
+class Session:
+    id: int
+    study_id: int
+    sequence_id: int
+    kind: Kind
+    number: int
+    trials_stored: int
+    trials_planned: int
+    last_seen_at: float
+    screened_out: bool
+    exclusion_reason: str | None
+    model_name: str | None
+    sequence: int
+
+    @property
+    def label(self) -> str:
+        return self.model_name or f"{_LABEL_PREFIX[self.kind]}{self.number:03d}"
+
+    @property
+    def finished(self) -> bool:
+        return self.trials_stored == self.trials_planned
+
+    @property
+    def has_ended(self) -> bool:
+        return self.finished or self.screened_out
+
+    @property
+    def status(self) -> str:
+        if self.exclusion_reason is not None:
+            return "excluded"
+        if self.screened_out:
+            return "screened out"
+        return "finished" if self.finished else "unfinished"
+
+
+def select_sessions() -> Select[*tuple[Any, ...]]:
+    """Rows that make a `Session`."""
+    own = [name for name in Session.__dataclass_fields__ if name != "sequence"]
+    return select(*sessions.c[tuple(own)], sequences.c.number).join(sequences)
+
+
+def list_sessions(lab: Lab, study: Study) -> list[Session]:
+    query = select_sessions().where(sessions.c.study_id == study.id)
+    with lab.database.read() as connection:
+        rows = connection.execute(query.order_by(sessions.c.kind, sessions.c.number))
+        return [Session(*row) for row in rows]
+
+
+def find_session(lab: Lab, study: Study, label: str) -> Session:
+    for session in list_sessions(lab, study):
+        if session.label == label and session.kind != "model":
+            return session
+    raise NotFound(f"{study.name} has no subject {label!r}.")
+
+
+def insert_session(
+    connection: Connection,
+    study: Study,
+    kind: Kind,
+    sequence_id: int,
+    stimulus_ids: Sequence[int],
+    **values: object,
+) -> int:
+    """With its trials. Call it with the study locked."""
+    now = time.time()
+    session = {
+        "study_id": study.id,
+        "sequence_id": sequence_id,
+        "kind": kind,
+        "number": next_number(connection, study, kind),
+        "trials_stored": 0,
+        "trials_planned": len(stimulus_ids),
+        "started_at": now,
+        "last_seen_at": now,
+        "screened_out": False,
+    }
+    inserting = sessions.insert().returning(sessions.c.id)
+    session_id: int = connection.execute(inserting, session | values).scalar_one()
+    assign(connection, session_id, stimulus_ids)
+    return session_id
+
+
+def next_number(connection: Connection, study: Study, kind: Kind) -> int:
+    """Call it with the study locked. The number of a subject who withdrew is not given again."""
+    count = func.count() + study.withdrawals if kind == "human" else func.max(sessions.c.number)
+    query = select(count).where(sessions.c.study_id == study.id, sessions.c.kind == kind)
+    return int(connection.scalar(query) or 0) + 1
+
+
+def plain_code(typed: str) -> str:
+    return re.sub(r"[^A-Z0-9]", "", typed.upper())
+
+
+def hash_code(code: str) -> str:
+    """The code is random, so a plain hash is enough."""
+    return hashlib.sha256(plain_code(code).encode()).hexdigest()
+
+
+def consent_of(lab: Lab, session: Session) -> dict[str, Any] | None:
+    with lab.database.read() as connection:
+        row = connection.execute(select(consents).filter_by(session_id=session.id)).first()
+    return row._asdict() if row else None
+
+
+def software_versions(lab: Lab, study: Study) -> list[str]:
+    """Those on which its subjects started."""
+    query = (
+        select(consents.c.software_version)
+        .join(sessions)
+        .where(sessions.c.study_id == study.id, sessions.c.kind == "human")
+        .group_by(consents.c.software_version)
+        .order_by(func.min(consents.c.agreed_at))
+    )
+    with lab.database.read() as connection:
+        return list(connection.scalars(query))
+
+
+def questionnaires_of(lab: Lab, study: Study) -> dict[int, Sequence[Any]]:
+    """Age, gender and vision, by session id."""
+    query = select(questionnaires).join(sessions).where(sessions.c.study_id == study.id)
+    with lab.database.read() as connection:
+        return {row[0]: row[1:] for row in connection.execute(query)}
+
+
+def exclude(lab: Lab, session: Session, reason: str) -> None:
+    if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
+        raise Refused(
+            f"Give a reason for the exclusion, in at most {MAX_REASON_LENGTH} characters."
+        )
+    _update(lab, session, exclusion_reason=storable(reason.strip()))
+
+
+def include(lab: Lab, session: Session) -> None:
+    _update(lab, session, exclusion_reason=None)
+
+
+def replace_code(lab: Lab, session: Session) -> str:
+    """For a subject who has lost both their browser and their code. The old code stops working."""
+    if session.kind == "simulated":
+        raise Conflict("A simulated subject has no private code.")
+    code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
+    _update(lab, session, code_hash=hash_code(code))
+    return "-".join(re.findall("....", code))
+
+
+def _update(lab: Lab, session: Session, **values: object) -> None:
+    with lab.database.write() as connection:
+        connection.execute(sessions.update().where(sessions.c.id == session.id).values(values))

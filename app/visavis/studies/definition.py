@@ -1,0 +1,231 @@
+"""All that an experimenter decides about a study. The form and the TOML file both hold this."""
+
+import json
+import re
+import tomllib
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qs, urlsplit
+
+import tomli_w
+from pydantic import (
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from visavis.errors import Conflict, Refused
+from visavis.studies.texts import default_texts
+from visavis.validation import Checked, Text, check, shaped
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import AnyParadigm, Design
+from visavis_stimuli.registry import paradigms, presets
+
+MAX_FILE_BYTES = 200_000
+
+
+class Recruitment(Checked):
+    mode: Literal["open link", "single-use links", "lab", "prolific", "sona"] = Field(
+        "open link",
+        title="How subjects arrive",
+        description="Lab mode offers the next subject a fresh start on the same computer.",
+    )
+    target_subjects: int = Field(
+        0,
+        ge=0,
+        le=100_000,
+        title="Subjects wanted",
+        description="The study closes when this many have finished. 0 means no limit.",
+    )
+    id_parameter: Annotated[
+        str, shaped(r"[\w.-]{0,50}", "can have up to 50 letters, digits and . _ -")
+    ] = Field(
+        "",
+        title="ID parameter",
+        description="The link's parameter with the subject's ID, unless it is PROLIFIC_PID, "
+        "survey_code or id.",
+    )
+    completion_code: Text = Field(
+        "",
+        max_length=100,
+        title="Completion code",
+        description="Shown once every answer is stored. Prolific needs one.",
+    )
+    screen_out_code: Text = Field(
+        "",
+        max_length=100,
+        title="Screen-out code",
+        description="Shown to a subject whose screen is unsuitable.",
+    )
+    sona_credit_url: Text = Field(
+        "",
+        max_length=1000,
+        title="SONA completion URL",
+        description="The client-side one, from the study's page in SONA.",
+    )
+
+    @property
+    def needs_id(self) -> bool:
+        """Without one, the platform cannot pay or credit anybody."""
+        return self.mode in ("prolific", "sona")
+
+    @model_validator(mode="after")
+    def _has_what_the_platform_needs(self) -> Self:
+        if self.mode == "prolific" and not self.completion_code:
+            raise ValueError("Prolific needs a completion code")
+        if self.completion_code and self.screen_out_code == self.completion_code:
+            raise ValueError("the screen-out code must differ from the completion code")
+        url = urlsplit(self.sona_credit_url)
+        is_credit_url = url.scheme in ("https", "http") and "credit_token" in parse_qs(url.query)
+        if self.mode == "sona" and not is_credit_url:
+            raise ValueError("SONA needs its completion URL: https://…&credit_token=…")
+        return self
+
+
+class Display(Checked):
+    calibration: Literal["none", "card and blind spot", "card and typed distance"] = Field(
+        "none",
+        title="Calibration",
+        description="Measures the screen and the viewing distance before the instructions.",
+    )
+    size_deg: float = Field(
+        8, ge=2, le=40, title="Image size (degrees)", description="Applies with calibration."
+    )
+    full_screen: bool = Field(
+        True, title="Ask for full screen", description="The session goes on if it is refused."
+    )
+
+
+class Definition(Checked):
+    name: Annotated[
+        str,
+        shaped(
+            r"[a-z0-9][a-z0-9-]{0,49}",
+            "needs up to 50 lower-case letters, digits and hyphens, like my-study-2",
+        ),
+    ] = Field(
+        title="Name in links",
+        description="Lower-case letters, digits and hyphens.",
+    )
+    title: Text = Field(
+        min_length=1, max_length=200, title="Title", description="Subjects do not see it."
+    )
+    paradigm: str
+    language: Annotated[
+        str, shaped(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}", "must be a code like en, es or pt-BR")
+    ] = Field(
+        "en",
+        title="Language",
+        description="The language of the texts, such as en, es or pt-BR.",
+    )
+    questionnaire: bool = Field(
+        False, title="Ask age, gender and eyesight", description="Each answer is optional."
+    )
+    seed: int | None = Field(
+        None,
+        ge=0,
+        lt=2**63,
+        title="Seed",
+        description="The same seed and design give the same stimuli. Leave it empty for new ones.",
+    )
+    design: SerializeAsAny[Design] = Field({}, validate_default=True)
+    recruitment: Recruitment = Recruitment()
+    display: Display = Display()
+    texts: dict[str, Annotated[Text, Field(min_length=1, max_length=20_000)]] = Field({})
+    """Only the texts that are replaced."""
+
+    @field_validator("paradigm")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in paradigms():
+            raise ValueError(f"must be one of {', '.join(paradigms())}")
+        return name
+
+    @field_validator("design", mode="plain")
+    @classmethod
+    def _suits_the_paradigm(cls, design: Any, info: ValidationInfo) -> Any:
+        if "paradigm" not in info.data:
+            return Design()  # The paradigm's own error is reported.
+        return paradigms()[info.data["paradigm"]].design_type.model_validate(design)
+
+    @model_validator(mode="after")
+    def _replaces_known_texts(self) -> Self:
+        if unknown := self.texts.keys() - default_texts(self.experiment).keys():
+            raise ValueError(f"there is no text named {', '.join(sorted(unknown))}")
+        return self
+
+    @property
+    def implementation(self) -> AnyParadigm:
+        if self.paradigm not in paradigms():
+            raise Conflict(f"The paradigm {self.paradigm!r} is not installed.", "unavailable")
+        return paradigms()[self.paradigm]
+
+    @property
+    def experiment(self) -> Experiment:
+        return Experiment(self.implementation, self.design)
+
+    @property
+    def all_texts(self) -> dict[str, str]:
+        return default_texts(self.experiment) | self.texts
+
+    def to_toml(self) -> str:
+        values = self.model_dump(mode="json", exclude_none=True, warnings=False)
+        return tomli_w.dumps(values, multiline_strings=True)
+
+    def check_before_saving(self) -> None:
+        """Refuses what would fail subjects, but must not keep a stored study from opening."""
+        plan = self.recruitment
+        if plan.mode == "sona" and "/services/" in urlsplit(plan.sona_credit_url).path.lower():
+            raise Refused(
+                "That is SONA's server-side completion URL, which would show subjects a page of "
+                "XML. Use the client-side one, with webstudy_credit.aspx in it."
+            )
+        defaults = default_texts(self.experiment)
+        for key, text in self.texts.items():
+            known, used = (set(re.findall(r"\{\w+\}", each)) for each in (defaults[key], text))
+            if "{code}" in known - used:
+                raise Refused(f"The text {key} needs {{code}}, or subjects never see their code.")
+            if known and (unknown := used - known):
+                raise Refused(
+                    f"The text {key} has {min(unknown)}, which nothing fills in. "
+                    f"It can have {', '.join(sorted(known))}."
+                )
+
+
+class _UnknownDesign(Design):
+    model_config = ConfigDict(extra="allow")
+
+
+def unchecked(stored: str) -> Definition:
+    """A stored definition that no longer passes, so that its study can be listed and exported."""
+    values = json.loads(stored)
+    paradigm = paradigms().get(values["paradigm"])
+    sections: dict[str, Any] = {
+        "design": paradigm.design_type if paradigm else _UnknownDesign,
+        "recruitment": Recruitment,
+        "display": Display,
+    }
+    made = {name: kind.model_construct(**values.get(name, {})) for name, kind in sections.items()}
+    return Definition.model_construct(**values | made)
+
+
+def from_preset(name: str) -> Definition:
+    if name not in presets():
+        raise Refused(f"There is no preset named {name!r}. There are: {', '.join(presets())}.")
+    paradigm, preset = presets()[name]
+    return Definition(name=name, title=preset.title, paradigm=paradigm.name, design=preset.design)
+
+
+def from_toml(content: bytes, source: str, name: str | None = None) -> Definition:
+    """`name` replaces the file's own."""
+    if len(content) > MAX_FILE_BYTES:
+        raise Refused(f"{source} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a study.")
+    try:
+        values = tomllib.loads(content.decode("utf-8-sig"))
+        return check(Definition, values if name is None else values | {"name": name})
+    except UnicodeError:
+        raise Refused(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError, Refused) as error:
+        raise Refused(f"{source}: {error}") from None

@@ -1,0 +1,241 @@
+"""Creating, changing, opening and closing studies."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+from pydantic import ValidationError
+from sqlalchemy import Connection, RowMapping, func, select
+
+from visavis.errors import Conflict, NotFound, Unavailable
+from visavis.lab import Lab
+from visavis.store.tables import sequences, sessions, stimuli, studies
+from visavis.studies.definition import Definition, unchecked
+from visavis.validation import describe, storable
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import AnyParadigm, Design, Published, Task
+from visavis_stimuli.registry import paradigms
+
+Status = Literal["draft", "open", "closed"]
+
+
+@dataclass(frozen=True)
+class Study:
+    id: int
+    name: str
+    definition: Definition
+    paradigm_version: int
+    seed: int
+    generation: int
+    status: Status
+    built: bool
+    build_error: str | None
+    withdrawals: int
+    problem: str | None
+    """Why this installation cannot run it. Its data can still be exported and withdrawn."""
+
+    @property
+    def paradigm(self) -> AnyParadigm:
+        return self.experiment.paradigm
+
+    @property
+    def design(self) -> Design:
+        return self.definition.design
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        if self.problem:
+            raise Conflict(f"{self.name} is unavailable. {self.problem}", "unavailable")
+        return self.definition.experiment
+
+    @property
+    def task(self) -> Task:
+        return self.experiment.task
+
+    def to_toml(self) -> str:
+        """With its seed, so that the file gives these stimuli again."""
+        return self.definition.model_copy(update={"seed": self.seed}).to_toml()
+
+    @property
+    def published(self) -> Published | None:
+        """The source's results, if this study shows the same kind of trials."""
+        ignored = {"sequences", "blocks", "training_runs", "order"}
+        own = self.design.model_dump(exclude=ignored)
+        for preset in self.paradigm.presets:
+            if preset.design.model_dump(exclude=ignored) == own:
+                return preset.published
+        return None
+
+
+def new_seed() -> int:
+    return secrets.randbits(63)
+
+
+def all_studies(lab: Lab) -> list[Study]:
+    with lab.database.read() as connection:
+        rows = connection.execute(select(studies).order_by(studies.c.id)).mappings()
+        return [_study(row) for row in rows]
+
+
+def find_study(lab: Lab, name: str) -> Study:
+    with lab.database.read() as connection:
+        found = connection.execute(select(studies).where(studies.c.name == storable(name)))
+        row = found.mappings().first()
+    if row is None:
+        raise NotFound(f"There is no study named {name!r}.")
+    return _study(row)
+
+
+def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) -> Study:
+    """With `lock`, nobody else can change the study or enrol in it until the transaction ends."""
+    query = select(studies).where(studies.c.id == study_id)
+    row = connection.execute(query.with_for_update() if lock else query).mappings().first()
+    if row is None:
+        raise NotFound("That study has been deleted.")
+    return _study(row)
+
+
+@contextmanager
+def locked_unchanged(lab: Lab, study: Study) -> Iterator[Connection]:
+    """A transaction for adding to the study's stimuli or sessions, unless they were replaced."""
+    with lab.database.write() as connection:
+        _check_unchanged(connection, study, lock=True)
+        yield connection
+
+
+@contextmanager
+def while_unchanged(lab: Lab, study: Study) -> Iterator[None]:
+    """For work that reads the stimuli in many steps: it fails plainly if they are replaced."""
+
+    def check() -> None:
+        with lab.database.read() as connection:
+            _check_unchanged(connection, study, lock=False)
+
+    try:
+        yield
+    except Unavailable:
+        raise
+    except Exception:
+        check()
+        raise
+    check()
+
+
+def _check_unchanged(connection: Connection, study: Study, *, lock: bool) -> None:
+    if study_by_id(connection, study.id, lock=lock).generation != study.generation:
+        raise Conflict(f"{study.name} was given a new design meanwhile. Try again.", "replaced")
+
+
+def create_study(lab: Lab, definition: Definition) -> None:
+    definition.check_before_saving()
+    with lab.database.write_alone() as connection:
+        if connection.scalar(select(studies.c.id).where(studies.c.name == definition.name)):
+            raise Conflict(f"There is a study named {definition.name!r} already.", "taken")
+        insert_study(connection, definition, "draft")
+
+
+def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
+    connection.execute(
+        studies.insert().values(
+            name=definition.name,
+            definition=definition.model_dump_json(),
+            status=status,
+            withdrawals=0,
+            created_at=time.time(),
+            **_unbuilt(definition),
+        )
+    )
+
+
+def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: bool = False) -> None:
+    """`study` is as the caller read it: a change made since then is never overwritten."""
+    new.check_before_saving()
+    with lab.database.write() as connection, lab.database.patiently(connection):
+        stored = study_by_id(connection, study.id, lock=True)
+        old, has_new_seed = stored.definition, new.seed not in (None, stored.seed)
+        if old not in (study.definition, new):
+            raise Conflict("Someone else has just changed this study. Look at it, and try again.")
+        if (new.name, new.paradigm) != (old.name, old.paradigm):
+            raise Conflict("A study keeps its name and paradigm. Copy it to change them.")
+        has_subjects = _count(connection, study, "human") > 0
+        if (_viewing(new) != _viewing(old) or has_new_seed) and has_subjects:
+            raise Conflict(
+                "The design, the seed and the display are frozen, as a subject has started. "
+                "Copy the study to change them."
+            )
+        changes: dict[str, Any] = {"definition": new.model_dump_json()}
+        is_outdated = study.paradigm_version != new.implementation.version and not has_subjects
+        if new.design != old.design or has_new_seed or is_outdated:
+            _protect_pilots(connection, study, discard_pilots)
+            connection.execute(sequences.delete().where(sequences.c.study_id == study.id))
+            connection.execute(stimuli.delete().where(stimuli.c.study_id == study.id))
+            changes |= _unbuilt(new) | {"generation": stored.generation + 1}
+        connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
+
+
+def set_status(lab: Lab, study: Study, status: Status) -> None:
+    with lab.database.write() as connection:
+        connection.execute(studies.update().where(studies.c.id == study.id).values(status=status))
+
+
+def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
+    with lab.database.write() as connection, lab.database.patiently(connection):
+        study_by_id(connection, study.id, lock=True)
+        if _count(connection, study, "human"):
+            raise Conflict("A study that has subjects cannot be deleted. Close it instead.")
+        _protect_pilots(connection, study, discard_pilots)
+        connection.execute(studies.delete().where(studies.c.id == study.id))
+
+
+def _protect_pilots(connection: Connection, study: Study, discard: bool) -> None:
+    if not discard and (pilots := _count(connection, study, "pilot")):
+        raise Conflict(
+            f"This would delete the study's pilot sessions ({pilots}). "
+            "Choose to discard pilots, or copy the study instead."
+        )
+
+
+def _count(connection: Connection, study: Study, kind: str) -> int:
+    query = select(func.count()).where(sessions.c.study_id == study.id, sessions.c.kind == kind)
+    return connection.execute(query).scalar_one()
+
+
+def _viewing(definition: Definition) -> tuple[object, ...]:
+    return definition.design, definition.display.calibration, definition.display.size_deg
+
+
+def _unbuilt(definition: Definition) -> dict[str, Any]:
+    return {
+        "seed": str(new_seed() if definition.seed is None else definition.seed),
+        "paradigm_version": definition.implementation.version,
+        "built": False,
+        "build_error": None,
+    }
+
+
+@lru_cache(maxsize=256)
+def _parse(stored: str, paradigm_version: int) -> tuple[Definition, str | None]:
+    """The definition, and any reason why it cannot be run."""
+    try:
+        definition = Definition.model_validate_json(stored)
+    except ValidationError as error:
+        definition = unchecked(stored)
+        if definition.paradigm not in paradigms():
+            return definition, f"Its paradigm, {definition.paradigm}, is not installed."
+        return definition, f"Its settings are no longer valid ({describe(error)})."
+    if (installed := definition.implementation.version) != paradigm_version:
+        return definition, (
+            f"It was made with version {paradigm_version} of the paradigm {definition.paradigm}, "
+            f"and version {installed} would draw or score its stimuli differently."
+        )
+    return definition, None
+
+
+def _study(row: RowMapping) -> Study:
+    definition, problem = _parse(row["definition"], row["paradigm_version"])
+    values = {**row, "definition": definition, "problem": problem, "seed": int(row["seed"])}
+    return Study(**{name: values[name] for name in Study.__dataclass_fields__})

@@ -1,0 +1,94 @@
+"""What a design would give, before anything is stored; and the checks of a stored sequence."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from visavis.analysis.trials import Trials
+from visavis.lab import Lab, cached_in_lab
+from visavis.results.catalogue import Results
+from visavis.results.dataset import Dataset
+from visavis.studies.definition import Definition
+from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.stimuli import condition_columns, list_sequence_trials, read_stimulus
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.observer import ask
+from visavis_stimuli.paradigm import Check, Layer, Stimulus
+from visavis_stimuli.png import encode_png
+
+MAX_PREVIEW_TRIALS = 500
+
+
+@dataclass(frozen=True)
+class Preview:
+    sample_png: bytes
+    picture_px: tuple[int, int]
+    sample_target: Layer | None
+    sample_caption: str
+    curves_svg: bytes | None
+    checks: list[Check]
+    test_trials: int
+
+
+def preview(definition: Definition) -> Preview:
+    paradigm = definition.implementation
+    experiment = Experiment(paradigm, definition.design.model_copy(update={"training_runs": []}))
+    shown = [each for _, each in islice(experiment.sequence(0, 1), MAX_PREVIEW_TRIALS)]
+    dataset = _prediction(definition.name, experiment, shown)
+    results = Results([dataset])
+    easiest = paradigm.easiest(dataset.trials.stimuli)
+    sample = shown[0 if easiest is None else int(easiest.argmax())]
+    picture, geometry = experiment.telling_picture(sample)
+    crossed = [name for name in paradigm.condition_columns if name in sample.conditions]
+    has_curves = dataset.has_model and results.figure("curves")
+    return Preview(
+        encode_png(experiment.draw(sample.geometry, picture)),
+        experiment.picture_px,
+        paradigm.target(geometry),
+        dataset.say_condition({name: sample.conditions[name] for name in crossed}),
+        results.figure_file("curves", "svg") if has_curves else None,
+        paradigm.checks(experiment.design, shown, np.random.default_rng(0)),
+        experiment.trial_count,
+    )
+
+
+def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -> Dataset:
+    """The built-in models' outcomes."""
+    task, models = experiment.task, experiment.paradigm.observers(experiment.design)
+    outcomes = []
+    for model, observer in models.items():
+        for trial, stimulus in enumerate(shown, 1):
+            answer = ask(observer, experiment.view(stimulus, model, (0, 1, trial)))
+            correct = experiment.is_correct(stimulus, answer)
+            outcomes.append(answer.choice == task.choices[0] if correct is None else correct)
+    observer_of, stimulus_of = np.indices((len(models), len(shown))).reshape(2, -1)
+    stimuli = condition_columns([each.conditions for each in shown])
+    trials = Trials(
+        list(models),
+        np.ones(len(models), np.bool_),
+        stimuli | {"stimulus": np.arange(len(shown))},
+        observer_of,
+        stimulus_of,
+        np.array(outcomes, np.bool_),
+        np.full(len(outcomes), np.nan),
+    )
+    included = f"Prediction: the model observer on {len(shown)} sample trials."
+    return Dataset(name, experiment.paradigm, task, trials, "subjects", included)
+
+
+def sequence_checks(lab: Lab, study: Study, sequence: int) -> list[Check]:
+    return _sequence_checks(lab, study.name, sequence, study.id, study.generation)
+
+
+@cached_in_lab(200)
+def _sequence_checks(lab: Lab, name: str, sequence: int, *_identity: int) -> list[Check]:
+    study = find_study(lab, name)
+    shown = [
+        read_stimulus(lab, each.stimulus_id)
+        for each in list_sequence_trials(lab, study)
+        if (each.sequence, each.phase) == (sequence, "test")
+    ]
+    rng = np.random.default_rng(study.seed)
+    return study.paradigm.checks(study.design, shown, rng) if shown else []

@@ -1,0 +1,87 @@
+"""Reading a study's stored stimuli."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from visavis.errors import NotFound
+from visavis.lab import Lab, cached_in_lab
+from visavis.store.tables import sequence_trials, sequences, stimuli
+from visavis.studies.lifecycle import Study, study_by_id
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import Conditions, Stimulus
+
+REPLACED = "This study's stimuli have been replaced."
+
+
+@dataclass(frozen=True)
+class SequenceTrial:
+    """A stimulus at a place in a sequence's own order, without its geometry."""
+
+    sequence_id: int
+    sequence: int
+    trial: int
+    phase: str
+    block: int
+    stimulus_id: int
+    name: str
+    conditions: Conditions
+    answer: str | None
+
+
+def default_name(study_name: str, sequence: int, trial: int) -> str:
+    return f"{study_name}-s{sequence}-{trial:03d}"
+
+
+def list_sequence_trials(lab: Lab, study: Study) -> list[SequenceTrial]:
+    """One sequence after another."""
+    query = (
+        select(
+            sequences.c.id,
+            sequences.c.number,
+            *sequence_trials.c["trial", "phase", "block", "stimulus_id"],
+            *stimuli.c["name", "conditions", "answer"],
+        )
+        .select_from(sequences.join(sequence_trials).join(stimuli))
+        .where(sequences.c.study_id == study.id)
+        .order_by(sequences.c.number, sequence_trials.c.trial)
+    )
+    with lab.database.read() as connection:
+        return [SequenceTrial(*row) for row in connection.execute(query)]
+
+
+def first_showings(shown: Iterable[SequenceTrial]) -> list[SequenceTrial]:
+    """Each stimulus once."""
+    first: dict[int, SequenceTrial] = {}
+    for each in shown:
+        first.setdefault(each.stimulus_id, each)
+    return list(first.values())
+
+
+def condition_columns(each: Sequence[Conditions]) -> dict[str, NDArray[Any]]:
+    names = each[0] if each else ()
+    return {name: np.array([conditions[name] for conditions in each]) for name in names}
+
+
+@cached_in_lab(1000)
+def read_stimulus(lab: Lab, stimulus_id: int) -> Stimulus[Any]:
+    query = select(*stimuli.c["geometry", "conditions", "answer", "name"]).filter_by(id=stimulus_id)
+    with lab.database.read() as connection:
+        row = connection.execute(query).first()
+    if row is None:
+        raise NotFound(REPLACED)
+    return Stimulus(*row)
+
+
+@cached_in_lab(1000)
+def experiment_of(lab: Lab, sequence_id: int) -> Experiment:
+    """A new design gets new sequences, so this never changes."""
+    with lab.database.read() as connection:
+        study_id = connection.scalar(select(sequences.c.study_id).filter_by(id=sequence_id))
+        if study_id is None:
+            raise NotFound(REPLACED)
+        return study_by_id(connection, study_id).experiment

@@ -1,0 +1,1 @@
+"""The detector and the Demon: one paradigm's own instruments, which no study depends on."""
