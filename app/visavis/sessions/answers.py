@@ -1,6 +1,7 @@
 """Storing subjects' answers: in order, once each, and acknowledged only after the commit."""
 
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,8 +43,8 @@ class AnswerBook:
         self._lab = lab
         self._batcher = Batcher(self._commit)
 
-    def save(self, code: str, delivery: Delivery) -> int:
-        """Stores all of the delivery or none. Returns the session's count of stored trials."""
+    def save(self, code: str, delivery: Delivery) -> Future[int]:
+        """Stores all of the delivery or none, then gives the session's count of stored trials."""
         return self._batcher.submit((hash_code(code), delivery))
 
     def _commit(self, deliveries: list[tuple[str, Delivery]]) -> list[int | Exception]:

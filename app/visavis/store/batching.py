@@ -18,12 +18,13 @@ class Batcher(Generic[Item, Result]):
         self._waiting: deque[tuple[Item, Future[Result]]] = deque()
         self._writer = ThreadPoolExecutor(1, "writer")
 
-    def submit(self, item: Item) -> Result:
-        """Returns only after the transaction that holds the item has been committed."""
+    def submit(self, item: Item) -> Future[Result]:
+        """It is done only after the transaction that holds the item has been committed."""
         future: Future[Result] = Future()
+        future.set_running_or_notify_cancel()  # A caller that gives up cannot then cancel it.
         self._waiting.append((item, future))
         self._writer.submit(self._drain)
-        return future.result()
+        return future
 
     def _drain(self) -> None:
         batch = [self._waiting.popleft() for _ in range(len(self._waiting))]

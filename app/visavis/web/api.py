@@ -1,9 +1,14 @@
 """What the runner calls. The private code, sent as a bearer token, is its only credential."""
 
+import asyncio
+from concurrent.futures import Future
+from typing import Any
+
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.sessions import participation
+from visavis.sessions.answers import AnswerBook
 from visavis.sessions.assignment import assigned_stimulus
 from visavis.sessions.enrolment import Consent, enrol
 from visavis.sessions.feedback import feedback
@@ -18,11 +23,18 @@ from visavis.validation import check
 from visavis.web.services import count_attempt, lab, services
 from visavis_stimuli.task import MASK, PICTURE_NAMES
 
+Headers = Any
+"""Flask's or granian's."""
+
 api = Blueprint("api", __name__, url_prefix="/api")
 
 
+def _code_in(headers: Headers) -> str:
+    return str(headers.get("authorization") or "").removeprefix("Bearer ")
+
+
 def _code() -> str:
-    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return _code_in(request.headers)
 
 
 def _session() -> Session:
@@ -74,7 +86,16 @@ def picture(name: str, trial: int, size_px: int) -> ResponseReturnValue:
 
 @api.post("/answers")
 def answers() -> ResponseReturnValue:
-    return {"stored": services().answers.save(_code(), check(Delivery, request.get_data()))}
+    return {"stored": _save(services().answers, request.headers, request.get_data()).result()}
+
+
+async def answers_at_once(book: AnswerBook, headers: Headers, body: bytes) -> bytes:
+    """The same, as the gateway's shortcut: a save then needs no thread, and half the time."""
+    return b'{"stored": %d}' % await asyncio.wrap_future(_save(book, headers, body))
+
+
+def _save(book: AnswerBook, headers: Headers, body: bytes) -> Future[int]:
+    return book.save(_code_in(headers), check(Delivery, body))
 
 
 @api.post("/set-aside")

@@ -2,6 +2,8 @@
 
 import mimetypes
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from urllib.parse import urlsplit
 
 from flask import Flask, redirect, url_for
 from flask.typing import ResponseReturnValue
@@ -17,6 +19,7 @@ from visavis.sessions.pictures import Painter
 from visavis.web import api, login, security, subject
 from visavis.web.admin import admin
 from visavis.web.errors import explain
+from visavis.web.gateway import Gateway
 from visavis.web.services import Services, csrf
 from visavis.web.tools import demon
 
@@ -61,6 +64,14 @@ def create_app(lab: Lab) -> Flask:
         return {"status": "ok"}
 
     return app
+
+
+def gateway_to(app: Flask) -> Gateway:
+    shared: Services = app.extensions["visavis"]
+    # Some proxies pass the public prefix on.
+    prefix = urlsplit(shared.lab.settings.public_url).path.rstrip("/")
+    save = partial(api.answers_at_once, shared.answers)
+    return Gateway(app, MAX_REQUEST_BYTES, {"/api/answers": save, f"{prefix}/api/answers": save})
 
 
 def _short(value: object) -> str:

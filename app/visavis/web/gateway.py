@@ -7,9 +7,9 @@ connections that stall would stop the server for good.
 import asyncio
 import io
 import sys
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
@@ -17,16 +17,27 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 from werkzeug.exceptions import RequestTimeout
 from werkzeug.wsgi import ClosingIterator, FileWrapper
 
+from visavis.web.security import HEADERS_AND_NO_STORE
+
 REQUEST_THREADS = 64
 BODY_TIMEOUT_S = 30
 _LARGEST_IN_MEMORY_BYTES = 1_000_000
 _FILE_OPENED_WITHIN_S = 5
 Headers = list[tuple[str, str]]
+Shortcut = Callable[[Any, bytes], Awaitable[bytes]]
+"""From a POST's headers and body to JSON, without blocking. It must be safe to repeat."""
+_JSON = [("Content-Type", "application/json"), *HEADERS_AND_NO_STORE]
 
 
 class Gateway:
-    def __init__(self, app: WSGIApplication, awaited_bytes: int) -> None:
-        """`app` must read more than `awaited_bytes` only for those whom it trusts with a thread."""
+    def __init__(
+        self, app: WSGIApplication, awaited_bytes: int, shortcuts: Mapping[str, Shortcut]
+    ) -> None:
+        """`app` must read more than `awaited_bytes` only for those whom it trusts with a thread.
+
+        `shortcuts` are by path. If one fails, `app` gets the request, and says what is wrong.
+        """
+        self._shortcuts = shortcuts
         self._app = app
         self._awaited_bytes = awaited_bytes
         self._threads = ThreadPoolExecutor(REQUEST_THREADS, "request")
@@ -38,6 +49,11 @@ class Gateway:
         except TimeoutError:
             protocol.response_empty(408, [("Connection", "close")])
             return
+        shortcut = self._shortcuts.get(scope.path)
+        if shortcut and scope.method == "POST" and isinstance(body, io.BytesIO):
+            with suppress(Exception):
+                protocol.response_bytes(200, _JSON, await shortcut(scope.headers, body.getvalue()))
+                return
         status, headers, content = await loop.run_in_executor(
             self._threads, self._respond, _environ(scope, body)
         )

@@ -23,7 +23,7 @@ _HEADERS = [
     ("X-Content-Type-Options", "nosniff"),
     ("Referrer-Policy", "same-origin"),  # Links may hold recruitment IDs.
 ]
-_HEADERS_AND_NO_STORE = [*_HEADERS, ("Cache-Control", "no-store")]
+HEADERS_AND_NO_STORE = [*_HEADERS, ("Cache-Control", "no-store")]
 
 
 class _Cookies(SecureCookieSessionInterface):
@@ -46,7 +46,7 @@ def protect(app: Flask, settings: Settings) -> None:
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.extend(_HEADERS if request.endpoint == "static" else _HEADERS_AND_NO_STORE)
+    response.headers.extend(_HEADERS if request.endpoint == "static" else HEADERS_AND_NO_STORE)
     return response
 
 

@@ -21,7 +21,7 @@ from visavis.jobs.building import build_next
 from visavis.lab import Lab
 from visavis.opening import open_lab
 from visavis.settings import Settings
-from visavis.web.app import MAX_REQUEST_BYTES, create_app
+from visavis.web.app import create_app, gateway_to
 from visavis.web.gateway import Gateway
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def _start_worker(settings: Settings) -> Gateway:
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_keep_building, args=[lab], daemon=True).start()
-    return Gateway(create_app(lab), MAX_REQUEST_BYTES)
+    return gateway_to(create_app(lab))
 
 
 def _end_with_parent() -> None:
