@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -178,7 +179,14 @@ def test_a_study_as_a_file(tmp_path):
     (tmp_path / "s.toml").write_text(toml)
     run("study add s.toml --data lab")
     run("study status mine open --data lab")
-    assert run("study show mine --data lab") == toml
+    shown = run("study show mine --data lab")
+    assert tomllib.loads(shown) == tomllib.loads(toml)
+    (tmp_path / "pinned.toml").write_text(shown.replace("# seed", "seed"))
+    run("study add pinned.toml --name twin --data lab")
+    for name in ("mine", "twin"):
+        run(f"export {name} --format stimuli --out {name} --data lab")
+    assert len({path.read_bytes() for path in tmp_path.glob("*/*-s1-141.png")}) == 1
+    assert "seed" in tomllib.loads(run("study show twin --data lab"))
     (tmp_path / "s.toml").write_text(toml.replace("target_subjects = 0", "target_subjects = 9"))
     run("study update s.toml --data lab")
     assert "target_subjects = 9" in run("study show mine --data lab")
@@ -193,6 +201,8 @@ def test_a_study_as_a_file(tmp_path):
 
 
 def test_accounts_backup_and_restore(tmp_path):
+    assert "no lab in" in run("admin add Ada --password password --data lab", fails=True)
+    (tmp_path / "lab").mkdir()
     run("admin add Ada --data lab", typed="first password\n" * 2)
     assert "already" in run("admin add ada --data lab", typed="other password\n" * 2, fails=True)
     run("admin reset ada --data lab", typed="second password\n" * 2)

@@ -188,7 +188,7 @@ def test_a_study_goes_out_and_back_in_as_toml(lab, admin):
     content = admin.get(f"{STUDY}/study.toml").data
     admin.submit(f"{STUDY}/delete")
     admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")})
-    assert find_study(lab, "small").to_toml() == study.to_toml()
+    assert find_study(lab, "small").definition == study.definition
     assert find_study(lab, "small").design.lengths == SMALL["lengths"]
     form = admin.submit("/admin/import", {"file": (io.BytesIO(content), "small.toml")}).text
     assert "already" in form and 'value="small-2"' in form and "李" in form

@@ -115,7 +115,7 @@ def test_a_study_that_cannot_run_is_listed_exported_and_harms_no_other(
 ):
     add_study(lab), add_study(lab, "other")
     subject = Subject(client, query="?id=a").start().answer(3)
-    before = stored_rows(lab)
+    before = [row | {"task": ""} for row in stored_rows(lab)]
     with lab.database.write() as connection:
         definition = connection.scalar(select(studies.c.definition).filter_by(name="small"))
         changes = {"definition": json.dumps(json.loads(definition) | edit)}

@@ -57,8 +57,11 @@ class Study:
         return self.experiment.task
 
     def to_toml(self) -> str:
-        """With its seed, so that the file gives these stimuli again."""
-        return self.definition.model_copy(update={"seed": self.seed}).to_toml()
+        """A seed that was not asked for is a comment, so that a copy gets stimuli of its own."""
+        hint = (
+            f"# For the same stimuli again, remove the next #.\n# seed = {self.seed}\n"
+        )
+        return (hint if self.definition.seed is None else "") + self.definition.to_toml()
 
     @property
     def published(self) -> Published | None:

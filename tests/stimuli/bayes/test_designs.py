@@ -7,6 +7,7 @@ import pytest
 from tests.support.models import model_answers, stimuli_of
 from visavis_stimuli.interaction.paradigm import PARADIGM as INTERACTION
 from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
+from visavis_stimuli.paradigm import Design
 from visavis_stimuli.viewpoint.paradigm import PARADIGM as VIEWPOINT
 
 each_paradigm = pytest.mark.parametrize(
@@ -19,7 +20,7 @@ def fit(paradigm, stimuli, answers):
         column.name: np.array([stimulus.conditions[column.name] for stimulus in stimuli])
         for column in paradigm.columns
     }
-    outcome = np.array(list(map(paradigm.score, (s.geometry for s in stimuli), answers)))
+    outcome = np.array([answer.choice == paradigm.choices[0] for answer in answers])
     return paradigm.fitted_model.fit(trials, outcome, intervals=False)
 
 
@@ -149,5 +150,8 @@ def test_the_instructions_show_a_trials_figure_unnamed_and_say_which_key_is_whic
 def test_the_manual_names_every_field_and_parameter(paradigm):
     manual = (Path(__file__).parents[3] / "docs" / "bayesian-observers.md").read_text("utf-8")
     parameters = [parameter.name for parameter in paradigm.fitted_model.parameters]
-    for name in [*paradigm.design_type.model_fields, *parameters]:
+    for name in [
+        *(paradigm.design_type.model_fields.keys() - Design.model_fields.keys()),
+        *parameters,
+    ]:
         assert f"`{name}`" in manual
