@@ -16,25 +16,25 @@ from visavis.accounts import add_account
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.web.app import create_app
-from visavis_stimuli.registry import paradigms
+from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
 
 
 @pytest.fixture(autouse=True)
 def no_settings_from_outside(monkeypatch):
+    monkeypatch.setattr("visavis_stimuli.registry._own_folder", None)
     for name in [name for name in os.environ if name.startswith("VISAVIS_")]:
         monkeypatch.delenv(name)
 
 
 @pytest.fixture
-def discs(monkeypatch):
+def discs(monkeypatch, tmp_path):
     """Installs the tests' own paradigm, here and in servers that start later."""
     monkeypatch.syspath_prepend(PLUGIN)
     monkeypatch.setenv("PYTHONPATH", str(PLUGIN), prepend=os.pathsep)
-    paradigms.cache_clear()
-    yield paradigms()["discs"]
-    paradigms.cache_clear()
+    use_data_folder(tmp_path)  # A folder that is new to the process makes it look again.
+    return paradigms()["discs"]
 
 
 @pytest.fixture(scope="session")

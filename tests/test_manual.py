@@ -1,16 +1,12 @@
 """The manual is complete, and its examples run."""
 
-import os
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import click
 import pytest
 
-import visavis_stimuli
 from tests.support.browser import finish, log_in
 from tests.support.labs import read_csv
 from tests.support.programs import ROOT
@@ -106,14 +102,11 @@ def test_the_readmes_commands(tmp_path, page):
     assert (tmp_path / "results/curves.pdf").exists()
 
 
-def test_one_folder_is_enough_for_a_new_paradigm(tmp_path, page, monkeypatch):
-    package = shutil.copytree(
-        Path(visavis_stimuli.__file__).parent, tmp_path / "source/visavis_stimuli"
-    )
-    (package / "spot").mkdir()
-    (package / "spot/__init__.py").touch()
-    (package / "spot/paradigm.py").write_text(*examples("docs/adding-a-paradigm.md", "python"))
-    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
+def test_one_file_is_enough_for_a_new_paradigm(tmp_path, page):
+    (example, *_) = examples("docs/adding-a-paradigm.md", "python")
+    assert len(example.splitlines()) <= 30
+    (tmp_path / "data/paradigms").mkdir(parents=True)
+    (tmp_path / "data/paradigms/spot.py").write_text(example)
     with Server(tmp_path / "data", built_in_studies=False) as server:
         log_in(page, server.url)
         page.click("text=New study")
@@ -137,5 +130,5 @@ def test_one_folder_is_enough_for_a_new_paradigm(tmp_path, page, monkeypatch):
         (tmp_path / "t.csv").write_bytes(page.request.get(f"{study}/data/csv").body())
     assert read_csv((tmp_path / "t.csv").read_bytes())[0]["answer"] in ("left", "right")
     assert b"Thresholds: Contrast" in subprocess.check_output(
-        [VISAVIS, "analyze", tmp_path / "t.csv"]
+        [VISAVIS, "analyze", tmp_path / "t.csv", "--data", tmp_path / "data"]
     )

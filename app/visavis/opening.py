@@ -15,11 +15,12 @@ from visavis.store.schema import migrate
 from visavis.store.scratch import sweep
 from visavis.studies.definition import from_preset
 from visavis.studies.lifecycle import insert_study
-from visavis_stimuli.registry import presets
+from visavis_stimuli.registry import presets, use_data_folder
 
 
 def open_lab(settings: Settings, *, create: bool = True) -> Lab:
     """Migrates the database and, the first time, gives it a secret and the built-in studies."""
+    use_data_folder(settings.data_folder)
     database = _database(settings, create=create)
     migrate(database)
     sweep(settings.data_folder)

@@ -34,9 +34,13 @@ class Settings(Checked):
     image_cache_mb: float = Field(gt=0)
 
 
+def find_data_folder(given: Path | None) -> Path:
+    return (given or user_data_path("visavis", appauthor=False)).resolve()
+
+
 def load_settings(data_folder: Path | None = None, **options: Any) -> Settings:
     """`options` come from the command line; those that are not None win over all else."""
-    folder = (data_folder or user_data_path("visavis", appauthor=False)).resolve()
+    folder = find_data_folder(data_folder)
     values = _read_config(RESOURCES / "config.py")
     names = list(values)
     if (folder / "config.py").exists():

@@ -10,6 +10,7 @@ from visavis.cli.shared import (
     EXISTING_FILE,
     PATH,
     json_option,
+    paradigms_option,
     print_json,
     print_table,
     say,
@@ -50,6 +51,7 @@ each_subject_option = click.option(
 )
 @width_option
 @each_subject_option
+@paradigms_option
 def analyze(
     files: tuple[Path, ...],
     as_json: bool,

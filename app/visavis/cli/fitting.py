@@ -13,7 +13,15 @@ from visavis.cli.analysis import (
     width_option,
     write_results,
 )
-from visavis.cli.shared import EXISTING_FILE, follow, json_option, print_json, print_table, say
+from visavis.cli.shared import (
+    EXISTING_FILE,
+    follow,
+    json_option,
+    paradigms_option,
+    print_json,
+    print_table,
+    say,
+)
 from visavis.errors import Refused
 
 if TYPE_CHECKING:
@@ -35,6 +43,7 @@ if TYPE_CHECKING:
     default=1,
     help="0 leaves out the intervals. They need no resampling, so other numbers are all alike.",
 )
+@paradigms_option
 def fit(
     paradigm: str,
     file: Path,

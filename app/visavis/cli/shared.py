@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,28 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**63 - 1)
 MAX_ROWS_PRINTED = 60
 
-data_option = click.option(
+
+def _find_paradigms(_context: click.Context, _option: object, data: Path | None) -> Path | None:
+    from visavis.settings import find_data_folder
+    from visavis_stimuli.registry import registry, use_data_folder
+
+    use_data_folder(find_data_folder(data))
+    for problem in registry().problems:
+        say(problem)
+    return data
+
+
+_data = partial(
+    click.option,
     "--data",
+    callback=_find_paradigms,
     type=click.Path(file_okay=False, path_type=Path),
     envvar="VISAVIS_DATA",
     help="The data folder. Default: your user data folder.",
 )
+data_option = _data()
+# For a command that needs no database, but may need a paradigm of the lab's own.
+paradigms_option = _data(expose_value=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

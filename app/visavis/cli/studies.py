@@ -13,6 +13,7 @@ from visavis.cli.shared import (
     data_option,
     follow,
     lab_in,
+    paradigms_option,
     print_table,
     say,
 )
@@ -61,6 +62,7 @@ def list_studies(data: Path | None) -> None:
 
 @study.command()
 @click.argument("name")
+@paradigms_option
 def preset(name: str) -> None:
     """Print a preset as TOML, to start a study from."""
     from visavis.studies.definition import from_preset
@@ -127,6 +129,7 @@ def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None
 @click.option(
     "--seed", type=SEED, help="Default: the file's or a fresh one, recorded in trials.csv."
 )
+@paradigms_option
 def generate(source: str, out: Path, seed: int | None) -> None:
     """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
     from visavis.exports.stimulus_files import write_fresh

@@ -18,7 +18,7 @@ from visavis.studies.definition import Definition, unchecked
 from visavis.validation import describe, storable
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm, Design, Published, Task
-from visavis_stimuli.registry import paradigms
+from visavis_stimuli.registry import Registry, registry
 
 Status = Literal["draft", "open", "closed"]
 
@@ -58,9 +58,7 @@ class Study:
 
     def to_toml(self) -> str:
         """A seed that was not asked for is a comment, so that a copy gets stimuli of its own."""
-        hint = (
-            f"# For the same stimuli again, remove the next #.\n# seed = {self.seed}\n"
-        )
+        hint = f"# For the same stimuli again, remove the next #.\n# seed = {self.seed}\n"
         return (hint if self.definition.seed is None else "") + self.definition.to_toml()
 
     @property
@@ -221,14 +219,16 @@ def _unbuilt(definition: Definition) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _parse(stored: str, paradigm_version: int) -> tuple[Definition, str | None]:
+def _parse(stored: str, paradigm_version: int, known: Registry) -> tuple[Definition, str | None]:
     """The definition, and any reason why it cannot be run."""
     try:
         definition = Definition.model_validate_json(stored)
     except ValidationError as error:
         definition = unchecked(stored)
-        if definition.paradigm not in paradigms():
-            return definition, f"Its paradigm, {definition.paradigm}, is not installed."
+        if definition.paradigm not in known.paradigms:
+            return definition, " ".join(
+                [f"Its paradigm, {definition.paradigm}, is not installed.", *known.problems]
+            )
         return definition, f"Its settings are no longer valid ({describe(error)})."
     if (installed := definition.implementation.version) != paradigm_version:
         return definition, (
@@ -239,6 +239,6 @@ def _parse(stored: str, paradigm_version: int) -> tuple[Definition, str | None]:
 
 
 def _study(row: RowMapping) -> Study:
-    definition, problem = _parse(row["definition"], row["paradigm_version"])
+    definition, problem = _parse(row["definition"], row["paradigm_version"], registry())
     values = {**row, "definition": definition, "problem": problem, "seed": int(row["seed"])}
     return Study(**{name: values[name] for name in Study.__dataclass_fields__})

@@ -15,7 +15,7 @@ from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.shared import download, study, study_blueprint
 from visavis.web.services import lab
 from visavis_stimuli.paradigm import AnyParadigm
-from visavis_stimuli.registry import paradigms
+from visavis_stimuli.registry import paradigms, registry
 
 pages = Blueprint("design", __name__)
 one = study_blueprint("one")
@@ -29,7 +29,9 @@ def new() -> ResponseReturnValue:
     elif "preset" in request.args:
         start = from_preset(request.args["preset"])
     else:
-        return render_template("admin/presets.html", paradigms=paradigms().values())
+        return render_template(
+            "admin/presets.html", paradigms=paradigms().values(), problems=registry().problems
+        )
     return _form_beside_others(start)
 
 
