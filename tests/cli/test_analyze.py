@@ -170,9 +170,9 @@ def test_files_have_a_journals_width_and_say_whom_they_include(write, tmp_path):
             )
             assert float(re.search(r'width="([\d.]+)pt', svg)[1]) == pytest.approx(mm / 25.4 * 72)
             assert "3 subjects" not in svg
-    for name in found.figures:
+    for name in filter(found.figure, found.figures):
         assert b". t.csv: 3 subjects." in found.figure_file(name, "txt")
-    for name in found.tables:
+    for name in filter(found.table, found.tables):
         rows = read_csv(found.table_file(name, "csv"))
         assert {row["included"] for row in rows} == {"t.csv: 3 subjects."}
         assert b"t.csv: 3 subjects." in found.table_file(name, "tex")

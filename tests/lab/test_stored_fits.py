@@ -36,7 +36,7 @@ def dataset(lab, study):
 
 def answered_so_far(dataset, count):
     trials = dataset.trials
-    return replace(dataset, trials=trials.where(trials.stimulus < count))
+    return replace(dataset, table=trials.where(trials.stimulus < count))
 
 
 def a_minute_later(monkeypatch):
@@ -109,7 +109,7 @@ def test_a_guesser_is_named_and_not_drawn(dataset):
     trials = dataset.trials
     guesser = trials.observer == trials.observers.index("simulated003")
     outcome = np.where(guesser, np.random.default_rng(0).random(len(guesser)) < 0.5, trials.outcome)
-    dataset = replace(dataset, trials=replace(trials, outcome=outcome))
+    dataset = replace(dataset, table=replace(trials, outcome=outcome))
     own = {name: fit_observer(dataset, at) for at, name in enumerate(trials.observers)}
     chart = priors_chart(dataset, pool_subjects(dataset, own), singles=True)
     assert "guessing" in chart.caption

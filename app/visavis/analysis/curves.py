@@ -34,6 +34,12 @@ class Levels:
 
     x: Floats
     of_stimulus: Indices
+    names: tuple[str, ...] = ()
+    """Of a text column's levels, whose `x` are their places in this list."""
+
+    @classmethod
+    def single(cls, stimulus_count: int) -> "Levels":
+        return cls(np.zeros(1), np.zeros(stimulus_count, dtype=np.intp))
 
 
 def make_levels(values: Floats, showings: Floats, bins: int = 0) -> Levels:

@@ -1,7 +1,8 @@
 """The table that every analysis starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,21 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Choices = NDArray[np.int8]
+"""Places in the task's list of choices, or NO_CHOICE."""
 MODEL = "model"
+NO_CHOICE = -1
+_WHEN_UNKNOWN = {
+    "response": np.int8(NO_CHOICE),
+    "answer": np.int8(NO_CHOICE),
+    "timed_out": np.False_,
+    "confidence": np.float32("nan"),
+}
+_PER_TRIAL = ("outcome", "rt_ms", *_WHEN_UNKNOWN)
+
+
+def _unknown() -> NDArray[Any]:
+    return np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,18 @@ class Trials:
     outcome: Flags
     rt_ms: Floats
     """NaN where there is none."""
+    response: Choices = field(default_factory=_unknown)
+    answer: Choices = field(default_factory=_unknown)
+    """The right choice."""
+    timed_out: Flags = field(default_factory=_unknown)
+    """A miss: the deadline passed with no response."""
+    confidence: NDArray[np.float32] = field(default_factory=_unknown)
+    """NaN where there is none."""
+
+    def __post_init__(self) -> None:
+        for name, value in _WHEN_UNKNOWN.items():
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self.outcome), value))
 
     @property
     def stimulus_count(self) -> int:
@@ -35,13 +62,16 @@ class Trials:
 
     def where(self, keep: Flags) -> "Trials":
         """Fewer trials, with observers and stimuli numbered as before."""
-        return replace(
-            self,
-            observer=self.observer[keep],
-            stimulus=self.stimulus[keep],
-            outcome=self.outcome[keep],
-            rt_ms=self.rt_ms[keep],
-        )
+        if keep.all():
+            return self
+        columns = ("observer", "stimulus", *_PER_TRIAL)
+        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+
+    def on_stimuli(self, chosen: Flags) -> "Trials":
+        return self.where(chosen[self.stimulus])
+
+    def with_response(self) -> "Trials":
+        return self.where(self.response != NO_CHOICE)
 
     def of_subjects(self) -> "Trials":
         return self.where(~self.is_model[self.observer])
@@ -75,6 +105,22 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
         return np.where(bottom != 0, top / bottom, np.nan)
 
 
+def as_column(values: Sequence[Any]) -> NDArray[Any]:
+    """A condition's values as numbers, with NaN for None; or else as text, with "" for None."""
+    numbers = (isinstance(value, Real | None) and not isinstance(value, bool) for value in values)
+    if all(numbers):
+        return np.array(values, dtype=np.float64)
+    return np.array(["" if value is None else str(value) for value in values])
+
+
+def is_text(column: NDArray[Any]) -> bool:
+    return column.dtype.kind == "U"
+
+
+def is_known(column: NDArray[Any]) -> Flags:
+    return np.asarray(column != "" if is_text(column) else ~np.isnan(column))
+
+
 def group_codes(columns: Sequence[NDArray[Any]], length: int) -> Indices:
     """Numbers the combinations of the columns' values from zero, in sorted order."""
     codes = np.zeros(length, dtype=np.intp)
@@ -96,8 +142,7 @@ def pool(studies: dict[str, Trials]) -> Trials:
         {name: np.concatenate([part.stimuli[name] for part in parts]) for name in columns},
         np.concatenate([part.observer + first_observer[at] for at, part in enumerate(parts)]),
         np.concatenate([part.stimulus + first_stimulus[at] for at, part in enumerate(parts)]),
-        np.concatenate([part.outcome for part in parts]),
-        np.concatenate([part.rt_ms for part in parts]),
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_TRIAL},
     )
 
 

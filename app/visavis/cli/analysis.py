@@ -68,7 +68,7 @@ def analyze(
 
     results = Results(datasets_for_analysis(files, who, say), bars, each_subject, width=width)
     if as_json:
-        names = ("observers", "summary", "curves", "thresholds", "consistency")
+        names = ("observers", "summary", "curves", "thresholds", "consistency", "sensitivity")
         tables = {name: results.table(name) for name in names}
         tables["agreement"] = every_pair_table(results.dataset, say)
         records = {name: table.records() if table else [] for name, table in tables.items()}

@@ -17,6 +17,7 @@ from visavis.results import (
     each_subject,
     observers,
     priors,
+    sensitivity,
     sharing,
     thresholds,
 )
@@ -40,7 +41,7 @@ class Results:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return pooled(tuple(self.studies))
+        return pooled(*self.studies)
 
     @property
     def figures(self) -> dict[str, Callable[[], Chart | HeatMap | None]]:
@@ -55,7 +56,7 @@ class Results:
         made["psychometric"] = lambda: thresholds.thresholds_chart(dataset, bars, singles)
         if fitted:
             made["priors"] = lambda: priors.priors_chart(dataset, fitted, singles)
-        if singles and (fitted or not dataset.paradigm.fitted_model):
+        if singles and (fitted or not dataset.specification.fitted_model):
             made["each-subject"] = lambda: each_subject.each_subject_chart(
                 dataset, bars, self.page, fitted.by_observer if fitted else {}
             )
@@ -71,6 +72,7 @@ class Results:
             "observers": lambda: observers.observers_table(dataset),
             "curves": lambda: curves.curves_table(self._with_pool, self.bars),
             "thresholds": lambda: thresholds.thresholds_table(dataset),
+            "sensitivity": lambda: sensitivity.observers_table(dataset),
         }
         if fitted:
             made["priors"] = lambda: priors.readable_table(dataset, fitted)

@@ -96,7 +96,7 @@ def model_group(name: str, among: Dataset) -> int:
 
 def fitted_curve(dataset: Dataset, measured: Measured, fits: Sequence[Fit]) -> Series | None:
     """What the paradigm's fitted observer predicts for this panel."""
-    model, stimuli = dataset.paradigm.fitted_model, dataset.trials.stimuli
+    model, stimuli = dataset.specification.fitted_model, dataset.trials.stimuli
     covering = [
         fit
         for fit in fits

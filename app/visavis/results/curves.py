@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -19,7 +18,7 @@ from visavis.analysis.curves import (
     rt_curve,
 )
 from visavis.analysis.trials import Flags, Floats, group_codes, ratio
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, count_of, kept_with_dataset, number
 from visavis.results.headings import Coded, Scientific, interval_headings
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.paradigm import Curve
@@ -52,11 +51,11 @@ class Measured:
         return self.measure, self.curve.column, *self.split.items()
 
 
-@lru_cache(maxsize=8)
+@kept_with_dataset
 def measure_curves(dataset: Dataset, bars: Bars) -> list[Measured]:
     """The rates, then the reaction times."""
     rates, times = [], []
-    for curve in dataset.paradigm.curves:
+    for curve in dataset.specification.curves:
         rates += (own := measure_rates(dataset, curve, bars))
         if own and not np.isnan(dataset.subjects.rt_ms).all():
             points = rt_curve(dataset.subjects, own[0].levels, bars, dataset.condition)

@@ -1,15 +1,31 @@
 """The trials that go into an analysis, and the rule for whose they are."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from visavis.analysis.trials import MODEL, Floats, Indices, Trials, group_codes, pool
-from visavis_stimuli.paradigm import AnyParadigm, Published, Task
+from visavis.analysis.trials import (
+    MODEL,
+    Flags,
+    Floats,
+    Indices,
+    Trials,
+    group_codes,
+    is_known,
+    pool,
+)
+from visavis.errors import Refused
+from visavis.results.specification import NO, Specification
+from visavis_stimuli.paradigm import AnyParadigm, Published
+
+Key = ParamSpec("Key")
+Value = TypeVar("Value")
+_KEPT_OF_A_KIND = 4
 
 Who = Literal["subjects", "everyone", "pilots", "simulated"]
 WHO_LABELS: dict[Who, str] = {
@@ -48,12 +64,6 @@ def say_included(who: Who, observers: Iterable[tuple[str, str, bool]]) -> str:
     return f"{sentence} (left out: {_say_counts(left_out)})" if left_out else sentence
 
 
-def outcome_label(paradigm: AnyParadigm, task: Task) -> str:
-    if not task.has_right_answer:
-        return paradigm.outcome_label or f"Proportion “{task.choices[0]}”"
-    return (not task.choices and paradigm.outcome_label) or "Proportion correct"
-
-
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -65,9 +75,9 @@ def _say_counts(counts: Counter[str]) -> str:
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
-    paradigm: AnyParadigm
-    task: Task
-    trials: Trials
+    specification: Specification
+    table: Trials
+    """Every test trial, answered or not."""
     who: Who
     included: str
     published: Published | None = None
@@ -77,6 +87,18 @@ class Dataset:
     """For each observer, if known."""
     pool_of: Sequence["Dataset"] = ()
     """The studies, if these trials are a pool of several."""
+    kept: dict[object, dict[object, Any]] = field(default_factory=dict, init=False, repr=False)
+    """What `kept_with_dataset` has computed."""
+
+    @cached_property
+    def trials(self) -> Trials:
+        """Those with an outcome. With no response a trial is wrong, or else has none."""
+        return self.table if self.specification.has_right_answer else self.table.with_response()
+
+    @property
+    def paradigm(self) -> AnyParadigm:
+        assert self.specification.paradigm, "Only a paradigm's own fits come here."
+        return self.specification.paradigm
 
     @property
     def studies(self) -> Sequence["Dataset"]:
@@ -137,19 +159,38 @@ class Dataset:
     @cached_property
     def chance(self) -> Floats | None:
         """For each stimulus."""
-        if self.task.choices and self.task.has_right_answer:
-            return np.full(self.trials.stimulus_count, 1 / len(self.task.choices))
-        return self.paradigm.chance(self.trials.stimuli)
+        return self.specification.chance(self.trials.stimuli)
+
+    @cached_property
+    def lacks_target(self) -> Flags:
+        """For each stimulus: whether it is one of a yes/no task's target-absent ones."""
+        is_absent = self.specification.is_yes_no & (self.table.answer == NO)
+        return self.table.count_by_stimulus(is_absent) > 0
+
+    @cached_property
+    def has_levels(self) -> Flags:
+        """For each stimulus: whether it counts as shown, and its conditions are a target's."""
+        return (self.showings > 0) & ~self.lacks_target
+
+    @cached_property
+    def level_counts(self) -> dict[str, int]:
+        """For each condition that varies and is known wherever there is a target."""
+        counts = {}
+        for name, column in self.trials.stimuli.items():
+            levels = np.unique(column[self.has_levels])
+            if name != "stimulus" and len(levels) > 1 and is_known(levels).all():
+                counts[name] = len(levels)
+        return counts
 
     @property
     def outcome_label(self) -> str:
-        return outcome_label(self.paradigm, self.task)
+        return self.specification.outcome_label
 
     @cached_property
     def condition(self) -> Indices | None:
         """Each stimulus's cell of the design, if the columns tell."""
         stimuli = self.trials.stimuli
-        known = [stimuli[name] for name in self.paradigm.condition_columns if name in stimuli]
+        known = [stimuli[name] for name in self.specification.crossed if name in stimuli]
         return group_codes(known, self.trials.stimulus_count) if known else None
 
     def observers(self, *, models: bool) -> Indices:
@@ -158,11 +199,11 @@ class Dataset:
         return np.flatnonzero(answered & (self.trials.is_model == models))
 
     def axis_label(self, name: str) -> str:
-        column = next(column for column in self.paradigm.columns if column.name == name)
+        column = self.specification.column(name)
         return f"{column.label} ({column.unit})" if column.unit else column.label
 
     def say_condition(self, values: Mapping[str, object]) -> str:
-        labels = {column.name: column.label for column in self.paradigm.columns}
+        labels = {name: self.specification.column(name).label for name in values}
         said = [
             f"{labels[name]} {value:g}" if isinstance(value, float) else f"{labels[name]} {value}"
             for name, value in values.items()
@@ -170,18 +211,53 @@ class Dataset:
         return ", ".join(said)
 
 
-@lru_cache(maxsize=2)
-def pooled(datasets: tuple[Dataset, ...]) -> Dataset:
-    first = datasets[0]
-    if len(datasets) == 1:
+Analysis = Callable[Concatenate[Dataset, Key], Value]
+
+
+def kept_with_dataset(analyse: Analysis[Key, Value]) -> Analysis[Key, Value]:
+    """A page and its figures then share one computation, whose result ends with the dataset."""
+
+    @wraps(analyse)
+    def kept(dataset: Dataset, /, *options: Key.args, **named: Key.kwargs) -> Value:
+        results, key = dataset.kept.get(analyse, {}), (*options, *named.items())
+        if key not in results:
+            # A new dict each time, since other threads may be reading the old one.
+            latest = dict(list(results.items())[1 - _KEPT_OF_A_KIND :])
+            results = dataset.kept[analyse] = latest | {key: analyse(dataset, *options, **named)}
+        found: Value = results[key]
+        return found
+
+    return kept
+
+
+@kept_with_dataset
+def pooled(first: Dataset, *others: Dataset) -> Dataset:
+    """Several studies of one task as one."""
+    if not others:
         return first
-    trials = pool({dataset.name: dataset.trials for dataset in datasets})
+    for other in others:
+        if not first.specification.has_task_of(other.specification):
+            raise Refused(
+                f"{first.name} ({first.specification.say_task()}) and {other.name} "
+                f"({other.specification.say_task()}) have different tasks. "
+                "Analyse them one at a time."
+            )
+    datasets = (first, *others)
+    table = pool({dataset.name: dataset.table for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
-    return Dataset(
-        "pooled", first.paradigm, first.task, trials, first.who, included, pool_of=datasets
-    )
+    return Dataset("pooled", first.specification, table, first.who, included, pool_of=datasets)
+
+
+@kept_with_dataset
+def with_axes(dataset: Dataset, x: str | None, by: tuple[str, ...]) -> Dataset:
+    """The same trials, to be plotted against `x` and split by the columns `by`."""
+    specification = dataset.specification.with_axes(x, by)
+    if specification == dataset.specification:
+        return dataset
+    studies = tuple(with_axes(study, x, by) for study in dataset.pool_of)
+    return replace(dataset, specification=specification, pool_of=studies)
 
 
 def number(value: float) -> float | None:
     """For a table's cell."""
-    return None if np.isnan(value) else float(value)
+    return None if math.isnan(value) else float(value)

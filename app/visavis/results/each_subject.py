@@ -34,7 +34,7 @@ def each_subject_chart(
     for at in dataset.observers(models=False)[(page - 1) * size : page * size]:
         study, name = studies[dataset.origins[at][0]], dataset.origins[at][1]
         own = study.trials.where(study.trials.observer == study.trials.observers.index(name))
-        alone, name_in_pool = replace(study, trials=own), dataset.trials.observers[at]
+        alone, name_in_pool = replace(study, table=own), dataset.trials.observers[at]
         for measured in measure_rates(alone, shared[0].curve, bars):
             assert measured.subjects
             drawn.append(measured)
@@ -54,8 +54,8 @@ def each_subject_chart(
 
 def _fitted_panels(dataset: Dataset, bars: Bars) -> list[Measured]:
     """Those of the group's curves through which a function is fitted."""
-    paradigm = dataset.paradigm
-    column = paradigm.curves[0].column if paradigm.fitted_model else paradigm.difficulty_column
+    wanted = dataset.specification
+    column = wanted.curves[0].column if wanted.fitted_model else wanted.threshold_column
     return [each for each in measure_curves(dataset, bars) if each.key[:2] == ("rate", column)]
 
 

@@ -12,7 +12,7 @@ from visavis.tabular.reading import MISSING, TextColumn, TextTable
 Notify = Callable[[str], None]
 MAX_STUDIES = 40
 _MAX_FILES_NAMED = 3
-_MAY_BE_EMPTY = ("rt_ms", "phase")
+_MAY_BE_EMPTY = ("rt_ms", "phase", "timed_out", "confidence")
 
 
 @dataclass(frozen=True)

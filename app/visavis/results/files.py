@@ -7,41 +7,54 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import MODEL, Flags, Indices, Trials, count_earlier, group_codes
+from visavis.analysis.trials import (
+    MODEL,
+    Flags,
+    Indices,
+    Trials,
+    count_earlier,
+    group_codes,
+    is_known,
+)
 from visavis.errors import Refused
+from visavis.results import file_answers
 from visavis.results.dataset import WHO_LABELS, Dataset, Who, is_included, pooled, say_included
+from visavis.results.file_conditions import read_conditions
 from visavis.results.file_studies import Notify, StudyRows, studies_in
+from visavis.results.specification import NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
-from visavis_stimuli.paradigm import AnyParadigm, Task
+from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
 
 _BOOKKEEPING = (
     *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus"),
-    *("correct", "response", "rt_ms"),
+    *file_answers.COLUMNS,
 )
 _STATUSES = ("finished", "unfinished", "excluded", "screened out")
 
 
-def datasets_for_analysis(paths: Sequence[Path], who: Who | None, notify: Notify) -> list[Dataset]:
-    """One for each study in the files."""
+def datasets_for_analysis(
+    paths: Sequence[Path], who: Who | None, notify: Notify, conditions: Sequence[str] = ()
+) -> list[Dataset]:
+    """One for each study in the files. `conditions` are columns to read beside a paradigm's."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise Refused("A file is given twice, so its subjects would count twice.")
     known = {column.name for paradigm in paradigms().values() for column in paradigm.columns}
     # Files of the same name, in different folders, are told apart by their paths.
     same_names = len({path.stem for path in paths}) < len(paths)
+    required = list(dict.fromkeys(["subject", "stimulus", *conditions]))
     tables = [
-        _read(path, str(path) if same_names else path.name, ["subject", "stimulus"], known)
-        for path in paths
+        _read(path, str(path) if same_names else path.name, required, known) for path in paths
     ]
     studies = studies_in(tables, notify)
-    paradigm = _paradigm_of(studies[0].table)
-    for study in studies[1:]:
-        if (other := _paradigm_of(study.table)) is not paradigm:
-            raise Refused(
-                f"{studies[0].name} ({paradigm.title}) and {study.name} ({other.title}) are "
-                "different experiments. Analyse them one at a time."
-            )
-    return _datasets(studies, paradigm, who, notify, needed=())
+    who = who or _whom_they_hold(studies)
+    datasets = []
+    for study in studies:
+        tests = study.table.where(~_is_training(study.table))
+        specification = file_answers.specification_of(tests, notify)
+        datasets.append(_dataset(study, specification, who, notify, conditions, len(studies) > 1))
+    _refuse_other_experiments(datasets)
+    return datasets
 
 
 def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: Notify) -> Dataset:
@@ -55,7 +68,12 @@ def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: 
     # The fit needs no names of stimuli, so they are not held to any rule.
     table.columns.pop("stimulus", None)
     needed = (*model.required_columns, *model.optional_columns)
-    return pooled(tuple(_datasets(studies_in([table], notify), paradigm, who, notify, needed)))
+    studies = studies_in([table], notify)
+    specification = Specification.of(paradigm, paradigm.task(paradigm.presets[0].design))
+    who, is_named = who or _whom_they_hold(studies), len(studies) > 1
+    return pooled(
+        *(_dataset(each, specification, who, notify, needed, is_named) for each in studies)
+    )
 
 
 def _read(path: Path, source: str, required: list[str], optional: set[str]) -> TextTable:
@@ -63,72 +81,52 @@ def _read(path: Path, source: str, required: list[str], optional: set[str]) -> T
         return read_table(file, source, required, {*_BOOKKEEPING, *optional})
 
 
-def _paradigm_of(table: TextTable) -> AnyParadigm:
-    """The one whose kind of answer the table holds, and whose columns it matches best."""
-    if "correct" in table:
-        fitting = [each for each in paradigms().values() if not _task(each).choices]
-    else:
-        given = set(table.words("response")) if "response" in table else set()
-        fitting = [each for each in paradigms().values() if given & set(_task(each).choices)]
-    if not fitting:
-        raise Refused(f"{table.source} has no column named correct.")
-    return max(fitting, key=lambda each: sum(2 * (c.name in table) - 1 for c in each.columns))
+def _whom_they_hold(studies: Sequence[StudyRows]) -> Who:
+    kinds = {kind for study in studies for kind in _kinds(_first_rows(study.table))}
+    return "simulated" if "simulated" in kinds and "human" not in kinds else "subjects"
 
 
-def _task(paradigm: AnyParadigm) -> Task:
-    return paradigm.task(paradigm.presets[0].design)
-
-
-def _datasets(
-    studies: Sequence[StudyRows],
-    paradigm: AnyParadigm,
-    who: Who | None,
-    notify: Notify,
-    needed: tuple[str, ...],
-) -> list[Dataset]:
-    if who is None:
-        kinds = {kind for study in studies for kind in _kinds(_first_rows(study.table))}
-        who = "simulated" if "simulated" in kinds and "human" not in kinds else "subjects"
-    datasets = []
-    for study in studies:
-        for part in study.joined_from:  # Read alone, a faulty line is found in its own file.
-            _trials(part.where(~_is_training(part)), paradigm, needed, lambda _: None)
-        table, said = _select(study.table, who)
-        included = f"{study.name if len(studies) > 1 else table.source}: {said}."
-        notify(included)
-        trials = _trials(table, paradigm, needed, notify)
-        sequences = []
-        if _is_export(table) and "sequence" in table:
-            sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
-        datasets.append(
-            Dataset(
-                study.name, paradigm, _task(paradigm), trials, who, included, sequences=sequences
+def _refuse_other_experiments(datasets: Sequence[Dataset]) -> None:
+    """A study with no paradigm's columns can join any."""
+    named = [each for each in datasets if each.specification.paradigm]
+    for other in named[1:]:
+        if other.paradigm is not named[0].paradigm:
+            raise Refused(
+                f"{named[0].name} ({named[0].paradigm.title}) and {other.name} "
+                f"({other.paradigm.title}) are different experiments. Analyse them one at a time."
             )
-        )
-    return datasets
+
+
+def _dataset(
+    study: StudyRows,
+    specification: Specification,
+    who: Who,
+    notify: Notify,
+    needed: Sequence[str],
+    is_one_of_several: bool,
+) -> Dataset:
+    for part in study.joined_from:  # Read alone, a faulty line is found in its own file.
+        _trials(part.where(~_is_training(part)), specification, needed, lambda _: None)
+    table, said = _select(study.table, who)
+    included = f"{study.name if is_one_of_several else table.source}: {said}."
+    notify(included)
+    trials = _trials(table, specification, needed, notify)
+    sequences = []
+    if _is_export(table) and "sequence" in table:
+        sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
+    return Dataset(study.name, specification, trials, who, included, sequences=sequences)
 
 
 def _trials(
-    table: TextTable, paradigm: AnyParadigm, needed: tuple[str, ...], notify: Notify
+    table: TextTable, specification: Specification, needed: Sequence[str], notify: Notify
 ) -> Trials:
     observers, observer = table.names("subject")
     is_model = _kinds(_first_rows(table)) == "model"
-    if choices := _task(paradigm).choices:
-        outcome = table.words("response", choices) == choices[0]
-    else:
-        outcome = table.flags("correct")
-    rt_ms = np.full(len(outcome), np.nan)
-    if "rt_ms" in table:
-        rt_ms = table.numbers("rt_ms", allow_missing=True)
-        if (rt_ms < 0).any():
-            line = table.lines[np.argmax(rt_ms < 0)]
-            raise Refused(
-                f"{table.source}, line {line}: rt_ms is negative. Leave it empty if unknown."
-            )
-    stimuli, stimulus = _stimuli(
-        table, _conditions(table, paradigm, needed, notify), observer, notify
-    )
-    return Trials(observers, is_model, stimuli, observer, stimulus, outcome, rt_ms)
+    given = file_answers.read_answers(table, specification, notify)
+    lacks_target = specification.is_yes_no & (given["answer"] == NO)
+    conditions = read_conditions(table, specification.paradigm, needed, lacks_target, notify)
+    stimuli, stimulus = _stimuli(table, conditions, lacks_target, observer, notify)
+    return Trials(observers, is_model, stimuli, observer, stimulus, **given)
 
 
 def _kinds(table: TextTable) -> NDArray[np.str_]:
@@ -192,49 +190,37 @@ def _refuse_repeated_trials(table: TextTable, observer: Indices, is_person: Flag
         )
 
 
-def _conditions(
-    table: TextTable, paradigm: AnyParadigm, needed: tuple[str, ...], notify: Notify
-) -> dict[str, NDArray[Any]]:
-    examples = paradigm.test_conditions(paradigm.presets[0].design)
-    columns: dict[str, NDArray[Any]] = {}
-    for name in (column.name for column in paradigm.columns if column.name in table):
-        if isinstance(examples[0].get(name), str):
-            spelling = {each[name].lower(): each[name] for each in examples}
-            words, word = np.unique(table.words(name), return_inverse=True)
-            columns[name] = np.array([spelling.get(each, each) for each in words.tolist()])[word]
-            continue
-        values = table.numbers(name, allow_missing=name not in needed)
-        if np.isnan(values).any():
-            notify(f"The column {name} has empty cells, so it is not used.")
-        else:
-            columns[name] = values
-    return columns
-
-
 def _stimuli(
-    table: TextTable, conditions: dict[str, NDArray[Any]], observer: Indices, notify: Notify
+    table: TextTable,
+    conditions: dict[str, NDArray[Any]],
+    lacks_target: Flags,
+    observer: Indices,
+    notify: Notify,
 ) -> tuple[dict[str, NDArray[Any]], Indices]:
+    """The columns of the stimuli, with a row for each showing; and each trial's row in them."""
     if "stimulus" in table:
-        names, shown = table.names("stimulus")
+        names, named = table.names("stimulus")
     else:
-        shown = group_codes(list(conditions.values()), len(observer))
-        names = [str(code) for code in range(shown.max() + 1)]
-    first = np.unique(shown, return_index=True)[1]
+        named = group_codes(list(conditions.values()), len(observer))
+        names = [str(code) for code in range(named.max() + 1)]
+    # One name may stand for a display both with its target and without.
+    _, first, shown = np.unique(2 * named + lacks_target, return_index=True, return_inverse=True)
     for name, values in conditions.items():
-        if (differs := values != values[first][shown]).any():
+        above = values[first][shown]
+        if (differs := (values != above) & (is_known(values) | is_known(above))).any():
             raise Refused(
                 f"{table.source}, line {table.lines[differs.argmax()]}: the stimulus "
-                f"{names[shown[differs.argmax()]]!r} had another {name} above. "
+                f"{names[named[differs.argmax()]]!r} had another {name} above. "
                 "Give each stimulus a name of its own."
             )
-    showing = count_earlier(observer * len(names) + shown)
+    showing = count_earlier(observer * len(first) + shown)
     if showing.any() and "stimulus" in table:
         notify(
             f"{np.count_nonzero(showing):,} rows repeat a subject and stimulus. All are counted, "
             "and agreement pairs first with first, second with second."
         )
     _, row, stimulus = np.unique(
-        showing * len(names) + shown, return_index=True, return_inverse=True
+        showing * len(first) + shown, return_index=True, return_inverse=True
     )
     stimuli = {name: values[row] for name, values in conditions.items()}
-    return stimuli | {"stimulus": np.array(names)[shown[row]]}, stimulus
+    return stimuli | {"stimulus": np.array(names)[named[row]]}, stimulus

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from visavis.analysis.agreement import Answers, count_pairs
 from visavis.analysis.trials import Flags, Indices
 from visavis.errors import Refused
-from visavis.results.dataset import Dataset
+from visavis.results.dataset import Dataset, kept_with_dataset
 
 SUBJECTS_PER_PAGE = 300
 MAX_CELLS = 100_000_000
@@ -26,7 +25,7 @@ class Group:
     """False for a study's subjects who are each alone on their stimuli."""
 
 
-@lru_cache(maxsize=4)
+@kept_with_dataset
 def answers_of(dataset: Dataset) -> Answers:
     if len(dataset.trials.observers) * dataset.trials.stimulus_count > MAX_CELLS:
         raise Refused(f"Agreement is limited to {MAX_CELLS:,} observers × distinct stimuli.")
@@ -60,7 +59,7 @@ def _subjects_on_page(dataset: Dataset, page: int) -> Indices:
     return subjects[np.argsort(first_stimulus, kind="stable")][start : start + SUBJECTS_PER_PAGE]
 
 
-@lru_cache(maxsize=4)
+@kept_with_dataset
 def groups_on_page(dataset: Dataset, page: int) -> list[Group]:
     """Only those with a pair to show. With no subjects, the models take their place."""
     answers, models = answers_of(dataset), dataset.observers(models=True)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from visavis.analysis.trials import Floats, Trials
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results.curve_charts import as_panel, as_series, model_group
 from visavis.results.curves import Measured, measure_curves, say_method
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, count_of, kept_with_dataset, number
 from visavis.results.headings import interval_headings
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
@@ -36,7 +35,7 @@ class Thresholds:
     models: Fits
 
 
-@lru_cache(maxsize=8)
+@kept_with_dataset
 def fit_thresholds(study: Dataset) -> Thresholds | None:
     x = _difficulty(study)
     if x is None or len(np.unique(x)) < 3:
@@ -45,7 +44,7 @@ def fit_thresholds(study: Dataset) -> Thresholds | None:
 
 
 def _difficulty(study: Dataset) -> Floats | None:
-    return study.trials.stimuli.get(study.paradigm.difficulty_column or "")
+    return study.trials.stimuli.get(study.specification.threshold_column or "")
 
 
 def _fit_each(study: Dataset, trials: Trials, x: Floats) -> Fits:
@@ -79,7 +78,7 @@ def _fitted_studies(dataset: Dataset) -> dict[Dataset, Thresholds]:
 
 
 def _label(dataset: Dataset) -> str:
-    return dataset.axis_label(dataset.paradigm.difficulty_column or "")
+    return dataset.axis_label(dataset.specification.threshold_column or "")
 
 
 def _say_method(dataset: Dataset, studies: dict[Dataset, Thresholds]) -> str:
@@ -147,7 +146,7 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         return None
     panels, drawn = [], []
     for study, fitted in studies.items():
-        key = ("rate", study.paradigm.difficulty_column)
+        key = ("rate", study.specification.threshold_column)
         drawn.append(measured := next(m for m in measure_curves(study, bars) if m.key == key))
         functions = as_panel(study, measured, _functions(study, fitted, measured, singles, dataset))
         ranks = _ranks(study, fitted, dataset)

@@ -2,27 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Integer, cast, func, select
+from sqlalchemy import ColumnElement, case, func, select
 
-from visavis.analysis.trials import Floats, Indices, Trials, count_earlier
-from visavis.lab import Lab
-from visavis.results.dataset import Dataset, Who, is_included, say_included
+from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, count_earlier
+from visavis.lab import Lab, cached_in_lab
+from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, say_included
+from visavis.results.specification import Specification, stimulus_columns
 from visavis.sessions.records import Session, list_sessions
 from visavis.sessions.repeats import answer_column
 from visavis.store import tables
 from visavis.store.tables import answered_trials, responses
 from visavis.studies.lifecycle import Study, find_study
-from visavis.studies.stimuli import condition_columns, list_sequence_trials
+from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 
 # Short reads let subjects' saves in between.
 _SESSIONS_AT_ONCE = 50
-_ABSENT = -1
+_NULL = -1
 
 
 def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
@@ -35,7 +34,7 @@ def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
     return _described(_load(lab, study.name, who, chosen), f"{study.name}: {included}.")
 
 
-@lru_cache(maxsize=6)
+@cached_in_lab(6)
 def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset:
     """Answers never change, so the sessions, with their counts of trials, are the whole key."""
     study = find_study(lab, name)
@@ -43,76 +42,79 @@ def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset
     first_session = {session.label: session for session in reversed(chosen)}
     sessions = [first_session[label] for label in trials.observers]
     ids, sequences = [each.id for each in sessions], [each.sequence for each in sessions]
-    return Dataset(
-        name, study.paradigm, study.task, trials, who, "", study.published, ids, sequences
-    )
+    specification = Specification.of(study.paradigm, study.task)
+    return Dataset(name, specification, trials, who, "", study.published, ids, sequences)
 
 
-@lru_cache(maxsize=6)
+@kept_with_dataset
 def _described(dataset: Dataset, included: str) -> Dataset:
     return replace(dataset, included=included)
 
 
 def load_trials(
     lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[str] = ()
-) -> tuple[Trials, Floats]:
-    """The sessions' test trials, and a row for each of the `extras`, NaN where there is none."""
-    by_id = sorted(chosen, key=lambda session: session.id)
-    session_id, stimulus_id, outcome, rt_ms, *measures = _read(lab, study, by_id, extras)
+) -> tuple[Trials, dict[str, Floats]]:
+    """The sessions' test trials, and their columns named in `extras`, NaN where there is none."""
+    task, by_id = study.task, sorted(chosen, key=lambda session: session.id)
+    read = _read(lab, study, by_id, extras)
     observers = {label: at for at, label in enumerate(dict.fromkeys(each.label for each in chosen))}
     models = {each.label for each in chosen if each.kind == "model"}
     observer_of_session = np.array([observers[each.label] for each in by_id], dtype=np.intp)
-    session = np.searchsorted([each.id for each in by_id], session_id)
-    stimuli, stimulus = _stimuli(lab, study, session, stimulus_id.astype(np.intp))
+    session = np.searchsorted([each.id for each in by_id], read["session_id"])
+    shown, stimulus = _showings(lab, study, session, read["stimulus_id"].astype(np.intp))
+    places = {choice: at for at, choice in enumerate(task.choices)}
+    answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
+    unasked = np.full(len(session), np.nan)
+    response = np.nan_to_num(read.get("choice", unasked), nan=NO_CHOICE).astype(np.int8)
     trials = Trials(
         list(observers),
         np.array([label in models for label in observers], dtype=np.bool_),
-        stimuli,
+        stimulus_columns([each.name for each in shown], [each.conditions for each in shown]),
         observer_of_session[session],
         stimulus,
-        outcome == 1,
-        rt_ms,
+        outcome=read["correct"] == 1 if task.has_right_answer else response == 0,
+        rt_ms=read["rt_ms"].copy(),  # A view would keep every column that was read.
+        response=response,
+        answer=answers[stimulus],
+        timed_out=read.get("timed_out", unasked) == 1,
+        confidence=read.get("confidence", unasked).astype(np.float32),
     )
-    return trials, np.array(measures)
+    return trials, {name: read[name] for name in extras}
 
 
-def _stimuli(
+def _showings(
     lab: Lab, study: Study, session: Indices, stimulus_id: Indices
-) -> tuple[dict[str, NDArray[Any]], Indices]:
-    """The columns of the test stimuli, and each trial's row in them.
+) -> tuple[list[SequenceTrial], Indices]:
+    """The test stimuli, and each trial's place among them.
 
-    A stimulus that a session shows again has a row for each showing, so that observers are
+    A stimulus that a session shows again is listed for each showing, so that observers are
     compared first with first and second with second.
     """
     tests = [each for each in list_sequence_trials(lab, study) if each.phase == "test"]
-    ids = np.array([each.stimulus_id for each in tests], dtype=np.intp)
+    planned_id = np.array([each.stimulus_id for each in tests], dtype=np.intp)
     sequence = np.array([each.sequence for each in tests], dtype=np.intp)
-    span = int(ids.max(initial=0)) + 1
-    planned = count_earlier(sequence * span + ids) * span + ids
-    keys, first = np.unique(planned, return_index=True)
-    if keys.max(initial=0) >= span:
-        stimulus_id = count_earlier(session * span + stimulus_id) * span + stimulus_id
-    rows = [tests[at] for at in first]
-    stimuli = condition_columns([each.conditions for each in rows])
-    stimuli["stimulus"] = np.array([each.name for each in rows])
-    return stimuli, np.searchsorted(keys, stimulus_id)
+    id_count = int(planned_id.max(initial=0)) + 1
+
+    def showing_key(owner: Indices, stimulus: Indices) -> Indices:
+        """A first showing's key is the stimulus's id. Each later one's is `id_count` more."""
+        earlier_showings = count_earlier(owner * id_count + stimulus)
+        return earlier_showings * id_count + stimulus
+
+    keys, first = np.unique(showing_key(sequence, planned_id), return_index=True)
+    has_repeats = keys.max(initial=0) >= id_count
+    trial_keys = showing_key(session, stimulus_id) if has_repeats else stimulus_id
+    return [tests[at] for at in first], np.searchsorted(keys, trial_keys)
 
 
-def _read(lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[str]) -> Floats:
-    """Columns × answers: the session, the stimulus, the outcome, the time and the `extras`."""
-    task = study.task
-    outcome: ColumnElement[Any] = responses.c.correct
-    if not task.has_right_answer:  # A miss then has no outcome.
-        outcome = cast(responses.c.choice == task.choices[0], Integer)
+def _read(
+    lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[str]
+) -> dict[str, Floats]:
+    """The answers to test trials, by column."""
+    columns = _columns(study, extras)
     query = (
-        select(
-            responses.c.session_id,
-            tables.trials.c.stimulus_id,
-            outcome,
-            *(func.coalesce(answer_column(name), _ABSENT) for name in ("rt_ms", *extras)),
-        )
+        select(*(func.coalesce(column, _NULL) for column in columns.values()))
         .select_from(answered_trials)
-        .where(responses.c.trial > sum(study.design.training_runs), outcome.is_not(None))
+        .where(responses.c.trial > sum(study.design.training_runs))
         .order_by(*responses.primary_key)
     )
     parts = [np.empty(0)]
@@ -122,5 +124,23 @@ def _read(lab: Lab, study: Study, chosen: Sequence[Session], extras: Sequence[st
         with lab.database.read() as connection:
             rows = connection.execute(query.where(responses.c.session_id.in_(ids))).all()
         parts.append(np.fromiter(chain.from_iterable(rows), np.float64))
-    columns = np.concatenate(parts).reshape(-1, 4 + len(extras)).T
-    return np.where(columns == _ABSENT, np.nan, columns)
+    cells = np.concatenate(parts)
+    cells[cells == _NULL] = np.nan
+    return dict(zip(columns, cells.reshape(-1, len(columns)).T, strict=True))
+
+
+def _columns(study: Study, extras: Sequence[str]) -> dict[str, ColumnElement[Any]]:
+    """Only those that the task fills, since each takes time to read. All are numbers."""
+    task = study.task
+    is_filled = {
+        "correct": task.has_right_answer,
+        "timed_out": task.deadline_ms,
+        "confidence": task.confidence_levels,
+    }
+    names = ["session_id", "rt_ms", *filter(is_filled.get, is_filled), *extras]
+    columns = {name: answer_column(name) for name in names}
+    columns["stimulus_id"] = tables.trials.c.stimulus_id
+    if task.choices:
+        places = {choice: at for at, choice in enumerate(task.choices)}
+        columns["choice"] = case(places, value=responses.c.choice)
+    return columns

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from visavis.analysis.trials import Floats, Trials
 from visavis.lab import Lab
-from visavis.results.dataset import count_of, number, outcome_label
+from visavis.results.dataset import count_of, number
 from visavis.results.observers import MEAN_RT
+from visavis.results.specification import Specification
 from visavis.review.datasets import load_trials
 from visavis.sessions.records import Session
 from visavis.studies.lifecycle import Study
@@ -14,38 +16,25 @@ from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import Cell, Heading, Table
 
 FAST_MS = 300
+SLIP_MS = 50
+"""After a timed picture the answer can be ready when answers begin to count, so only a slip is
+faster than this."""
 
 
 def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     """Every session given, whatever its status."""
-    trials, (hidden_ms, showings) = load_trials(lab, study, sessions, ["hidden_ms", "showings"])
-    easiest = study.paradigm.easiest(trials.stimuli) if trials.stimulus_count else None
-    is_easy = np.zeros_like(trials.outcome) if easiest is None else easiest[trials.stimulus]
-    # After a timed image the answer can be ready when the mask ends, so only a slip is faster.
-    locked_ms = min(
-        (study.task.locked_ms(each.conditions) for each in list_sequence_trials(lab, study)),
-        default=0,
-    )
-    fast_ms = round(locked_ms) + 50 if locked_ms else FAST_MS
-    columns = {
-        Heading("rate", outcome_label(study.paradigm, study.task), ".2f"): trials.mean_by_observer(
-            trials.outcome
-        ),
-        MEAN_RT: trials.mean_by_observer(trials.rt_ms) / 1000,
-        Heading("easy_rate", "Easiest trials", ".2f"): trials.mean_by_observer(
-            np.where(is_easy, trials.outcome, np.nan)
-        ),
-        Heading("fast_answers", "Very fast", ".0f"): trials.count_by_observer(
-            trials.rt_ms < fast_ms
-        ),
-        Heading("hidden_s", "Hidden (s)", ".0f"): trials.count_by_observer(np.nan_to_num(hidden_ms))
-        / 1000,
-        Heading("repeats", "Repeats", ".0f"): trials.count_by_observer(showings > 1),
+    trials, extras = load_trials(lab, study, sessions, ["hidden_ms", "showings"])
+    fast_ms, say_fast = _fast_limits_ms(lab, study, trials)
+    hidden_s = np.nan_to_num(extras["hidden_ms"]) / 1000
+    totals = {
+        Heading("fast_answers", "Very fast", ".0f"): trials.rt_ms < fast_ms[trials.stimulus],
+        Heading("hidden_s", "Hidden (s)", ".0f"): hidden_s,
+        Heading("repeats", "Repeats", ".0f"): extras["showings"] > 1,
     }
-    if easiest is None:
-        columns = {
-            heading: values for heading, values in columns.items() if heading.name != "easy_rate"
-        }
+    if study.task.deadline_ms:
+        totals[Heading("timed_out", "Timed out", ".0f")] = trials.timed_out
+    columns = _means(study, trials)
+    columns |= {heading: trials.count_by_observer(each) for heading, each in totals.items()}
     rows: list[list[Cell]] = [
         [
             *(session.label, session.status, session.sequence, session.trials_stored),
@@ -62,9 +51,48 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         *columns,
         Heading("exclusion_reason", "Excluded because"),
     ]
-    note = (
-        f"{study.name}: {count_of(len(sessions), 'session')}. "
-        f"Measures cover test trials. Very fast: under {fast_ms} ms from the image's onset. "
-        "Hidden: time in another tab with a trial open. Repeats: trials shown more than once."
-    )
-    return Table("Sessions and data quality", headings, rows, note)
+    note = [
+        f"{study.name}: {count_of(len(sessions), 'session')}. Measures cover test trials.",
+        f"Very fast: {say_fast}. Hidden: time in another tab with a trial open.",
+        "Repeats: trials that were started again, as after a reload.",
+    ]
+    if study.task.deadline_ms:
+        note.append(Specification.of(study.paradigm, study.task).say_misses())
+    if study.task.choices:
+        note.append("Commonest response: the share of responses that went to one choice.")
+    return Table("Sessions and data quality", headings, rows, " ".join(note))
+
+
+def _means(study: Study, trials: Trials) -> dict[Heading, Floats]:
+    task, answered = study.task, trials.with_response()
+    scored = trials if task.has_right_answer else answered
+    rate = Heading("rate", Specification.of(study.paradigm, task).outcome_label, ".2f")
+    means = {
+        rate: scored.mean_by_observer(scored.outcome),
+        MEAN_RT: trials.mean_by_observer(trials.rt_ms) / 1000,
+    }
+    easiest = study.paradigm.easiest(trials.stimuli) if trials.stimulus_count else None
+    if easiest is not None:
+        easy = scored.on_stimuli(easiest)
+        means[Heading("easy_rate", "Easiest trials", ".2f")] = easy.mean_by_observer(easy.outcome)
+    if task.choices:
+        shares = [
+            answered.mean_by_observer(answered.response == at) for at in range(len(task.choices))
+        ]
+        means[Heading("commonest_response", "Commonest response", ".2f")] = np.max(shares, axis=0)
+    if task.confidence_levels:
+        confidence = Heading("mean_confidence", "Mean confidence", ".1f")
+        means[confidence] = trials.mean_by_observer(trials.confidence)
+    return means
+
+
+def _fast_limits_ms(lab: Lab, study: Study, trials: Trials) -> tuple[Floats, str]:
+    """For each stimulus, the reaction time below which nobody has looked; and that in words."""
+    locked_by_name = {
+        each.name: study.task.locked_ms(each.conditions)
+        for each in list_sequence_trials(lab, study)
+    }
+    locked_ms = np.array([locked_by_name[name] for name in trials.stimuli["stimulus"]])
+    if not locked_ms.any():
+        return locked_ms + FAST_MS, f"under {FAST_MS} ms from the picture's onset"
+    return locked_ms + SLIP_MS, f"under {SLIP_MS} ms from when answers began to count"

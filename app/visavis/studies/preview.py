@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from visavis.analysis.trials import Trials
+from visavis.analysis.trials import NO_CHOICE, Trials
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.catalogue import Results
 from visavis.results.dataset import Dataset
+from visavis.results.specification import Specification, stimulus_columns
 from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import Study, find_study
-from visavis.studies.stimuli import condition_columns, list_sequence_trials, read_stimulus
+from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask
 from visavis_stimuli.paradigm import Check, Layer, Stimulus
@@ -57,25 +58,30 @@ def preview(definition: Definition) -> Preview:
 def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -> Dataset:
     """The built-in models' outcomes."""
     task, models = experiment.task, experiment.paradigm.observers(experiment.design)
-    outcomes = []
+    places = {choice: at for at, choice in enumerate(task.choices)}
+    outcomes, responses, answers = [], [], []
     for model, observer in models.items():
         for trial, stimulus in enumerate(shown, 1):
-            answer = ask(observer, experiment.view(stimulus, model, (0, 1, trial)))
-            correct = experiment.is_correct(stimulus, answer)
-            outcomes.append(answer.choice == task.choices[0] if correct is None else correct)
+            given = ask(observer, experiment.view(stimulus, model, (0, 1, trial)))
+            correct = experiment.is_correct(stimulus, given)
+            outcomes.append(given.choice == task.choices[0] if correct is None else correct)
+            responses.append(places.get(given.choice or "", NO_CHOICE))
+            answers.append(places.get(stimulus.answer or "", NO_CHOICE))
     observer_of, stimulus_of = np.indices((len(models), len(shown))).reshape(2, -1)
-    stimuli = condition_columns([each.conditions for each in shown])
     trials = Trials(
         list(models),
         np.ones(len(models), np.bool_),
-        stimuli | {"stimulus": np.arange(len(shown))},
+        stimulus_columns([*map(str, range(len(shown)))], [each.conditions for each in shown]),
         observer_of,
         stimulus_of,
-        np.array(outcomes, np.bool_),
-        np.full(len(outcomes), np.nan),
+        outcome=np.array(outcomes, np.bool_),
+        rt_ms=np.full(len(outcomes), np.nan),
+        response=np.array(responses, np.int8),
+        answer=np.array(answers, np.int8),
     )
-    included = f"Prediction: the model observer on {len(shown)} sample trials."
-    return Dataset(name, experiment.paradigm, task, trials, "subjects", included)
+    whose = "the model observer" if len(models) == 1 else "the model observers"
+    included = f"Prediction: {whose} on {len(shown)} sample trials."
+    return Dataset(name, Specification.of(experiment.paradigm, task), trials, "subjects", included)
 
 
 def sequence_checks(lab: Lab, study: Study, sequence: int) -> list[Check]:

@@ -1,0 +1,255 @@
+"""Which task a trial table holds, and what was answered on each of its rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats
+from visavis.errors import Refused
+from visavis.results.file_conditions import spellings
+from visavis.results.file_studies import Notify
+from visavis.results.specification import Specification
+from visavis.tabular.reading import MISSING, TextTable
+from visavis_stimuli.paradigm import AnyParadigm, Task
+from visavis_stimuli.registry import paradigms
+from visavis_stimuli.task import INTERVALS, MAX_CHOICES, PLACES, YES_NO, Kind
+
+COLUMNS = (
+    *("task", "choice_count", "response", "answer", "correct"),
+    *("timed_out", "confidence", "rt_ms"),
+)
+_TOLD_BY_CHOICES: dict[Kind, tuple[str, ...]] = {"yes/no": YES_NO, "intervals": INTERVALS}
+
+
+def specification_of(table: TextTable, notify: Notify) -> Specification:
+    """The task of one study's test trials, with the paradigm whose columns they have, if any."""
+    kind = _stated_kind(table, notify)
+    if "correct" not in table and not ("answer" in table and "response" in table):
+        return _without_right_answer(table)
+    scored = [each for each in paradigms().values() if _usual_task(each).has_right_answer]
+    matching = [each for each in scored if any(column.name in table for column in each.columns)]
+    plain = Specification(kind, paradigm=_closest(matching, table) if matching else None)
+    if kind == "click":
+        return plain
+    if kind:
+        return replace(plain, choices=_choices(table, kind, plain.paradigm, notify))
+    return _inferred(table, plain, notify)
+
+
+def read_answers(
+    table: TextTable, specification: Specification, notify: Notify
+) -> dict[str, NDArray[Any]]:
+    """The fields of `Trials` from `outcome` on."""
+    choices, timed_out = specification.choices, _flags(table, "timed_out", may_be_empty=True)
+    response = _places(table, "response", choices, may_be_empty=True)
+    response[timed_out] = NO_CHOICE
+    is_unanswered = timed_out | (response == NO_CHOICE) & bool(choices and "response" in table)
+    answer = np.full_like(response, NO_CHOICE)
+    if specification.has_right_answer:
+        answer = _places(table, "answer", choices, may_be_empty=False)
+        outcome = _correct(table, response, answer, is_unanswered)
+    else:
+        outcome = response == 0
+    if len(choices) == 2 and specification.has_right_answer:
+        # Of two choices, one of these columns and `correct` tell the other.
+        if "response" in table and "answer" not in table:
+            answer[~is_unanswered] = np.where(outcome, response, 1 - response)[~is_unanswered]
+        if "answer" in table and "response" not in table:
+            response[~is_unanswered] = np.where(outcome, answer, 1 - answer)[~is_unanswered]
+    return {
+        "outcome": outcome,
+        "rt_ms": np.where(timed_out, np.nan, _reaction_times_ms(table)),
+        "response": response,
+        "answer": answer,
+        "timed_out": is_unanswered if "timed_out" not in table else timed_out,
+        "confidence": np.where(is_unanswered, np.nan, _ratings(table, notify)).astype(np.float32),
+    }
+
+
+# The task
+
+
+def _stated_kind(table: TextTable, notify: Notify) -> Kind | None:
+    """In other people's tables, the column `task` may hold names of their own."""
+    tasks = sorted(_words(table, "task") - MISSING)
+    kinds = [cast(Kind, each) for each in tasks if each in get_args(Kind)]
+    if kinds and len(tasks) > 1:
+        raise Refused(
+            f"{table.source} holds different tasks as one study: {', '.join(tasks[:5])}. "
+            "Analyse them one at a time."
+        )
+    if len(tasks) > 1:
+        notify(f"The column task has {len(tasks)} values, which are pooled. --by task splits them.")
+    return kinds[0] if kinds else None
+
+
+def _without_right_answer(table: TextTable) -> Specification:
+    given = _words(table, "response")
+    fitting = [
+        paradigm
+        for paradigm in paradigms().values()
+        if not (task := _usual_task(paradigm)).has_right_answer
+        and given & {choice.lower() for choice in task.choices}
+    ]
+    if not fitting:
+        raise Refused(f"{table.source} has no column named correct, nor response with answer.")
+    paradigm = _closest(fitting, table)
+    return Specification.of(paradigm, _usual_task(paradigm))
+
+
+def _inferred(table: TextTable, plain: Specification, notify: Notify) -> Specification:
+    """With no task stated, responses count only if they leave no doubt of what they are."""
+    if "response" not in table:
+        return plain
+    given = (_words(table, "response") | _words(table, "answer")) - MISSING
+    kind = next((each for each, own in _TOLD_BY_CHOICES.items() if given == set(own)), None)
+    if not kind and "answer" not in table:
+        return plain
+    try:
+        choices = _choices(table, kind or "labels", plain.paradigm, lambda _: None)
+        inferred = replace(plain, kind=kind or "labels", choices=choices)
+        read_answers(table, inferred, lambda _: None)
+    except Refused as doubt:
+        if "correct" not in table:
+            raise
+        notify(f"{doubt} So response and answer are not used.")
+        return plain
+    notify(
+        f"The task is taken as {inferred.say_task()}. If it was another, add a column task with "
+        f"{' or '.join(get_args(Kind))}."
+    )
+    return inferred
+
+
+def _choices(
+    table: TextTable, kind: Kind, paradigm: AnyParadigm | None, notify: Notify
+) -> tuple[str, ...]:
+    """In the task's own order, where that is known."""
+    if kind in _TOLD_BY_CHOICES:
+        return _TOLD_BY_CHOICES[kind]
+    seen, count = _labels_seen(table), _stated_count(table)
+    tasks = [paradigm.task(each.design) for each in paradigm.presets] if paradigm else []
+    known = [*PLACES.values()] if kind == "places" else [t.choices for t in tasks if t.kind == kind]
+    for choices in known:
+        holds_them = {*map(str.lower, seen)} <= {*map(str.lower, choices)}
+        if holds_them and len(choices) == (count or len(seen)):
+            return choices
+    if not seen and not count:
+        notify("With no response, answer or choice_count, the chance of a right answer is unknown.")
+        return ()
+    if not 2 <= max(len(seen), count) <= MAX_CHOICES or 0 < count < len(seen):
+        limit = f"choice_count is {count}" if count else f"a task has 2 to {MAX_CHOICES}"
+        raise Refused(f"{table.source}: response and answer hold {len(seen)} choices, and {limit}.")
+    if not count:
+        notify(f"The {len(seen)} choices in the table are taken as all. If not, add choice_count.")
+    return (*seen, *(f"(unused {at + 1})" for at in range(count - len(seen))))
+
+
+def _labels_seen(table: TextTable) -> list[str]:
+    """Sorted. Only in an export, which states their count, may they differ in case alone."""
+    answers, responses = (
+        spellings(table, name)[0] if name in table else [] for name in ("answer", "response")
+    )
+    is_export = "choice_count" in table and "observer_kind" in table
+    no_response = {""} if is_export else MISSING
+    labels: dict[str, str] = {}
+    for label in [*filter(None, answers), *(r for r in responses if r.lower() not in no_response)]:
+        labels.setdefault(label if is_export else label.lower(), label)
+    return sorted(labels.values())
+
+
+def _stated_count(table: TextTable) -> int:
+    """Zero if the table does not state how many choices there were."""
+    if not _words(table, "choice_count") - MISSING:
+        return 0
+    counts = np.unique(table.numbers("choice_count"))
+    if len(counts) > 1 or counts[0] not in range(2, MAX_CHOICES + 1):
+        raise Refused(
+            f"{table.source}: choice_count must be one whole number from 2 to {MAX_CHOICES} "
+            "throughout a study."
+        )
+    return int(counts[0])
+
+
+def _closest(candidates: Sequence[AnyParadigm], table: TextTable) -> AnyParadigm:
+    """The one with the most columns in the table, and then with the fewest others."""
+
+    def closeness(paradigm: AnyParadigm) -> tuple[int, int]:
+        return sum(column.name in table for column in paradigm.columns), -len(paradigm.columns)
+
+    return max(candidates, key=closeness)
+
+
+def _usual_task(paradigm: AnyParadigm) -> Task:
+    return paradigm.task(paradigm.presets[0].design)
+
+
+def _words(table: TextTable, name: str) -> set[str]:
+    return {each.lower() for each in spellings(table, name)[0] if each} if name in table else set()
+
+
+# The rows
+
+
+def _places(table: TextTable, name: str, choices: Sequence[str], *, may_be_empty: bool) -> Choices:
+    if name not in table or not choices:
+        return np.full(len(table.lines), NO_CHOICE, np.int8)
+    places = dict.fromkeys(MISSING if may_be_empty else (), NO_CHOICE)
+    places |= {choice.lower(): at for at, choice in enumerate(choices)}
+    places |= {choice: at for at, choice in enumerate(choices)}
+    written, row = spellings(table, name)
+    found = np.array([places.get(each, places.get(each.lower(), np.nan)) for each in written])[row]
+    if (is_other := np.isnan(found)).any():
+        at = is_other.argmax()
+        raise Refused(
+            f"{table.source}, line {table.lines[at]}: {name} {written[row[at]][:40]!r} must be "
+            f"{' or '.join(choices)}."
+        )
+    return np.asarray(found, dtype=np.int8)
+
+
+def _correct(table: TextTable, response: Choices, answer: Choices, is_unanswered: Flags) -> Flags:
+    matches: Flags = (response == answer) & ~is_unanswered
+    if "correct" not in table:
+        return matches
+    correct = _flags(table, "correct", may_be_empty=is_unanswered)
+    is_told_twice = (response != NO_CHOICE) & (answer != NO_CHOICE)
+    if (clashes := is_told_twice & (correct != matches)).any():
+        raise Refused(
+            f"{table.source}, line {table.lines[clashes.argmax()]}: correct does not tell whether "
+            "response equals answer, the right choice."
+        )
+    return correct & ~is_unanswered
+
+
+def _flags(table: TextTable, name: str, *, may_be_empty: Flags | bool) -> Flags:
+    """False where a cell is empty, and if there is no such column."""
+    flags = np.zeros(len(table.lines), np.bool_)
+    if name in table:
+        column = table.columns[name]
+        is_empty = np.array([each.strip().lower() in MISSING for each in column.values], np.bool_)
+        is_read = ~(is_empty[column.index] & may_be_empty)
+        flags[is_read] = replace(table, columns={name: column}).where(is_read).flags(name)
+    return flags
+
+
+def _reaction_times_ms(table: TextTable) -> Floats:
+    if "rt_ms" not in table:
+        return np.full(len(table.lines), np.nan)
+    rt_ms = table.numbers("rt_ms", allow_missing=True)
+    if (rt_ms < 0).any():
+        line = table.lines[np.argmax(rt_ms < 0)]
+        raise Refused(f"{table.source}, line {line}: rt_ms is negative. Leave it empty if unknown.")
+    return rt_ms
+
+
+def _ratings(table: TextTable, notify: Notify) -> Floats:
+    if "confidence" in table:
+        try:
+            return table.numbers("confidence", allow_missing=True)
+        except Refused as fault:
+            notify(f"{fault} So confidence is not used.")
+    return np.full(len(table.lines), np.nan)
