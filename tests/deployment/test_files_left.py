@@ -1,6 +1,7 @@
 """What is on the disk after a stop, a kill and a withdrawal."""
 
 import random
+import re
 import shutil
 import signal
 import sqlite3
@@ -16,6 +17,7 @@ from tests.support.server import VISAVIS, environment
 from tests.support.subjects import HttpClient, Subject
 from visavis.observers.simulating import simulate_subjects
 from visavis.opening import open_lab
+from visavis.store.tables import recruits
 
 pytestmark = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
 
@@ -39,7 +41,13 @@ def test_a_stopped_server_leaves_a_whole_file(lab, server, tmp_path, stop):
 def test_a_withdrawn_id_is_in_no_file(lab, client):
     add_study(lab)
     rng = random.Random(0)
-    ids = [rng.randbytes(rng.randint(8, 90)).hex() for _ in range(150)]
+    ids = [rng.randbytes(12).hex() for _ in range(6)]
+    # Rebalancing a large table leaves copies of a few deleted rows, which SQLite does not zero.
+    others = [rng.randbytes(12).hex() for _ in range(6000)]
+    with lab.database.write() as connection:
+        rows = [{"recruitment_id": each, "study_id": 1, "created_at": 0} for each in others]
+        connection.execute(recruits.insert(), rows)
+        connection.execute(recruits.delete().where(recruits.c.recruitment_id.in_(others[::3])))
     subjects = {
         each: Subject(client, query=f"?id={each}&SESSION_ID=s{each}").start() for each in ids
     }
@@ -51,6 +59,11 @@ def test_a_withdrawn_id_is_in_no_file(lab, client):
     assert [each for each in ids if each.encode() in content] == [
         each for each in ids if each not in ids[::3]
     ]
+    assert not set(others[::3]) & {
+        run[at : at + 24].decode()
+        for run in re.findall(rb"[0-9a-f]{24,}", content)
+        for at in range(len(run) - 23)
+    }
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
