@@ -30,8 +30,8 @@ MAX_ROWS = 3_000_000
 MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
-# A no-break space, a zero-width space and a byte-order mark, which come with pasted text.
-_INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
+# A no-break space, a zero-width space, a byte-order mark and NUL come with pasted or padded text.
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None, "\0": None})
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?\d+([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")

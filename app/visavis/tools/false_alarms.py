@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from visavis.analysis.intervals import mean_interval
+from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Indices
 from visavis.errors import Refused
 from visavis.tabular.writing import Cell, Heading, Table
@@ -26,12 +26,13 @@ def false_alarm_table(batches: Sequence[Indices]) -> Table:
     counts = np.vstack(batches).astype(np.float64)
     rows: list[list[Cell]] = []
     for epsilon, column in zip(EPSILONS, counts.T, strict=True):
-        mean, low, high = mean_interval(column)
-        if column.any() and high < epsilon:
+        mean, low, high = mean_count_interval(column)
+        if high < epsilon:
             verdict = "holds"
         else:
             verdict = "exceeded" if low > epsilon else "undecided: use more arrays"
-        rows.append([epsilon, mean, max(low, 0), high, float((column > 0).mean()), verdict])
+        interval = [None, None] if np.isnan(low) else [low, high]
+        rows.append([epsilon, mean, *interval, float((column > 0).mean()), verdict])
     headings = [
         Heading("epsilon", "ε", "g"),
         Heading("mean", "Mean count", ".3g"),

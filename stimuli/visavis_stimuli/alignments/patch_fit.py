@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,29 @@ from numpy.typing import NDArray
 from visavis_stimuli.alignments.nfa import Floats
 
 Pixels = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 
 # A patch is one row of these; EVEN and ODD are the amplitudes of its cosine and sine.
 X, Y, THETA, EVEN, ODD = range(5)
 WINDOW_SIGMAS = 2.7
+NOISE_PROBES = 300
+
+
+class Unreadable(ValueError):
+    """The image may hold a contour that the patches found in it would not show."""
+
+    def __str__(self) -> str:
+        return (
+            f"The image could not be read reliably: {self.args[0]}. "
+            "A table of its elements can be given instead."
+        )
+
+
+@dataclass(frozen=True)
+class Scene:
+    levels: Pixels
+    """Zero on the ground, and wherever the display is not visible."""
+    visible: Mask
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,11 @@ class Shape:
     def cycles_per_sigma(self) -> float:
         return self.sigma_px * self.wavenumber / (2 * math.pi)
 
+    @property
+    def unit_energy(self) -> float:
+        """The sum of squares of a patch of amplitude 1, on average over phases."""
+        return math.pi * self.sigma_px**2 / 2
+
 
 def amplitudes(patches: Floats) -> Floats:
     return np.hypot(patches[:, EVEN], patches[:, ODD])
@@ -33,18 +58,19 @@ def amplitudes(patches: Floats) -> Floats:
 class Fit:
     """The patches drawn over an image, each in a window of its own, and what they leave of it."""
 
-    def __init__(self, image: Pixels, patches: Floats, shape: Shape) -> None:
-        self.patches, self.shape = patches, shape
-        height, width = image.shape
+    def __init__(self, scene: Scene, patches: Floats, shape: Shape) -> None:
+        self.scene, self.patches, self.shape = scene, patches, shape
+        height, width = scene.levels.shape
         radius_px = WINDOW_SIGMAS * shape.sigma_px + 0.5
         reach = math.floor(radius_px)
         down, right = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
         disc = down**2 + right**2 <= radius_px**2
         columns = np.rint(patches[:, [X]]).astype(np.int32) + right[disc].astype(np.int32)
         rows = np.rint(patches[:, [Y]]).astype(np.int32) + down[disc].astype(np.int32)
-        # Pixels beyond the border weigh nothing, so a cut patch is fitted on the part that shows.
+        # Pixels that do not show weigh nothing, so a cut patch is fitted on the part that does.
         self.inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
         self.pixel = ((rows * width + columns) * self.inside).astype(np.intp)
+        self.inside &= scene.visible.take(self.pixel)
 
         x, y, theta, even, odd = patches.T[:, :, None].astype(np.float32)
         self.cos, self.sin = np.cos(theta), np.sin(theta)
@@ -57,7 +83,7 @@ class Fit:
         self.drawn = even * self.even + odd * self.odd
         self.slope_across = shape.wavenumber * (odd * self.even - even * self.odd)
 
-        self.residual = image.copy()
+        self.residual = scene.levels.copy()
         np.subtract.at(self.residual.ravel(), self.pixel.ravel(), self.drawn.ravel())
 
     def improved(self) -> Floats:
@@ -71,14 +97,46 @@ class Fit:
         wider, finer = np.exp(np.median(step[:, 5:], axis=0).clip(-0.3, 0.3)).tolist()
         return self.improved(), Shape(self.shape.sigma_px * wider, self.shape.wavenumber * finer)
 
-    def energies(self) -> tuple[Pixels, Pixels]:
-        """Sums of squares in each window: of the patch, and of what is left there."""
-        left = self.residual.take(self.pixel) * self.inside
-        return (self.drawn**2).sum(axis=1), (left**2).sum(axis=1)
+    def only(self, kept: Mask) -> "Fit":
+        return self if kept.all() else Fit(self.scene, self.patches[kept], self.shape)
+
+    def energies(self) -> Pixels:
+        """Each patch's sum of squares."""
+        energies: Pixels = (self.drawn**2).sum(axis=1)
+        return energies
+
+    def visible_shares(self) -> Pixels:
+        shares: Pixels = (self.envelope**2).sum(axis=1) / (2 * self.shape.unit_energy)
+        return shares
+
+    def misfits(self) -> Pixels:
+        """What is left under each patch beyond the noise, as a share of its energy.
+
+        Pixels count by the envelope, so that a neighbour's misfit is not taken for its own.
+        """
+        left = self.residual.take(self.pixel) ** 2 - self._pixel_noise_variance
+        own = (self.envelope * self.drawn**2).sum(axis=1)
+        misfits: Pixels = (self.envelope * left).sum(axis=1) / (own + 1e-12)
+        return misfits
 
     def noise_sd(self) -> float:
-        """From the median residual, which patches not yet fitted barely move."""
-        return 1.4826 * float(np.median(np.abs(self.residual[::2, ::2])))
+        """The SD of white noise that would disturb a patch as much as what is left does.
+
+        It is measured with patches laid all over the residual, since real noise is seldom white.
+        """
+        rng = np.random.default_rng(0)
+        places = rng.choice(np.flatnonzero(self.scene.visible), NOISE_PROBES)
+        probes = np.zeros((NOISE_PROBES, 5))
+        probes[:, Y], probes[:, X] = np.unravel_index(places, self.residual.shape)
+        probes[:, THETA] = rng.uniform(0, math.pi, NOISE_PROBES)
+        laid = Fit(self.scene, probes, self.shape)
+        waves = np.stack([laid.even, laid.odd])
+        responses = (waves * self.residual.take(laid.pixel)).sum(axis=2)
+        return _robust_sd(responses / np.sqrt((waves**2).sum(axis=2) + 1e-12))
+
+    @cached_property
+    def _pixel_noise_variance(self) -> float:
+        return _robust_sd(self.residual[self.scene.visible][::5]) ** 2
 
     def _derivatives(self) -> list[Pixels]:
         spread = self.drawn / self.shape.sigma_px**2
@@ -101,3 +159,8 @@ class Fit:
         excess = np.abs(step[:, :EVEN] / limits).max(axis=1, keepdims=True)
         moved: Floats = self.patches + step / np.maximum(excess, 1)
         return moved
+
+
+def _robust_sd(errors: Pixels) -> float:
+    """From the median, which patches not yet fitted barely move."""
+    return 1.4826 * float(np.median(np.abs(errors)))

@@ -1,168 +1,98 @@
-"""Finds the Gabor patches in a picture, whatever their size, frequency and phase.
+"""Finds the Gabor patches in a scene whose stripes are about six pixels apart.
 
-The picture is cut to its panel and shrunk until stripes are about six pixels apart. Peaks of local
-energy, which ignores phase, give first guesses; a least-squares fit makes them exact, separates
-patches that touch, and tells whether they are Gabor patches at all.
+Peaks of local energy, which ignores phase, give first guesses; a least-squares fit makes them exact
+and separates patches that touch. Fainter patches are then looked for in what the fit leaves.
 """
 
 import math
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from visavis_stimuli.alignments.nfa import Floats
-from visavis_stimuli.alignments.patch_fit import THETA, Fit, Pixels, Shape, X, Y, amplitudes
+from visavis_stimuli.alignments.patch_fit import (
+    THETA,
+    Fit,
+    Mask,
+    Pixels,
+    Scene,
+    Shape,
+    X,
+    Y,
+    amplitudes,
+)
+from visavis_stimuli.alignments.scales import TILES, blurred, resized
 
 MAX_PATCHES = 20_000
-MIN_SIDE_PX = 16
 FIRST_SHAPE = Shape(sigma_px=2.0, wavenumber=1.0)
-SHAPE_SAMPLE = 40
 CYCLES_PER_SIGMA = (0.15, 1.3)
 MIN_SIGMA_PX = 0.7
-MIN_RELATIVE_AMPLITUDE = 0.25
-MIN_SIGNAL_TO_NOISE = 5
-MIN_TYPICAL_SIGNAL_TO_NOISE = 7
-# What is left under the median patch, as a share of its energy: in all, and beyond the noise.
-MAX_RESIDUE = 0.5
-MAX_MISFIT = 0.2
-# A few objects in a photograph can resemble patches by luck, so fewer than this must fit better.
-MANY_PATCHES = 20
-MIN_TYPICAL_GAP_SIGMAS = 2.6
+# Shares of the amplitude of the display's strong patches.
+FAINT = 0.25
+FAINTEST = 0.025
+# Noise alone reaches the least signal that is kept in one image out of about ten.
+CHANCES_A_PIXEL = 40
+# Compression leaves faint ripples, which fit worse than this.
+MAX_FAINT_MISFIT = 0.25
+GROUND_BLOCK_PX = 10
 
 
-def find_elements(grey: ArrayLike) -> tuple[Floats, Floats]:
-    """Centres (N × 2: column, row) and stripe directions (0…π radians).
+@dataclass(frozen=True)
+class Search:
+    fit: Fit
+    strong: float
+    """The amplitude of the display's strong patches."""
+    faintest: float
+    """The share of that amplitude below which a patch would not be found."""
+    noise_sd: float
+    lost_in_noise: float
+    """What `faintest` would be if only noise set it, and not the steps between grey levels."""
 
-    Both are empty unless the picture is made of three or more patches.
+
+def search_patches(image: Pixels, visible: Mask, sample_size: int, floor: float) -> Search | None:
+    """Every patch above the floor amplitude that has the shape of a sample of the strongest.
+
+    None if no Gabor patch's shape fits that sample.
     """
-    picture = np.asarray(grey, np.float32)
-    if picture.ndim != 2 or not np.isfinite(picture).all():
-        raise ValueError("The image must be a two-dimensional array of finite grey levels.")
-    nothing = np.empty((0, 2)), np.empty(0)
-    if min(picture.shape) < MIN_SIDE_PX or np.ptp(picture) == 0:
-        return nothing
-    picture = (picture - picture.min()) / np.ptp(picture)
-    rows, columns = _panel(picture)
-    # Rescaling and JPEG smear a margin into the panel's outermost pixels.
-    trim_px = 0 if picture[rows, columns].size == picture.size else 2
-    top, left = rows.start + trim_px, columns.start + trim_px
-    panel = picture[top : rows.stop - trim_px, left : columns.stop - trim_px]
-    if min(panel.shape) < MIN_SIDE_PX:
-        return nothing
+    scene = Scene((image - _ground(image)) * visible, visible)
+    if (sample := _fit_sample(scene, sample_size, floor)) is None:
+        return None
+    shape, strong = sample.shape, _median_amplitude(sample)
+    least = max(FAINT * strong, floor)
+    guesses = _guesses(scene, shape, MAX_PATCHES + 1, least)
+    if len(guesses) > MAX_PATCHES:
+        raise ValueError(
+            f"The image has more than {MAX_PATCHES:,} spots that could be patches, which is the "
+            "limit. Crop it, or give a table of its elements."
+        )
+    fit = _settled(scene, guesses, shape, least)
+    # Patches bias the first estimate of the ground wherever they are dense.
+    drawn = scene.levels - fit.residual
+    scene = Scene((image - _ground(image - drawn)) * visible, visible)
+    fit = _refitted(scene, Fit(scene, fit.patches, shape).improved(), shape, least)
+    # The sample is of the background, if only a contour is strong.
+    strong = amplitudes(fit.patches[fit.misfits() < MAX_FAINT_MISFIT])[2:].max(initial=strong)
 
-    image = _at_working_scale(panel)
-    image = image - _ground(image)
-    shape = _common_shape(image)
-    fit = None if shape is None else _fit_all(image, shape)
-    if fit is None or not _looks_like_patches(fit):
-        return nothing
-
-    size = np.array(panel.shape[::-1])
-    xy = (fit.patches[:, [X, Y]] + 0.5) * size / image.shape[::-1] - 0.5
-    # A patch whose centre is beyond the border helps to fit its neighbours, but is no element.
-    within = ((xy > -0.5 - trim_px) & (xy < size - 0.5 + trim_px)).all(axis=1)
-    return xy[within] + (left, top), fit.patches[within, THETA] % math.pi
-
-
-def _panel(picture: Pixels) -> tuple[slice, slice]:
-    """The largest block of rows and columns on a mid-grey ground: no margin, frame or caption."""
-    midtones = (picture > 0.1) & (picture < 0.9)
-    rows = _longest_run(midtones.sum(axis=1))
-    columns = _longest_run(midtones[rows].sum(axis=0))
-    block = midtones[rows, columns]
-    if block.size > 0.05 * picture.size and block.mean() > 0.7:
-        return rows, columns
-    # Patches with faint flanks put the ground itself near one end of the range.
-    return slice(0, picture.shape[0]), slice(0, picture.shape[1])
+    # A patch that touches a stronger one has no peak of its own until that one is taken away.
+    noise_sd = fit.noise_sd()
+    for _ in range(3):
+        in_noise = math.sqrt(_least_energy(scene, noise_sd) / shape.unit_energy)
+        least = max(FAINTEST * strong, floor, in_noise)
+        if len(missed := _missed(fit, least, strong)) == 0:
+            break
+        fit = _settled(scene, np.concatenate([fit.patches, missed]), shape, least)
+        noise_sd = fit.noise_sd()
+    real = (fit.energies() > _least_energy(scene, noise_sd)) & _is_no_ripple(fit, strong)
+    return Search(fit.only(real), strong, least / strong, noise_sd, in_noise / strong)
 
 
-def _longest_run(counts: Floats) -> slice:
-    changes = np.flatnonzero(np.diff(counts >= 0.3 * counts.max(), prepend=False, append=False))
-    start, stop = max(changes.reshape(-1, 2).tolist(), key=lambda run: run[1] - run[0])
-    return slice(start, stop)
-
-
-def _resized(image: Pixels, factor: float, resample: Image.Resampling) -> Pixels:
-    height, width = (max(round(side * factor), 1) for side in image.shape)
-    return np.asarray(Image.fromarray(image).resize((width, height), resample))
-
-
-def _at_working_scale(panel: Pixels) -> Pixels:
-    """Of copies half an octave apart, the one whose strongest details best match the filter."""
-    levels = [panel]
-    while min(levels[-1].shape) >= 2 * MIN_SIDE_PX:
-        levels.append(_resized(levels[-1], 0.5**0.5, Image.Resampling.LANCZOS))
-    return max(levels, key=_detail_strength)
-
-
-def _detail_strength(level: Pixels) -> float:
-    """The top of the response to stripes 5 or 6 pixels apart. Unlike power, it ignores density."""
-    fine = _blurred(_blurred(level))
-    response = np.abs(fine - _blurred(fine)).ravel()
-    rank = len(response) - max(len(response) // 1000, 8)
-    return float(np.partition(response, rank)[rank])
-
-
-def _blurred(image: Pixels) -> Pixels:
-    """By 1, 2, 1 each way: on small kernels, slices are several times as fast as `ndimage`."""
-    padded = np.pad(image, 1, "edge")
-    rows = padded[:-1] + padded[1:]
-    rows = rows[:-1] + rows[1:]
-    both = rows[:, :-1] + rows[:, 1:]
-    total: Pixels = both[:, :-1] + both[:, 1:]
-    total /= 16
-    return total
-
-
-def _ground(image: Pixels) -> Pixels:
-    """The background, which may vary slowly."""
-    block_means = _resized(image, 1 / 10, Image.Resampling.BOX)
-    background = ndimage.median_filter(block_means, 5)
-    smooth = Image.fromarray(background).resize(image.shape[::-1], Image.Resampling.BILINEAR)
-    return np.asarray(smooth)
-
-
-def _guesses(image: Pixels, shape: Shape, most: int, min_amplitude: float = 0) -> Floats:
-    """Patches at the peaks of local energy, strongest first, with their amplitudes left at zero."""
-    smooth = _blurred(image)
-    slope_y, slope_x = np.gradient(smooth)
-    slope_gain = math.sin(min(shape.wavenumber, 1.5))
-    energy = smooth**2 + (slope_x**2 + slope_y**2) / slope_gain**2
-    energy = ndimage.gaussian_filter(energy, 0.5 * shape.sigma_px, truncate=3)
-
-    # Smoothing leaves a peak at least about a third of its patch's amplitude.
-    floor = (0.35 * min_amplitude) ** 2 if min_amplitude else max(0.02 * energy.max(), 1e-8)
-    peaks, padded = energy > floor, np.pad(energy, 1)
-    for down, right in np.ndindex(3, 3):
-        peaks &= energy >= padded[down:, right:][: len(energy), : energy.shape[1]]
-    rows, columns = np.nonzero(peaks)
-    # Some to spare, since a few will lie too close to another.
-    order = np.argsort(-energy[rows, columns])[: 4 * most]
-    guesses = np.zeros((len(order), 5))
-    guesses[:, X], guesses[:, Y] = columns[order], rows[order]
-    guesses = _apart(guesses, shape)[:most]
-
-    # Doubling the gradients' angles lets the two sides of a stripe agree.
-    windows = Fit(image, guesses, replace(shape, sigma_px=0.7 * shape.sigma_px))
-    slopes = slope_x.take(windows.pixel) + 1j * slope_y.take(windows.pixel)
-    guesses[:, THETA] = np.angle((windows.envelope * slopes**2).sum(axis=1)) / 2 + math.pi / 2
-    return guesses
-
-
-def _apart(patches: Floats, shape: Shape) -> Floats:
-    """Without those too close to an earlier one to be another patch."""
-    pairs = cKDTree(patches[:, [X, Y]]).query_pairs(1.5 * shape.sigma_px, output_type="ndarray")
-    return np.delete(patches, pairs[:, 1], axis=0)
-
-
-def _common_shape(image: Pixels) -> Shape | None:
-    """Fitted on the strongest peaks; None if they are no Gabor patches, or lost in noise."""
-    fit = Fit(image, _guesses(image, FIRST_SHAPE, SHAPE_SAMPLE), FIRST_SHAPE)
-    fit = _refitted(image, fit.improved(), fit.shape)
+def _fit_sample(scene: Scene, size: int, floor: float) -> Fit | None:
+    """Of strong peaks from all over the scene, with the shape that suits most of them."""
+    peaks = _guesses(scene, FIRST_SHAPE, size, floor, one_a_tile=True)
+    fit = _refitted(scene, Fit(scene, peaks, FIRST_SHAPE).improved(), FIRST_SHAPE, 0)
     for _ in range(12):
         if len(fit.patches) == 0:
             return None
@@ -171,78 +101,109 @@ def _common_shape(image: Pixels) -> Shape | None:
         if not (fewest < shape.cycles_per_sigma < most and shape.sigma_px > MIN_SIGMA_PX):
             return None
         change = math.dist(np.log(astuple(fit.shape)), np.log(astuple(shape)))
-        fit = _refitted(image, patches, shape)
+        fit = _refitted(scene, patches, shape, 0)
         if change < 0.01:
             break
-    return fit.shape if len(_above_noise(fit)) else None
+    above_noise = fit.energies() > _least_energy(scene, fit.noise_sd())
+    return fit if above_noise.sum() > size / 2 else None
 
 
-def _fit_all(image: Pixels, shape: Shape) -> Fit:
-    guesses = _guesses(image, shape, MAX_PATCHES + 1)
-    if len(guesses) > MAX_PATCHES:
-        raise ValueError(
-            f"The image has more than {MAX_PATCHES:,} spots that could be patches, which is the "
-            "limit. Crop it, or give a table of its elements."
-        )
-    fit = _settled(image, guesses, shape)
-    # Patches bias the first estimate of the ground wherever they are dense.
-    image = image - _ground(fit.residual)
-    # A patch that touches a stronger one has no peak of its own until that one is taken away.
-    for _ in range(3):
-        fit = Fit(image, _above_noise(fit), shape)
-        if len(fit.patches) == 0:
-            break
-        half_typical = float(np.median(amplitudes(fit.patches))) / 2
-        missed = _guesses(fit.residual, shape, len(fit.patches), half_typical)
-        if len(missed) == 0:
-            return _refitted(image, fit.improved(), shape)
-        fit = _settled(image, np.concatenate([fit.patches, missed]), shape)
-    return fit
+def _least_energy(scene: Scene, noise_sd: float) -> float:
+    """The energy of a patch fitted to noise is chi-square, with two degrees of freedom."""
+    return 2 * math.log(CHANCES_A_PIXEL * scene.levels.size) * noise_sd**2
 
 
-def _settled(image: Pixels, patches: Floats, shape: Shape) -> Fit:
+def _missed(fit: Fit, least: float, strong: float) -> Floats:
+    left = Scene(fit.residual, fit.scene.visible)
+    guesses = _guesses(left, fit.shape, MAX_PATCHES - len(fit.patches), least)
+    if len(guesses) == 0:
+        return guesses
+    guesses = Fit(left, guesses, fit.shape).improved()
+    distinct = _are_distinct(np.concatenate([fit.patches, guesses]), fit.shape)[len(fit.patches) :]
+    if not distinct.any():
+        return guesses[:0]
+    found = _settled(left, guesses[distinct], fit.shape, 0.7 * least)
+    return found.patches[(amplitudes(found.patches) > least) & _is_no_ripple(found, strong)]
+
+
+def _is_no_ripple(fit: Fit, strong: float) -> Mask:
+    return (amplitudes(fit.patches) > FAINT * strong) | (fit.misfits() < MAX_FAINT_MISFIT)
+
+
+def _median_amplitude(fit: Fit) -> float:
+    return float(np.median(amplitudes(fit.patches)))
+
+
+def _ground(image: Pixels) -> Pixels:
+    """The background, which may vary slowly."""
+    blocks = tuple(max(round(side / GROUND_BLOCK_PX), 1) for side in image.shape)
+    background = ndimage.median_filter(
+        resized(image, blocks, Image.Resampling.BOX), 5, mode="nearest"
+    )
+    return resized(background, image.shape, Image.Resampling.BILINEAR)
+
+
+def _guesses(
+    scene: Scene, shape: Shape, most: int, min_amplitude: float = 0, *, one_a_tile: bool = False
+) -> Floats:
+    """Patches at the peaks of local energy, strongest first, with their amplitudes left at zero."""
+    smooth = blurred(scene.levels)
+    slope_y, slope_x = np.gradient(smooth)
+    slope_gain = math.sin(min(shape.wavenumber, 1.5))
+    energy = smooth**2 + (slope_x**2 + slope_y**2) / slope_gain**2
+    energy = ndimage.gaussian_filter(energy, 0.5 * shape.sigma_px, truncate=3)
+
+    # Smoothing leaves a peak at least about a third of its patch's amplitude.
+    peaks, padded = energy > max((0.35 * min_amplitude) ** 2, 1e-8), np.pad(energy, 1)
+    for down, right in np.ndindex(3, 3):
+        peaks &= energy >= padded[down:, right:][: len(energy), : energy.shape[1]]
+    rows, columns = np.nonzero(peaks)
+    order = np.argsort(-energy[rows, columns])
+    if one_a_tile:
+        tile = rows * TILES // len(energy) * TILES + columns * TILES // energy.shape[1]
+        order = order[np.sort(np.unique(tile[order], return_index=True)[1])]
+    # Some to spare, since a few will lie too close to another.
+    order = order[: 4 * most]
+    guesses = np.zeros((len(order), 5))
+    guesses[:, X], guesses[:, Y] = columns[order], rows[order]
+    guesses = guesses[_are_distinct(guesses, shape)][:most]
+
+    # Doubling the gradients' angles lets the two sides of a stripe agree.
+    windows = Fit(scene, guesses, replace(shape, sigma_px=0.7 * shape.sigma_px))
+    slopes = slope_x.take(windows.pixel) + 1j * slope_y.take(windows.pixel)
+    guesses[:, THETA] = np.angle((windows.envelope * slopes**2).sum(axis=1)) / 2 + math.pi / 2
+    return guesses
+
+
+def _are_distinct(patches: Floats, shape: Shape) -> Mask:
+    """False for those that repeat an earlier patch, or are only what its fit leaves around it."""
+    centres = patches[:, [X, Y]] / shape.sigma_px
+    earlier, later = cKDTree(centres).query_pairs(5, output_type="ndarray").T
+    gap_sigmas = np.hypot(*(centres[earlier] - centres[later]).T)
+    amplitude = amplitudes(patches)
+    halo = 0.4 * amplitude[earlier] * np.exp(-(gap_sigmas**2) / 8)
+    distinct = np.ones(len(patches), np.bool_)
+    distinct[later[(gap_sigmas < 1.5) | (amplitude[later] < halo)]] = False
+    return distinct
+
+
+def _settled(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> Fit:
     # The first step gives new guesses their amplitudes; only later ones move them.
-    fit = _refitted(image, Fit(image, patches, shape).improved(), shape)
+    fit = _refitted(scene, Fit(scene, patches, shape).improved(), shape, min_amplitude)
     for _ in range(6):
         patches = fit.improved()
         moved = np.abs(patches - fit.patches)[:, [X, Y, THETA]]
-        fit = _refitted(image, patches, shape)
+        fit = _refitted(scene, patches, shape, min_amplitude)
         if moved.max(initial=0) < 0.1:
             break
     return fit
 
 
-def _refitted(image: Pixels, patches: Floats, shape: Shape) -> Fit:
+def _refitted(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> Fit:
     """Drops the faint, the strays, and the weaker of any two that have converged on one patch."""
-    size = np.array(image.shape[::-1])
+    size = np.array(scene.levels.shape[::-1])
     beyond_border = np.abs(patches[:, [X, Y]] - (size - 1) / 2) - size / 2
-    patches = patches[(beyond_border < 1.5 * shape.sigma_px).all(axis=1)]
+    is_near = (beyond_border < 1.5 * shape.sigma_px).all(axis=1)
+    patches = patches[is_near & (amplitudes(patches) > min_amplitude)]
     patches = patches[np.argsort(-amplitudes(patches))]
-    if len(patches):
-        # A median weighted by energy is not dragged down by many faint false starts.
-        amplitude = amplitudes(patches)
-        energy = np.cumsum(amplitude**2)
-        typical = amplitude[energy.searchsorted(energy[-1] / 2)]
-        patches = patches[amplitude >= MIN_RELATIVE_AMPLITUDE * typical]
-    return Fit(image, _apart(patches, shape), shape)
-
-
-def _above_noise(fit: Fit) -> Floats:
-    return fit.patches[fit.energies()[0] > (MIN_SIGNAL_TO_NOISE * fit.noise_sd()) ** 2]
-
-
-def _looks_like_patches(fit: Fit) -> bool:
-    """Noise gives faint patches, photographs ill-fitting ones, and lines patches run together."""
-    if len(fit.patches) < 3:
-        return False
-    noise = fit.noise_sd()
-    own, left = fit.energies()
-    misfit = np.median((left - noise**2 * fit.inside.sum(axis=1)) / (own + 1e-12))
-    centres = fit.patches[:, [X, Y]]
-    gap_px = np.median(cKDTree(centres).query(centres, [2])[0])
-    return bool(
-        np.median(own) > (MIN_TYPICAL_SIGNAL_TO_NOISE * noise) ** 2
-        and np.median(left) < MAX_RESIDUE * np.median(own)
-        and misfit < MAX_MISFIT * min(len(own) / MANY_PATCHES, 1)
-        and gap_px > MIN_TYPICAL_GAP_SIGMAS * fit.shape.sigma_px
-    )
+    return Fit(scene, patches[_are_distinct(patches, shape)], shape)

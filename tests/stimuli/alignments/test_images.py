@@ -16,7 +16,13 @@ from tests.stimuli.alignments.displays import (
 from visavis_stimuli.alignments import detect, detect_all, patch_search
 from visavis_stimuli.alignments.arrays import make_array, orientations, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
-from visavis_stimuli.alignments.images import detect_image, draw_overlay, find_elements, read_image
+from visavis_stimuli.alignments.images import (
+    Unreadable,
+    detect_image,
+    draw_overlay,
+    find_elements,
+    read_image,
+)
 from visavis_stimuli.alignments.overlay import BEST_COLOUR, NOT_SIGNIFICANT_COLOUR, OTHER_COLOUR
 from visavis_stimuli.alignments.paradigm import PARADIGM
 from visavis_stimuli.png import encode_png
@@ -42,14 +48,18 @@ def test_patches_are_found_within_a_pixel_and_a_half_and_five_degrees(name):
     assert spurious < 0.01 * len(shown.xy)
 
 
-@pytest.mark.parametrize("name", NO_PATCHES)
-def test_a_picture_with_no_patches_has_no_contour(name):
+@pytest.mark.parametrize("name", sorted(NO_PATCHES.keys() - {"blank", "one pixel"}))
+def test_a_picture_of_something_else_gets_no_verdict(name):
     for seed in range(3):
         file = encoded(eight_bits(NO_PATCHES[name](np.random.default_rng(seed))))
-        result = detect_image(io.BytesIO(file))
-        assert result.xy.shape == (0, 2)
-        assert result.detections == []
-        assert result.best.log10_nfa is None
+        with pytest.raises(Unreadable):
+            detect_image(io.BytesIO(file))
+
+
+@pytest.mark.parametrize("name", ["blank", "one pixel"])
+def test_a_blank_picture_has_no_elements(name):
+    result = detect_image(io.BytesIO(encoded(eight_bits(NO_PATCHES[name](None)))))
+    assert (result.xy.shape, result.detections, result.best.log10_nfa) == ((0, 2), [], None)
 
 
 @pytest.mark.parametrize("size_px", [372, 496, 1240])
@@ -72,8 +82,12 @@ def test_an_image_gives_the_same_chain_as_its_table(elements, frequency, size_px
         encoded(sixteen_bits(RAMP)),
         encoded(Image.fromarray((257 * RAMP).astype(">u2")), "TIFF"),
         encoded(Image.fromarray(np.float32(RAMP / 255)), "TIFF"),
+        encoded(eight_bits(RAMP), "GIF"),
+        encoded(eight_bits(RAMP), "BMP"),
+        encoded(sixteen_bits(RAMP), "PPM"),
+        encoded(Image.merge("LAB", [eight_bits(RAMP)] * 3), "TIFF"),
     ],
-    ids=["RGBA", "CMYK", "16 bits", "big-endian", "float"],
+    ids=["RGBA", "CMYK", "16 bits", "big-endian", "float", "GIF", "BMP", "PGM", "Lab"],
 )
 def test_every_depth_is_read_as_0_to_255(file):
     assert read_image(io.BytesIO(file)) == pytest.approx(RAMP, abs=0.01)
@@ -88,15 +102,19 @@ def test_a_photograph_is_turned_as_its_camera_says():
 @pytest.mark.parametrize(
     ("file", "message"),
     [
-        (b"", "not a PNG, JPEG or TIFF"),
-        (b"x,y,theta_deg\n", "not a PNG, JPEG or TIFF"),
-        (encoded(eight_bits(RAMP), "GIF"), "not a PNG, JPEG or TIFF"),
+        (b"", "other still image"),
+        (b"x,y,theta_deg\n", "other still image"),
+        (encoded(eight_bits(RAMP), "EPS"), "other still image"),
+        (
+            encoded(eight_bits(RAMP), "GIF", save_all=True, append_images=[eight_bits(255 - RAMP)]),
+            "animated",
+        ),
         (encoded(eight_bits(RAMP))[:-30], "cannot be read"),
         (encoded(Image.fromarray(np.float32([[0, np.nan]])), "TIFF"), "not numbers"),
         # Only the header is there, so decoding first would give another message.
         (encoded(Image.new("1", (5000, 4000)))[:100], "5000 × 4000; the limit is 16,777,216"),
     ],
-    ids=["empty", "text", "GIF", "truncated", "NaN", "too large"],
+    ids=["empty", "text", "PostScript", "film", "truncated", "NaN", "too large"],
 )
 def test_unusable_files_are_explained(file, message):
     with pytest.raises(ValueError, match=message):

@@ -12,6 +12,7 @@ import click
 from visavis.cli.shared import PATH, SEED, follow, json_option, print_json, print_table, say
 from visavis.cli.studies import definition_from
 from visavis.errors import Refused
+from visavis.tools.angles import CONVENTIONS, UNITS, Angles
 
 _ARRAYS_AT_ONCE = 25
 
@@ -21,16 +22,39 @@ _ARRAYS_AT_ONCE = 25
 @click.option(
     "--neighbours", type=click.Choice([4, 6]), default=6, help="4 for displays on a square grid."
 )
+@click.option(
+    "--convention",
+    type=click.Choice(list(CONVENTIONS)),
+    default=Angles.convention,
+    help="Of a table's angles. "
+    + " ".join(f"{name}: {convention}." for name, convention in CONVENTIONS.items())
+    + f" Default: {Angles.convention}.",
+)
+@click.option(
+    "--unit",
+    type=click.Choice(UNITS),
+    help="Of a table's angles. Default: degrees, or radians in a column named theta_rad.",
+)
 @click.option("--overlay", type=PATH, help="Write a picture of each result into this folder.")
 @json_option
-def detect(paths: tuple[str, ...], neighbours: int, overlay: Path | None, as_json: bool) -> None:
+def detect(
+    paths: tuple[str, ...],
+    neighbours: int,
+    convention: str,
+    unit: str | None,
+    overlay: Path | None,
+    as_json: bool,
+) -> None:
     """Find contours in images, in tables of x, y and theta_deg, or in folders of them."""
     files = [file for path in paths for file in _files_in(path)]
     if overlay:
         overlay.mkdir(parents=True, exist_ok=True)
         if len({Path(file).name for file in files}) < len(files):
             raise Refused("Two files have the same name, so their overlays would collide.")
-    work = partial(_detect_one, neighbours=neighbours, overlay=overlay, as_json=as_json)
+    angles = Angles(convention, unit)
+    work = partial(
+        _detect_one, neighbours=neighbours, angles=angles, overlay=overlay, as_json=as_json
+    )
     failed = False
     for line in _on_all_cores(work, files) if len(files) > 3 else map(work, files):
         if isinstance(line, Refused):
@@ -76,32 +100,37 @@ def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
 
 
 def _files_in(path: str) -> list[str]:
-    from visavis.tools.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES
+    from visavis.tools.detection import readable_suffixes
 
     if not Path(path).is_dir():
         return [path]
+    suffixes = readable_suffixes()
     files = sorted(
         str(file)
         for file in Path(path).iterdir()
         # trials.csv is the index that `visavis generate` writes beside its stimuli.
-        if file.suffix.lower() in IMAGE_SUFFIXES + TABLE_SUFFIXES and file.name != "trials.csv"
+        if file.suffix.lower() in suffixes and file.name != "trials.csv"
     )
     if not files:
         raise Refused(f"{path} holds no image or table.")
     return files
 
 
-def _detect_one(name: str, neighbours: int, overlay: Path | None, as_json: bool) -> str | Refused:
+def _detect_one(
+    name: str, neighbours: int, angles: Angles, overlay: Path | None, as_json: bool
+) -> str | Refused:
     from visavis.tools.detection import detect_in_file
 
     try:
         with Path(name).open("rb") as file:
-            found = detect_in_file(file, name, neighbours)
+            found = detect_in_file(file, name, neighbours, angles)
     except Refused as refusal:
         return refusal
     if overlay:
         (overlay / f"{Path(name).name}.overlay.png").write_bytes(found.overlay_png())
-    return json.dumps(found.as_json()) if as_json else f"{name}: {found.verdict}"
+    if as_json:
+        return json.dumps(found.as_json())
+    return " ".join([f"{name}:", found.verdict, *found.notes])
 
 
 def _on_all_cores(work: Any, items: list[Any]) -> Iterator[Any]:

@@ -6,7 +6,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
-from visavis.tools.detection import IMAGE_SUFFIXES, TABLE_SUFFIXES, detect_in_file
+from visavis.tools.angles import CONVENTIONS, UNITS, Angles
+from visavis.tools.detection import detect_in_file, readable_suffixes
 
 pages = Blueprint("detector", __name__)
 
@@ -15,14 +16,24 @@ pages = Blueprint("detector", __name__)
 def page() -> ResponseReturnValue:
     found = error = None
     neighbours = request.form.get("neighbours", 6, int)
+    angles = Angles(
+        request.form.get("convention", Angles.convention), request.form.get("unit") or None
+    )
     if request.method == "POST":
         upload = request.files["file"]
         try:
-            found = detect_in_file(io.BytesIO(upload.read()), upload.filename or "", neighbours)
+            file = io.BytesIO(upload.read())
+            found = detect_in_file(file, upload.filename or "", neighbours, angles)
         except Refused as refusal:
             error = str(refusal)
-    accept = ",".join(IMAGE_SUFFIXES + TABLE_SUFFIXES)
     shown = render_template(
-        "admin/detector.html", found=found, error=error, accept=accept, neighbours=neighbours
+        "admin/detector.html",
+        found=found,
+        error=error,
+        accept=",".join(readable_suffixes()),
+        neighbours=neighbours,
+        angles=angles,
+        conventions=CONVENTIONS,
+        units=UNITS,
     )
     return shown, 422 if error else 200
