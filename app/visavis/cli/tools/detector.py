@@ -9,7 +9,16 @@ from typing import Any
 
 import click
 
-from visavis.cli.shared import PATH, SEED, follow, json_option, print_json, print_table, say
+from visavis.cli.shared import (
+    PATH,
+    SEED,
+    follow,
+    json_option,
+    paradigms_option,
+    print_json,
+    print_table,
+    say,
+)
 from visavis.cli.studies import definition_from
 from visavis.errors import Refused
 from visavis.tools.angles import CONVENTIONS, UNITS, Angles
@@ -71,6 +80,7 @@ def detect(
 @click.option("--arrays", type=click.IntRange(2, 1_000_000), default=1000, help="Default: 1000.")
 @click.option("--seed", type=SEED, default=0)
 @json_option
+@paradigms_option
 def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
     """Check that target-free arrays hold fewer than ε chains with NFA < ε (Proposition 1).
 
