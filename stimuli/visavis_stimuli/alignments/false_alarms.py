@@ -5,24 +5,34 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visavis_stimuli.alignments.arrays import make_background, orientations, positions
+from visavis_stimuli.alignments.arrays import array_for, make_background, positions, without_target
 from visavis_stimuli.alignments.chains import grow_chains
+from visavis_stimuli.alignments.conditions import plan_tests
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.graph import build_graph
 from visavis_stimuli.alignments.nfa import Indices
+from visavis_stimuli.alignments.observer import tried
 
 
 def count_false_alarms(
     design: AlignmentDesign, seed: int | Sequence[int], arrays: int, epsilons: Sequence[float]
 ) -> Indices:
-    """One row for each target-free array, one column for each ε. Give each worker its own seed."""
-    rng = np.random.default_rng(seed)
+    """One row for each target-free array, one column for each ε. Give each worker its own seed.
+
+    The arrays are those without a target that the task shows, from all its conditions; for clicks,
+    plain backgrounds.
+    """
+    rng, planned = np.random.default_rng(seed), plan_tests(design)
     counts = np.zeros((arrays, len(epsilons)), np.intp)
+    # A search for snakes and one for ladders share ε.
+    shares = [epsilon / len(design.contours) for epsilon in epsilons]
     for row in counts:
-        array = make_background(design.elements, rng)
-        row[:] = count_candidates(
-            positions(array), orientations(array), design.neighbours, epsilons
-        )
+        if design.task == "click":
+            array = make_background(int(rng.choice(design.element_counts)), rng, design.display)
+        else:
+            array = without_target(array_for(design, planned[rng.integers(len(planned))], rng), rng)
+        for theta in tried(design, array):
+            row += count_candidates(positions(array), theta, design.neighbours, shares)
     return counts
 
 

@@ -5,22 +5,20 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.alignments.layout import IMAGE_PX
+from visavis_stimuli.alignments.displays import Display
 from visavis_stimuli.alignments.nfa import Floats
 
 # Beyond this a patch adds less than a fifth of a grey level.
 REACH_SIGMAS = 3.6
 
 
-def sigma_px(frequency: float) -> float:
-    return 1 / (4 * frequency)
-
-
-def draw_patches(xy: Floats, theta: Floats, frequency: float, size_px: int) -> NDArray[np.uint8]:
-    """Device pixel i shows the native coordinate (i + 0.5) · 496 / size_px − 0.5."""
-    zoom = size_px / IMAGE_PX
+def draw_patches(
+    xy: Floats, theta: Floats, frequency: float, contrast: float, display: Display, size_px: int
+) -> NDArray[np.uint8]:
+    """Device pixel i shows the native coordinate (i + 0.5) · native size / size_px − 0.5."""
+    zoom = size_px / display.image_px
     centres = (xy + 0.5) * zoom - 0.5
-    sigma = sigma_px(frequency) * zoom
+    sigma = display.sigma_px(frequency) * zoom
     reach = math.ceil(REACH_SIGMAS * sigma)
     side = 2 * reach
     corners = np.floor(centres).astype(np.intp) - reach + 1
@@ -31,7 +29,8 @@ def draw_patches(xy: Floats, theta: Floats, frequency: float, size_px: int) -> N
     phase = wave.astype(np.float32)[:, :, None] * offsets
     envelope = np.exp(offsets**2 / (-2 * sigma**2))
     cos, sin = envelope * np.cos(phase), envelope * np.sin(phase)
-    patches = np.stack([cos[1], sin[1]], axis=2) @ (127.5 * np.stack([cos[0], sin[0]], axis=1))
+    peak = 127.5 * contrast
+    patches = np.stack([cos[1], sin[1]], axis=2) @ (peak * np.stack([cos[0], sin[0]], axis=1))
 
     # Starting from 128 rather than 127.5 lets the final truncation do the rounding.
     canvas = np.full((size_px + 2 * reach, size_px + 2 * reach), 128, np.float32)

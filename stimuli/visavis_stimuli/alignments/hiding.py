@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from visavis_stimuli.alignments.arrays import Geometry, positions
+from visavis_stimuli.alignments.arrays import Geometry, display_of, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
-from visavis_stimuli.alignments.layout import FIELD_HIGH, FIELD_LOW, target_spacing_px
+from visavis_stimuli.alignments.displays import GRID
+from visavis_stimuli.alignments.grid import off_centre_cells
+from visavis_stimuli.alignments.layout import target_spacing_px
 from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.paradigm import Check
 
@@ -35,34 +37,45 @@ def hiding_checks(
     design: AlignmentDesign, arrays: Sequence[Geometry], rng: np.random.Generator
 ) -> list[Check]:
     rate = np.mean([pick_by_position(design, positions(one)) in one["path"] for one in arrays])
-    chance = np.mean([len(one["path"]) for one in arrays]) / design.elements
-    radii_px = DENSITY_RADII_SPACINGS * target_spacing_px(design.elements)
+    chance = np.mean([len(one["path"]) / len(one["x"]) for one in arrays])
+    # With several numbers of elements, a radius has no one size in pixels.
+    if isinstance(design.elements, list):
+        radii = [f"{radius:.2f} spacings" for radius in DENSITY_RADII_SPACINGS]
+    else:
+        spacing_px = design.display.spacing_px(design.elements)
+        radii = [f"{radius * spacing_px:.0f} pixels" for radius in DENSITY_RADII_SPACINGS]
+    remedy = "" if design.display is GRID else " Position and spacing jitter together lower it."
     return [
         Check(
             "Density around the target",
-            _say_density(density_test(arrays, rng), radii_px),
+            _say_density(density_test(arrays, rng), radii),
             "How many more neighbours a target element has than another element, away from the "
-            f"border: the lowest and highest difference over radii of {radii_px[0]:.0f} to "
-            f"{radii_px[-1]:.0f} pixels. A small p (a two-sided sign-flip test over images, for "
+            f"border: the lowest and highest difference over radii of {radii[0].split()[0]} to "
+            f"{radii[-1]}. A small p (a two-sided sign-flip test over images, for "
             "all radii together) says that density is a cue to the target. A large one does not "
             "show that it is none.",
         ),
         Check(
             "Detection from positions alone",
             f"{rate:.0%} against {chance:.1%} by chance",
-            "An observer that knows the design but sees no orientations picks the middle of the "
-            "chain whose turns and spacing best match a target's. Well above chance, positions "
-            "give the target away to a machine, though not necessarily to people. Position and "
-            "spacing jitter together lower it.",
+            "An observer that knows the design but sees no orientations picks "
+            f"{say_position_cue(design)}. Well above chance, positions give the target away to a "
+            f"machine, though not necessarily to people.{remedy}",
         ),
     ]
 
 
-def _say_density(density: DensityTest | None, radii_px: Floats) -> str:
+def say_position_cue(design: AlignmentDesign) -> str:
+    if design.display is GRID:
+        return "the element farthest from the centre of its cell"
+    return "the middle of the chain whose turns and spacing best match a target's"
+
+
+def _say_density(density: DensityTest | None, radii: Sequence[str]) -> str:
     if density is None:
         return "too few images with a target away from the border"
     lowest, highest = (
-        f"{density.ratios[at] - 1:+.0%} within {radii_px[at]:.0f} pixels"
+        f"{density.ratios[at] - 1:+.0%} within {radii[int(at)]}"
         for at in (density.ratios.argmin(), density.ratios.argmax())
     )
     return f"from {lowest} to {highest} (p = {density.p:.2g})"
@@ -93,9 +106,10 @@ def density_test(arrays: Sequence[Geometry], rng: np.random.Generator) -> Densit
 
 def _neighbour_totals(array: Geometry) -> tuple[Floats, Floats] | None:
     """At each radius: the target elements' neighbours, and what as many others have on average."""
-    xy = positions(array)
-    radii_px = DENSITY_RADII_SPACINGS * target_spacing_px(len(xy))
-    inside = ((xy > FIELD_LOW + radii_px[-1]) & (xy < FIELD_HIGH - radii_px[-1])).all(axis=1)
+    xy, display = positions(array), display_of(array)
+    radii_px = DENSITY_RADII_SPACINGS * display.spacing_px(len(xy))
+    from_centre_px = np.abs(xy - (display.image_px - 1) / 2).max(axis=1)
+    inside = from_centre_px < display.field_px / 2 - radii_px[-1]
     on_path = np.isin(np.arange(len(xy)), array["path"])
     targets, others = inside & on_path, inside & ~on_path
     if not (targets.any() and others.any()):
@@ -108,6 +122,19 @@ def _neighbour_totals(array: Geometry) -> tuple[Floats, Floats] | None:
 
 
 def pick_by_position(design: AlignmentDesign, xy: Floats) -> int:
+    return position_evidence(design, xy)[0]
+
+
+def position_evidence(design: AlignmentDesign, xy: Floats) -> tuple[int, float]:
+    """The element that positions alone point to, and how strongly."""
+    if design.display is not GRID:
+        return _likeliest_chain(design, xy)
+    # Only a path's elements can lie near a cell's edge.
+    off_centre = off_centre_cells(xy)
+    return int(off_centre.argmax()), float(off_centre.max())
+
+
+def _likeliest_chain(design: AlignmentDesign, xy: Floats) -> tuple[int, float]:
     """The middle of the chain whose steps and turns are likeliest for a target against chance.
 
     Each step and turn scores a log likelihood ratio, with the design's jitters taken as Gaussian,
@@ -136,7 +163,7 @@ def pick_by_position(design: AlignmentDesign, xy: Floats) -> int:
     for remaining in range(length - 3, length - 3 - length // 2 + 1, -1):
         onward = turn_score[:, element, rank] + from_link[remaining][head[element, rank]]
         element, rank = head[element, rank], onward.argmax()
-    return int(head[element, rank])
+    return int(head[element, rank]), float(from_link[length - 2].max())
 
 
 def _log_gaussian(error: Floats, sd: float) -> Floats:

@@ -1,25 +1,32 @@
 """Simulated subjects, for trying out the analyses. They are no model of vision.
 
 The constants are tuned so that the three published designs give about the published detection
-rates and reaction times. Other designs extrapolate from those, and nothing supports the effect of
-a brief presentation beyond its direction.
+rates and reaction times, and the grid about those of Field, Hayes and Hess. Other designs
+extrapolate from those, and nothing supports the effects of a brief presentation, of contrast or of
+ladders beyond their direction.
 """
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
 from visavis_stimuli.alignments.arrays import Geometry
 from visavis_stimuli.alignments.design import AlignmentDesign
+from visavis_stimuli.alignments.displays import GRID
 from visavis_stimuli.alignments.layout import hex_radius_px
-from visavis_stimuli.paradigm import Answer, Stimulus
+from visavis_stimuli.paradigm import Answer, Conditions, Stimulus
 
 LOGITS_PER_DECADE = 0.75
 SUBJECT_SD_LOGITS = 0.55
 STIMULUS_SD_LOGITS = 0.9
 LAPSE_RATE = 0.02
+GRID_LOGITS = -1.5
+LADDER_LOGITS = -1.5
+YES_WHEN_UNSEEN_LOGITS = -1.8
+BIAS_SD_LOGITS = 0.4
 
 
 def simulate_subject(
@@ -28,18 +35,50 @@ def simulate_subject(
     count = len(stimuli)
     log10_nfa = np.array([stimulus.conditions["target_log10_nfa"] for stimulus in stimuli])
     salience = (
-        _design_ease_logits(design)
+        np.array([_ease_logits(design, stimulus.conditions) for stimulus in stimuli])
         - LOGITS_PER_DECADE * log10_nfa
         + STIMULUS_SD_LOGITS * ndtri([_luck(stimulus.geometry) for stimulus in stimuli])
         + rng.normal(0, SUBJECT_SD_LOGITS)
     )
+    salience[[stimulus.answer == "no" for stimulus in stimuli]] = -np.inf
     seen = rng.random(count) < (1 - LAPSE_RATE) * expit(salience)
 
     search = np.where(seen, 0.25 + 0.9 * expit(-salience / 2), 1.35)
     spread = rng.lognormal(0, 0.25) * rng.lognormal(0, 0.4, count)
-    rt_ms = design.presentation_ms + design.mask_ms + 350 + _pace_ms(design) * search * spread
+    task = design.trial
+    locked_ms = np.array([task.locked_ms(stimulus.conditions) for stimulus in stimuli])
+    rt_ms = locked_ms + 350 + _pace_ms(design) * search * spread
 
-    aim_px = rng.normal(0, 0.12 * hex_radius_px(design.elements), (count, 2)).clip(-15, 15)
+    answers = (_choices if task.choices else _clicks)(design, stimuli, seen, rng)
+    return list(zip(answers, rt_ms.tolist(), strict=True))
+
+
+def _choices(
+    design: AlignmentDesign,
+    stimuli: Sequence[Stimulus[Geometry]],
+    seen: NDArray[np.bool_],
+    rng: np.random.Generator,
+) -> list[Answer]:
+    """Whoever sees no target guesses, with a bias of their own."""
+    first, second = design.trial.choices
+    bias = rng.normal(YES_WHEN_UNSEEN_LOGITS if design.task == "yes/no" else 0, BIAS_SD_LOGITS)
+    guesses = np.where(rng.random(len(stimuli)) < expit(bias), first, second).tolist()
+    return [
+        Answer(choice=stimulus.answer if saw else guess)
+        for stimulus, saw, guess in zip(stimuli, seen, guesses, strict=True)
+    ]
+
+
+def _clicks(
+    design: AlignmentDesign,
+    stimuli: Sequence[Stimulus[Geometry]],
+    seen: NDArray[np.bool_],
+    rng: np.random.Generator,
+) -> list[Answer]:
+    """Whoever sees no target clicks on any element."""
+    count, last_px = len(stimuli), design.display.image_px - 1
+    aim_sd_px = 0.12 * hex_radius_px(max(design.element_counts))
+    aim_px = rng.normal(0, aim_sd_px, (count, 2)).clip(-15, 15)
     answers = []
     for stimulus, saw, choice, (dx, dy) in zip(
         stimuli, seen.tolist(), rng.random(count).tolist(), aim_px.tolist(), strict=True
@@ -47,8 +86,9 @@ def simulate_subject(
         geometry = stimulus.geometry
         options = geometry["path"] if saw else range(len(geometry["x"]))
         element = options[int(choice * len(options))]
-        answers.append(Answer(geometry["x"][element] + dx, geometry["y"][element] + dy))
-    return list(zip(answers, rt_ms.tolist(), strict=True))
+        x, y = geometry["x"][element] + dx, geometry["y"][element] + dy
+        answers.append(Answer(min(max(x, 0), last_px), min(max(y, 0), last_px)))
+    return answers
 
 
 def _luck(geometry: Geometry) -> float:
@@ -61,10 +101,17 @@ def _fineness(design: AlignmentDesign) -> float:
     return min(max(math.log(design.frequency / 0.077) / math.log(0.12 / 0.077), 0), 1)
 
 
-def _design_ease_logits(design: AlignmentDesign) -> float:
-    haste = 2 / (1 + design.presentation_ms / 1000) if design.presentation_ms else 0
-    return 0.35 + 0.9 * _fineness(design) - haste
+def _ease_logits(design: AlignmentDesign, conditions: Conditions) -> float:
+    """All that the NFA does not know of."""
+    shown_ms: int = conditions.get("presentation_ms", design.presentation_ms)
+    haste = 2 / (1 + shown_ms / 1000) if shown_ms else 0
+    faintness = -math.log(conditions.get("patch_contrast", 1))
+    grid = GRID_LOGITS if design.display is GRID else 0
+    ladder = LADDER_LOGITS if conditions.get("tilt_deg") else 0
+    return 0.35 + 0.9 * _fineness(design) - haste - faintness + grid + ladder
 
 
 def _pace_ms(design: AlignmentDesign) -> float:
-    return 700 if design.presentation_ms else 13_100 - 4_900 * _fineness(design)
+    """Under a deadline they hurry, and miss it now and then."""
+    at_leisure_ms = 700 if design.presentation_ms else 13_100 - 4_900 * _fineness(design)
+    return min(at_leisure_ms, design.deadline_ms / 3 or math.inf)

@@ -11,12 +11,13 @@ from scipy.spatial.distance import cdist
 from tests.stimuli.alignments.false_targets import null_density_p, scattered_labels, strip_labels
 from tests.support.models import model_outcomes
 from visavis_stimuli.alignments.arrays import positions
-from visavis_stimuli.alignments.design import PRESETS, AlignmentDesign
+from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
 from visavis_stimuli.alignments.hiding import DENSITY_RADII_SPACINGS, density_test, pick_by_position
 from visavis_stimuli.alignments.paradigm import PARADIGM
+from visavis_stimuli.alignments.presets import PRESETS
 
-PUBLISHED = {preset.design.elements: preset for preset in PRESETS if preset.published}
+PUBLISHED = {preset.design.elements: preset for preset in PRESETS[:3]}
 # An independent implementation, on 40 sequences: all trials, by jitter, and by length.
 RATES = {
     100: (0.856, [1.0, 0.99, 0.94, 0.88, 0.65, 0.12], [0.67, 0.81, 0.86, 0.91, 0.94, 0.94]),

@@ -23,7 +23,7 @@ class FormField:
     name: str
     label: str
     help: str
-    kind: Literal["text", "number", "optional", "list", "switch", "select"]
+    kind: Literal["text", "number", "optional", "list", "number or list", "switch", "select"]
     options: tuple[str, ...]
     has_decimals: bool = False
 
@@ -53,9 +53,7 @@ def form_values(definition: Definition) -> dict[str, str]:
         for field in fields:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
             if value is not False and value is not None:
-                values[field.name] = (
-                    ", ".join(map(_written, value)) if field.kind == "list" else _written(value)
-                )
+                values[field.name] = _written(value)
     return values
 
 
@@ -103,12 +101,13 @@ def label_of(paradigm: AnyParadigm, name: str) -> str:
 def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
     if get_origin(annotation) is Literal:
         return FormField(name, label, help_text, "select", get_args(annotation))
-    if get_origin(annotation) is list:
-        (item,) = get_args(annotation)
+    if lists := [each for each in (annotation, *get_args(annotation)) if get_origin(each) is list]:
+        (item,) = get_args(lists[0])
         has_decimals = float in (item, *get_args(item))
-        return FormField(
-            name, label, f"{help_text} Separate with commas.", "list", (), has_decimals
+        kind: Literal["list", "number or list"] = (
+            "list" if lists[0] is annotation else "number or list"
         )
+        return FormField(name, label, f"{help_text} Separate with commas.", kind, (), has_decimals)
     if annotation is bool:
         return FormField(name, label, help_text, "switch", ())
     if type(None) in get_args(annotation):
@@ -117,6 +116,8 @@ def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
 
 
 def _written(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_written, value))
     if value is True:
         return "on"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -126,13 +127,23 @@ def _parsed(field: FormField, form: Mapping[str, str]) -> object:
     text = form.get(field.name, "").strip()
     if field.kind == "switch":
         return field.name in form
-    if field.kind == "list":
+    if field.kind == "number or list" and _may_be_thousands(text) and not field.has_decimals:
+        raise Refused(
+            f"{field.label}: write thousands with no separator, and a comma and a space between "
+            "two values."
+        )
+    if field.kind in ("list", "number or list"):
         if field.has_decimals and _may_have_decimal_commas(text):
             raise Refused(
                 f"{field.label}: write decimals with a point, and a space after each comma."
             )
         return [_number_if_whole(item) for item in re.split(r"[\s,;]+", text) if item]
     return (text or None) if field.kind == "optional" else text
+
+
+def _may_be_thousands(text: str) -> bool:
+    """As "1,500" and "200, 1 500" may. "50,100,200" is plainly a list."""
+    return any(re.fullmatch(r"\d{1,2}[,\s]\d{3}", item) for item in re.split(r"[,;]\s+", text))
 
 
 def _may_have_decimal_commas(text: str) -> bool:
