@@ -1,4 +1,4 @@
-"""Stimuli apart from their places, stored trials, and answers that may have no score"""
+"""Stimuli apart from their places, stored trials, answers that may have no score, and jobs"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,7 @@ def upgrade() -> None:
     _free_stimuli_from_places()
     _name_pictures()
     _allow_any_task()
+    _make_builds_jobs()
 
 
 def _owner(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
@@ -91,6 +92,7 @@ def _free_stimuli_from_places() -> None:
     )
     for column in (
         sa.Column("study_id", sa.Integer()),
+        sa.Column("generation", sa.Integer(), server_default="1", nullable=False),
         sa.Column("name", sa.Text()),
         sa.Column("answer", sa.Text()),
     ):
@@ -109,7 +111,9 @@ def _free_stimuli_from_places() -> None:
             stimuli.drop_column(name)
         for name in ("study_id", "name"):
             stimuli.alter_column(name, nullable=False)
-        stimuli.create_unique_constraint(op.f("uq_stimuli_study_id_name"), ["study_id", "name"])
+        stimuli.create_unique_constraint(
+            op.f("uq_stimuli_study_id_generation_name"), ["study_id", "generation", "name"]
+        )
         stimuli.create_foreign_key(
             op.f("fk_stimuli_study_id"), "studies", ["study_id"], ["id"], ondelete="CASCADE"
         )
@@ -143,3 +147,30 @@ def _allow_any_task() -> None:
         responses.add_column(sa.Column("durations_ms", sa.Text()))
     # No choice had a right answer: its outcome only repeated which one was given.
     op.execute("UPDATE responses SET correct = NULL WHERE choice IS NOT NULL")
+
+
+def _make_builds_jobs() -> None:
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.Text(), nullable=False),
+        sa.Column("share_done", sa.Double(), server_default="0", nullable=False),
+        sa.Column("worker", sa.Text()),
+        sa.Column("held_until", sa.Double(), server_default="0", nullable=False),
+        sa.Column("deaths", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("failed_at", sa.Double()),
+        _owner("jobs", "study_id", "studies"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sa.UniqueConstraint(
+            "study_id", "kind", "arguments", name=op.f("uq_jobs_study_id_kind_arguments")
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.execute(
+        "INSERT INTO jobs (study_id, kind, arguments, error) "
+        "SELECT id, 'build', '{}', build_error FROM studies WHERE NOT built ORDER BY id"
+    )
+    op.drop_column("studies", "build_error")

@@ -108,7 +108,7 @@ def test_a_full_disk_is_never_acknowledged(lab, server, page):
     subject = Subject(HttpClient(server.url)).start().answer()
     page.goto(f"{server.url}/s/small")
     go_on_to(page, "stimulus")
-    worker = server.processes()[-1]
+    worker = server.saving_process()
     worker.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
     assert subject.send(report(2)).status_code == 503
     for _ in range(2):

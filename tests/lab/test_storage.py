@@ -13,7 +13,8 @@ from tests.support.programs import ROOT
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
 from visavis.exports.trial_rows import csv_chunks
-from visavis.jobs.building import build, build_next, stimuli_drawn
+from visavis.jobs.building import build
+from visavis.jobs.running import work_off
 from visavis.opening import back_up, open_lab, restore
 from visavis.sessions.records import hash_code
 from visavis.settings import load_settings
@@ -106,13 +107,12 @@ def test_a_build_goes_on_where_it_stopped_even_with_two_builders(lab):
     create_study(lab, from_preset("alignments-100"))
     study = find_study(lab, "alignments-100")
     next(build(lab, study))  # Part of a sequence.
-    next(filter(None, build(lab, study)))  # The rest, and some pictures.
-    assert (study.built, stimuli_drawn(lab, study)) == (False, 24)
+    next(share for share in build(lab, study) if share > 0.3)  # The rest, and some pictures.
+    assert 0 < len(contents(lab)["images"]) < 141
     with closing(open_lab(lab.settings)) as other, ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda each: sum(build(each, study)), (lab, other)))
-    assert (find_study(lab, study.name).built, stimuli_drawn(lab, study)) == (True, 141)
+    assert (find_study(lab, study.name).built, len(contents(lab)["images"])) == (True, 141)
     assert len(stored_rows(lab, study.name, "model")) == 141
-    assert not build_next(lab)
 
 
 def test_a_build_stops_when_its_design_is_replaced(lab):
@@ -123,6 +123,7 @@ def test_a_build_stops_when_its_design_is_replaced(lab):
     update_study(lab, study, from_preset("alignments-600").model_copy(update={"name": study.name}))
     with pytest.raises(Refused, match="new design"):
         list(steps)
+    work_off(lab, "clear")
     with lab.database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(metadata.tables["stimuli"])) == 0
     assert not find_study(lab, study.name).built

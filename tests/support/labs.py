@@ -5,7 +5,7 @@ import io
 from unittest.mock import patch
 
 from visavis.exports.trial_rows import csv_chunks
-from visavis.jobs.building import build
+from visavis.jobs.running import run_here
 from visavis.sessions.assignment import sequence_order
 from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import create_study, find_study, set_status
@@ -33,7 +33,7 @@ def add_study(lab, name="small", design=None, status="open", **definition):
         "visavis.studies.lifecycle.new_seed", return_value=len(name)
     ):  # The same stimuli each run.
         create_study(lab, made)
-    sum(build(lab, find_study(lab, name)))
+    sum(run_here(lab, find_study(lab, name), "build"))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)
 

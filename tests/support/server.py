@@ -57,6 +57,13 @@ class Server:
         main = psutil.Process(self.process.pid)
         return [main, *main.children(recursive=True)]
 
+    def saving_process(self):
+        return psutil.Process(self.process.pid).children()[-1]
+
+    def worker(self):
+        """None while there is no worker process."""
+        return next(filter(is_alive, self.saving_process().children()), None)
+
     def kill(self):
         if self.process and self.process.poll() is None:
             _, *workers = self.processes()

@@ -10,7 +10,6 @@ from tests.support.labs import add_study, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
 from visavis.exports import stimulus_files, trial_rows
-from visavis.jobs.building import build_next
 from visavis.observers.simulating import simulate_subjects
 from visavis.review import datasets as stored
 from visavis.store.tables import studies
@@ -125,7 +124,7 @@ def test_a_study_that_cannot_run_is_listed_exported_and_harms_no_other(
     lab.caches.clear()  # As a restart would.
 
     assert all(words in admin.get("/admin").text for words in ("unavailable", cause))
-    assert (stored_rows(lab), build_next(lab)) == (before, False)
+    assert stored_rows(lab) == before
     exports = [f"/data/{name}" for name in ("csv", "xlsx", "bids", "psych-ds", "stimuli")]
     pages = ["", "/data", "/recruitment", "/subjects/S001", "/study.toml", *exports]
     assert [page for page in pages if admin.get(STUDY + page).status_code != 200] == []

@@ -1,10 +1,12 @@
 """Running a lab: the server, accounts and backups."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from visavis.cli.shared import EXISTING_FILE, PATH, built, data_option, lab_in
+from visavis.errors import Refused
 
 
 @click.command()
@@ -15,6 +17,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     """Serve the studies and the experimenter's pages."""
     from visavis import accounts
     from visavis.jobs.building import needed_at_start
+    from visavis.jobs.running import restart_failed
     from visavis.opening import open_lab, tidy_up
     from visavis.settings import load_settings
     from visavis.web import server
@@ -23,8 +26,10 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     address = server.resolve_free_address(settings)
     lab = open_lab(settings)
     accounts.add_configured_account(lab)
+    restart_failed(lab)
     for study in needed_at_start(lab):
-        built(lab, study)
+        with suppress(Refused):  # Its page shows the cause, and the other studies are served.
+            built(lab, study)
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
         address, f"[{address}]" if ":" in address else address
     )
@@ -33,7 +38,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     click.echo(f"Data folder: {settings.data_folder}")
     if token := accounts.setup_token(lab):
         click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
-    lab.close()  # Connections must not cross into the worker process.
+    lab.close()  # Connections must not cross into the serving process.
     try:
         server.run(settings, address)
     finally:

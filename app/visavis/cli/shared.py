@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,19 +59,16 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
 
 def built(lab: "Lab", study: "Study") -> "Study":
     """Builds what is missing of the study first."""
-    from visavis.jobs.building import build, stimuli_drawn, stimulus_total
+    from visavis.jobs.running import run_here
     from visavis.studies.lifecycle import find_study
 
     if not study.built and not study.problem:
-        follow(
-            f"Building {study.name}",
-            build(lab, study, threads=2),
-            stimulus_total(study) - stimuli_drawn(lab, study),
-        )
+        shares = chain([0.0], run_here(lab, study, "build", threads=2), [1.0])
+        follow(f"Building {study.name}", (now - before for before, now in pairwise(shares)), 1)
     return find_study(lab, study.name)
 
 
-def follow(label: str, steps: Iterable[int], total: int) -> None:
+def follow(label: str, steps: Iterable[float], total: int) -> None:
     """Runs the steps behind a progress bar, on standard error."""
     from rich.console import Console
     from rich.progress import Progress

@@ -86,9 +86,11 @@ def show(name: str, data: Path | None) -> None:
 @data_option
 def add(file: Path, name: str | None, data: Path | None) -> None:
     """Create a draft study from a TOML FILE."""
+    from visavis.jobs.sizing import check_room
     from visavis.studies.lifecycle import create_study, find_study
 
     definition, lab = definition_from(str(file), name), lab_in(data)
+    say(str(check_room(lab, definition)))
     create_study(lab, definition)
     built(lab, find_study(lab, definition.name))
     click.echo(
@@ -102,10 +104,16 @@ def add(file: Path, name: str | None, data: Path | None) -> None:
 @data_option
 def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     """Change the study that a TOML FILE names."""
-    from visavis.studies.lifecycle import find_study, update_study
+    from visavis.jobs.running import work_off
+    from visavis.jobs.sizing import check_room
+    from visavis.studies.lifecycle import find_study, needs_new_stimuli, update_study
 
     definition, lab = definition_from(str(file)), lab_in(data, create=False)
-    update_study(lab, find_study(lab, definition.name), definition, discard_pilots=discard_pilots)
+    stored = find_study(lab, definition.name)
+    if needs_new_stimuli(stored, definition):
+        say(str(check_room(lab, definition)))
+    update_study(lab, stored, definition, discard_pilots=discard_pilots)
+    work_off(lab, "clear")
     built(lab, find_study(lab, definition.name))
     click.echo(f"Updated {definition.name}.")
 

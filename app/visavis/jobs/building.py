@@ -1,21 +1,23 @@
 """Makes a study's sequences and images. Each step is stored, so a build survives a restart.
 
-Replicas may build the same study at once: whichever stores a step first wins.
+Two processes may build the same study at once: whichever stores a step first wins.
 """
 
-import logging
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from visavis.errors import Refused, Unavailable
+from visavis.jobs.sizing import check_reserve
 from visavis.lab import Lab
 from visavis.observers.running import run_model
-from visavis.store.tables import images, sequence_trials, sequences, stimuli, studies
+from visavis.store.database import JsonText
+from visavis.store.tables import images, sequence_trials, sequences, sessions, stimuli, studies
 from visavis.studies.lifecycle import Study, all_studies, locked_unchanged, while_unchanged
 from visavis.studies.stimuli import default_name
 from visavis_stimuli.experiment import Experiment, Run
@@ -23,63 +25,64 @@ from visavis_stimuli.paradigm import Stimulus
 from visavis_stimuli.png import encode_png
 from visavis_stimuli.registry import presets
 
-log = logging.getLogger(__name__)
-_STIMULI_AT_ONCE = 24
+Item = TypeVar("Item")
+# A step ends at whichever comes first. On SQLite, saves wait while it is stored.
+_STEP_STIMULI = 24
+_STEP_BYTES = 500_000
+_STEP_S = 0.1
+# Rough shares of the time, for the progress bar.
+_PLACING_SHARE, _DRAWING_SHARE, _MODELS_SHARE = 0.2, 0.6, 0.2
 _is_drawn = exists().where(images.c.stimulus_id == stimuli.c.id)
-
-
-def stimulus_total(study: Study) -> int:
-    """At most: a paradigm may show a stimulus more than once."""
-    return study.experiment.trial_count * study.design.sequences
-
-
-def stimuli_drawn(lab: Lab, study: Study) -> int:
-    query = select(func.count()).where(stimuli.c.study_id == study.id, _is_drawn)
-    with lab.database.read() as connection:
-        return connection.execute(query).scalar_one()
 
 
 def needed_at_start(lab: Lab) -> list[Study]:
     names = [name for name, (_, preset) in presets().items() if preset.built_in == "at start"]
-    return [study for study in _unbuilt(lab) if study.name in names]
+    return [study for study in all_studies(lab) if study.name in names and not study.built]
 
 
-def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[int]:
-    """Yields after each step, with how many more stimuli have been drawn."""
+def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[float]:
+    """Yields the share done after each step."""
     with while_unchanged(lab, study):
-        for number in range(1, study.design.sequences + 1):
-            yield from _store_sequence(lab, study, number)
-        yield from _draw_all(lab, study, threads)
-        for name, observer in study.paradigm.observers(study.design).items():
-            yield from (0 for _ in run_model(lab, study, name, observer))
-    _update(lab, study, built=True, build_error=None)
-
-
-def build_next(lab: Lab) -> bool:
-    """For the server's background builder; False if there is nothing to build."""
-    waiting = [study for study in _unbuilt(lab) if not study.build_error]
-    if not waiting:
-        return False
-    study = waiting[-1]
-    try:
-        sum(build(lab, study))
-    except (Unavailable, Refused):
-        raise
-    except Exception as error:
-        log.exception("Building %s failed", study.name)
-        _update(lab, study, build_error=str(error) or type(error).__name__)
-    return True
+        for share in chain(
+            (_PLACING_SHARE * each for each in _place_all(lab, study)),
+            (_PLACING_SHARE + _DRAWING_SHARE * each for each in _draw_all(lab, study, threads)),
+            (1 - _MODELS_SHARE * (1 - each) for each in _run_models(lab, study)),
+        ):
+            yield share
+            check_reserve(lab)
+    with locked_unchanged(lab, study) as connection:
+        connection.execute(studies.update().filter_by(id=study.id).values(built=True))
 
 
 def draw_native(experiment: Experiment, geometry: Any) -> dict[str, bytes]:
     return {name: encode_png(experiment.draw(geometry, name)) for name in experiment.task.pictures}
 
 
-def _unbuilt(lab: Lab) -> list[Study]:
-    return [study for study in all_studies(lab) if not study.built and not study.problem]
+def _in_steps(items: Iterable[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    step: list[Item] = []
+    step_bytes, step_ends = 0, time.monotonic() + _STEP_S
+    for item in items:
+        step.append(item)
+        step_bytes += bytes_of(item)
+        if len(step) == _STEP_STIMULI or step_bytes > _STEP_BYTES or time.monotonic() > step_ends:
+            yield step
+            step, step_bytes, step_ends = [], 0, time.monotonic() + _STEP_S
+    if step:
+        yield step
 
 
-def _store_sequence(lab: Lab, study: Study, number: int) -> Iterator[int]:
+def _is_own(study: Study) -> ColumnElement[bool]:
+    return (stimuli.c.study_id == study.id) & (stimuli.c.generation == study.generation)
+
+
+def _place_all(lab: Lab, study: Study) -> Iterator[float]:
+    for number in range(1, study.design.sequences + 1):
+        for placed in _place_sequence(lab, study, number):
+            yield (number - 1 + placed / study.experiment.trial_count) / study.design.sequences
+
+
+def _place_sequence(lab: Lab, study: Study, number: int) -> Iterator[int]:
+    """Yields how many of its trials have been made."""
     existing = select(sequences.c.id).filter_by(study_id=study.id, number=number)
     with locked_unchanged(lab, study) as connection:
         if not connection.scalar(existing):
@@ -90,65 +93,92 @@ def _store_sequence(lab: Lab, study: Study, number: int) -> Iterator[int]:
     if stored == study.experiment.trial_count:
         return
     # A sequence has one random stream, so what is stored already is made again and passed over.
-    remaining = islice(study.experiment.sequence(study.seed, number), stored, None)
-    while some := list(islice(remaining, _STIMULI_AT_ONCE)):
+    trials = enumerate(study.experiment.sequence(study.seed, number), 1)
+    for trial, _ in islice(trials, stored):
+        yield trial
+    encoded = (
+        (trial, run, replace(each, geometry=JsonText.of(each.geometry)))
+        for trial, (run, each) in trials
+    )
+    for step in _in_steps(encoded, lambda each: len(each[2].geometry)):
         with locked_unchanged(lab, study) as connection:
-            ahead = connection.execute(count).scalar_one() - stored
-            if new := list(enumerate(some, stored + 1))[ahead:]:
+            stored = connection.execute(count).scalar_one()
+            if new := [each for each in step if each[0] > stored]:
                 _insert_trials(connection, study, (sequence_id, number), new)
-        stored += len(some)
-        yield 0
+        yield step[-1][0]
 
 
 def _insert_trials(
     connection: Connection,
     study: Study,
     sequence: tuple[int, int],
-    trials: Sequence[tuple[int, tuple[Run, Stimulus[Any]]]],
+    trials: Sequence[tuple[int, Run, Stimulus[Any]]],
 ) -> None:
     """`sequence` is its id and its number."""
     sequence_id, number = sequence
-    names = [each.name or default_name(study.name, number, trial) for trial, (_, each) in trials]
-    known = select(stimuli.c.name, stimuli.c.id).where(
-        stimuli.c.study_id == study.id, stimuli.c.name.in_(names)
-    )
-    new = {name: stimulus for name, (_, (_, stimulus)) in zip(names, trials, strict=True)}
+    names = [each.name or default_name(study.name, number, trial) for trial, _, each in trials]
+    known = select(stimuli.c.name, stimuli.c.id).where(_is_own(study), stimuli.c.name.in_(names))
+    new = {name: stimulus for name, (_, _, stimulus) in zip(names, trials, strict=True)}
     for name in connection.scalars(known):
         del new[name]
     if new:
-        rows = [vars(each) | {"name": name, "study_id": study.id} for name, each in new.items()]
+        owner = {"study_id": study.id, "generation": study.generation}
+        rows = [vars(each) | owner | {"name": name} for name, each in new.items()]
         connection.execute(stimuli.insert(), rows)
     ids = {row.name: row.id for row in connection.execute(known)}
     places = [
         {"trial": trial, "phase": run.phase, "block": run.block, "stimulus_id": ids[name]}
-        for name, (trial, (run, _)) in zip(names, trials, strict=True)
+        for name, (trial, run, _) in zip(names, trials, strict=True)
     ]
     connection.execute(sequence_trials.insert().values(sequence_id=sequence_id), places)
 
 
-def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[int]:
-    undrawn = select(stimuli.c.id).where(stimuli.c.study_id == study.id, ~_is_drawn)
+def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[float]:
+    every = select(stimuli.c.id, _is_drawn).where(_is_own(study))
     with lab.database.read() as connection:
-        ids = list(connection.scalars(undrawn.order_by(stimuli.c.id)))
-    at_once = max(1, _STIMULI_AT_ONCE // len(study.task.pictures))
+        found = connection.execute(every).all()
+    undrawn = sorted(stimulus_id for stimulus_id, is_drawn in found if not is_drawn)
+    done = len(found) - len(undrawn)
+    pictures = _drawn(lab, study, undrawn, threads)
+    for step in _in_steps(pictures, lambda each: sum(map(len, each[1].values()))):
+        drawn = dict(step)
+        still_undrawn = select(stimuli.c.id).where(stimuli.c.id.in_(drawn), ~_is_drawn)
+        with locked_unchanged(lab, study) as connection:
+            rows = [
+                {"stimulus_id": stimulus_id, "name": name, "png": png}
+                for stimulus_id in connection.scalars(still_undrawn).all()
+                for name, png in drawn[stimulus_id].items()
+            ]
+            if rows:
+                connection.execute(images.insert(), rows)
+        done += len(step)
+        yield done / len(found)
+
+
+def _drawn(
+    lab: Lab, study: Study, ids: Sequence[int], threads: int
+) -> Iterator[tuple[int, dict[str, bytes]]]:
+    """A few at a time, and none while the caller stores them."""
+    at_once = 1 if threads == 1 else _STEP_STIMULI
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(ids), at_once):
-            some = undrawn.where(stimuli.c.id.in_(ids[start : start + at_once]))
+            some = stimuli.c.id.in_(ids[start : start + at_once])
             with lab.database.read() as connection:
-                found = connection.execute(some.add_columns(stimuli.c.geometry)).all()
+                found = connection.execute(select(*stimuli.c["id", "geometry"]).where(some)).all()
             pngs = pool.map(partial(draw_native, study.experiment), [row.geometry for row in found])
-            drawn = dict(zip([row.id for row in found], pngs, strict=True))
-            with locked_unchanged(lab, study) as connection:
-                rows = [
-                    {"stimulus_id": stimulus_id, "name": name, "png": png}
-                    for stimulus_id in connection.scalars(some).all()
-                    for name, png in drawn[stimulus_id].items()
-                ]
-                if rows:
-                    connection.execute(images.insert(), rows)
-            yield len(drawn)
+            yield from zip([row.id for row in found], list(pngs), strict=True)
 
 
-def _update(lab: Lab, study: Study, **values: object) -> None:
-    with locked_unchanged(lab, study) as connection:
-        connection.execute(studies.update().where(studies.c.id == study.id).values(values))
+def _run_models(lab: Lab, study: Study) -> Iterator[float]:
+    models = study.paradigm.observers(study.design)
+    total = len(models) * study.design.sequences * study.experiment.trial_count
+    answered = select(func.sum(sessions.c.trials_stored)).filter_by(study_id=study.id, kind="model")
+    with lab.database.read() as connection:
+        done = connection.scalar(answered) or 0
+    # Each stimulus is read once, and a cache of a thousand may take hundreds of megabytes.
+    forgetful = replace(lab, caches={})
+    for name, observer in models.items():
+        for count in run_model(forgetful, study, name, observer):
+            forgetful.caches.clear()
+            done += count
+            yield min(done / total, 1)

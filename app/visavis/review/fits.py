@@ -1,8 +1,6 @@
 """Fitting every observer takes too long for a page, so each fit is made once and stored."""
 
 import logging
-import queue
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,8 +11,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import exc, select
 
 from visavis.lab import Lab
-from visavis.results.dataset import Dataset
+from visavis.results.dataset import Dataset, Who
 from visavis.results.priors import Priors, fit_observer, model_of, pool_subjects
+from visavis.review.datasets import load_dataset
+from visavis.store import job_queue
 from visavis.store.tables import fits
 from visavis.studies.lifecycle import Study
 from visavis_stimuli.fitted_model import ObserverFit
@@ -41,7 +41,7 @@ _ATTEMPT = TypeAdapter(_Attempt)
 
 def stored_priors(lab: Lab, study: Study, dataset: Dataset) -> tuple[Priors, int]:
     """What has been fitted, and how many fits a page should wait for."""
-    stored = _stored(lab, study, dataset)
+    stored = _stored(lab, study, dataset) | _after_failed_job(lab, study, dataset)
     whole_session = sum(run.trials for run in study.experiment.runs if run.phase == "test")
     by_observer, failures = {}, {}
     missing = overdue = behind = 0
@@ -63,10 +63,7 @@ def stored_priors(lab: Lab, study: Study, dataset: Dataset) -> tuple[Priors, int
 
 def fit_missing(lab: Lab, study: Study, dataset: Dataset) -> Iterator[int]:
     """Brings every observer's fit up to date, and yields 1 after each."""
-    stored = _stored(lab, study, dataset)
-    for observer, trials in _trial_counts(dataset).items():
-        if observer in stored and stored[observer].is_final(trials):
-            continue
+    for observer, trials in _outdated(lab, study, dataset).items():
         session_id = dataset.session_ids[observer]
         row = {
             "study_id": study.id,
@@ -81,23 +78,36 @@ def fit_missing(lab: Lab, study: Study, dataset: Dataset) -> Iterator[int]:
         yield 1
 
 
-class BackgroundFitter:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._waiting: queue.Queue[tuple[Study, Dataset]] = queue.Queue(maxsize=2)
-        threading.Thread(target=self._work, daemon=True).start()
+def fit_study(lab: Lab, study: Study, who: Who) -> Iterator[float]:
+    """The job. Yields the share of observers whose fits are up to date."""
+    dataset = load_dataset(lab, study, who)
+    total = len(_trial_counts(dataset))
+    done = total - len(_outdated(lab, study, dataset))
+    for _ in fit_missing(lab, study, dataset):
+        done += 1
+        yield min(done / total, 1)
 
-    def request(self, study: Study, dataset: Dataset) -> None:
-        with suppress(queue.Full):  # The page asks again until its fits are there.
-            self._waiting.put_nowait((study, dataset))
 
-    def _work(self) -> None:
-        while True:
-            study, dataset = self._waiting.get()
-            try:
-                sum(fit_missing(self._lab, study, dataset))
-            except Exception:
-                log.exception("Storing the fits of %s failed", study.name)
+def _outdated(lab: Lab, study: Study, dataset: Dataset) -> dict[int, int]:
+    """Those observers' counts of trials."""
+    stored = _stored(lab, study, dataset)
+    return {
+        observer: trials
+        for observer, trials in _trial_counts(dataset).items()
+        if not (observer in stored and stored[observer].is_final(trials))
+    }
+
+
+def _after_failed_job(lab: Lab, study: Study, dataset: Dataset) -> dict[int, _Attempt]:
+    """A job that has failed as a whole has failed for everyone whom it had left to fit."""
+    with lab.database.read() as connection:
+        job = job_queue.find(connection, study.id, "fit", who=dataset.who)
+    if not (job and job.error and job.failed_at):
+        return {}
+    return {
+        observer: _Attempt(trials, job.failed_at, [], job.error.rstrip("."))
+        for observer, trials in _outdated(lab, study, dataset).items()
+    }
 
 
 def _attempt(dataset: Dataset, observer: int, trials: int) -> _Attempt:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Double, bindparam, case, func, select
 
 from visavis.lab import Lab
+from visavis.store import job_queue
 from visavis.store.tables import sequences, sessions
 from visavis.studies.lifecycle import Study
 
@@ -54,6 +55,7 @@ class Places:
 class Progress:
     study: Study
     places: list[Places]
+    build: job_queue.Job | None
 
     @property
     def finished(self) -> int:
@@ -75,7 +77,7 @@ class Progress:
         if self.study.problem:
             return "unavailable"
         if not self.study.built:
-            return "failed" if self.study.build_error else "building"
+            return "failed" if self.build and self.build.error else "building"
         if self.study.status != "open" or not target:
             return self.study.status
         if self.finished >= target:
@@ -100,4 +102,7 @@ def count_places(lab: Lab, connection: Connection, study: Study, kind: str) -> P
         "consented_since": now - 60 * min(timeout_minutes, CONSENT_HOLDS_MINUTES),
     }
     rows = connection.execute(_PLACES, {"study_id": study.id, "kind": kind} | since)
-    return Progress(study, [Places(*row) for row in rows])
+    places = [Places(*row) for row in rows]
+    return Progress(
+        study, places, None if study.built else job_queue.find(connection, study.id, "build")
+    )

@@ -1,9 +1,11 @@
 """Connections and transactions, the same on SQLite and Postgres."""
 
+import json
+import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -16,6 +18,7 @@ from visavis.errors import Refused, Unavailable
 BUSY_TIMEOUT_S = 15
 _LONGEST_GIVING_WAY_S = 0.1
 _JOURNAL_ATTEMPT_MS = 50
+_SHORTEST_REST_S, _LONGEST_REST_S = 0.003, 0.05
 _SETUP_LOCK_ID = 0x76697361
 
 
@@ -35,8 +38,20 @@ def parse_url(text: str) -> URL:
     raise Refused("DATABASE_URL must name a Postgres database or a SQLite file.")
 
 
+class JsonText(str):
+    """A value for a JSON column, encoded beforehand so that the transaction stays short."""
+
+    @classmethod
+    def of(cls, value: object) -> "JsonText":
+        return value if isinstance(value, cls) else cls(json.dumps(value))
+
+
 class Database:
-    def __init__(self, url: URL, *, foreign_keys: bool = True) -> None:
+    def __init__(
+        self, url: URL, *, foreign_keys: bool = True, give_way: Callable[[], None] | None = None
+    ) -> None:
+        self.give_way = give_way or self._give_way_to_writers
+        """Long reads call this between steps, outside any transaction."""
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
         try:
@@ -47,6 +62,7 @@ class Database:
                 max_overflow=16,
                 pool_timeout=BUSY_TIMEOUT_S if self.is_sqlite else 5,
                 pool_pre_ping=not self.is_sqlite,
+                json_serializer=JsonText.of,
                 hide_parameters=True,  # They may hold recruitment IDs.
             )
         except ImportError:
@@ -63,6 +79,7 @@ class Database:
         turn = threading.Lock if self.is_sqlite else nullcontext
         self._turn_to_write: AbstractContextManager[Any] = turn()
         self._turn_among_unhurried: AbstractContextManager[Any] = turn()
+        self._rested_at = 0.0
         self._writers = 0
         self._writers_changed = threading.Condition()
 
@@ -95,9 +112,23 @@ class Database:
         queue = nullcontext() if urgent else self._turn_among_unhurried
         with self._counted_as_writer(), queue, self._turn_to_write, self.read() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                _begin_writing(connection)
             yield connection
             connection.commit()
+
+    @contextmanager
+    def write_step(self) -> Iterator[Connection]:
+        """One of a long series of transactions.
+
+        SQLite keeps no queue between processes, so this leaves it free for half of the time.
+        """
+        if self.is_sqlite:
+            time.sleep(max(self._rested_at - time.monotonic(), 0))
+        with self.write() as connection:
+            began = time.monotonic()
+            yield connection
+        ended = time.monotonic()
+        self._rested_at = ended + min(max(ended - began, _SHORTEST_REST_S), _LONGEST_REST_S)
 
     @contextmanager
     def write_alone(self) -> Iterator[Connection]:
@@ -139,8 +170,17 @@ class Database:
                 raise Unavailable("Another program is reading the database.")
             time.sleep(0.2)
 
-    def give_way(self) -> None:
-        """Long reads call this between steps. Threads share one interpreter, and saves go first."""
+    def free_bytes(self) -> int | None:
+        """The room for more rows. Postgres does not tell."""
+        if not self.is_sqlite:
+            return None
+        reusable = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+        with self.read() as connection:
+            within_file: int = connection.exec_driver_sql(reusable).scalar_one()
+        return within_file + shutil.disk_usage(Path(self.url.database or "").resolve().parent).free
+
+    def _give_way_to_writers(self) -> None:
+        """Threads share one interpreter, and saves go first."""
         with self._writers_changed:
             self._writers_changed.wait_for(lambda: not self._writers, _LONGEST_GIVING_WAY_S)
 
@@ -182,6 +222,26 @@ class Database:
             with self._writers_changed:
                 self._writers -= 1
                 self._writers_changed.notify_all()
+
+
+def _begin_writing(connection: Connection) -> None:
+    """Asks for SQLite's lock every millisecond.
+
+    Its own busy handler backs off to 100 ms, and would miss the gaps that another process leaves.
+    """
+    driver: Any = connection.connection.driver_connection
+    usual = f"PRAGMA busy_timeout={1000 * BUSY_TIMEOUT_S}"
+    deadline = time.monotonic() + BUSY_TIMEOUT_S
+    connection.begin()
+    while True:
+        try:
+            driver.executescript(f"PRAGMA busy_timeout=1; BEGIN IMMEDIATE; {usual}")
+            return
+        except sqlite3.OperationalError as error:
+            is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+            if not is_busy or time.monotonic() > deadline:
+                driver.execute(usual)
+                raise exc.OperationalError("BEGIN", None, error) from error
 
 
 def _configure_sqlite(foreign_keys: bool, connection: sqlite3.Connection, _: object) -> None:

@@ -18,10 +18,13 @@ def scratch_folder(data_folder: Path) -> Iterator[Path]:
     data_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     root = data_folder / "scratch"
     root.mkdir(exist_ok=True, mode=0o700)
-    with closing(_lock(root, wait_s=60)) as lock:
-        lock.executescript("BEGIN; SELECT count(*) FROM sqlite_master")  # A shared lock.
-        with TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+    try:
+        with closing(_lock(root, wait_s=60)) as lock:
+            lock.executescript("BEGIN; SELECT count(*) FROM sqlite_master")  # A shared lock.
+            with TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as folder:
+                yield Path(folder)
+    finally:
+        sweep(data_folder)  # This folder may have kept a killed worker's from being swept.
 
 
 def sweep(data_folder: Path) -> None:

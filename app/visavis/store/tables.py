@@ -59,7 +59,6 @@ studies = Table(
     # Counts the designs that the study has had.
     Column("generation", Integer, nullable=False, server_default="1"),
     Column("built", Boolean, nullable=False),
-    Column("build_error", Text),
     Column("withdrawals", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,
@@ -80,11 +79,13 @@ stimuli = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("study_id", Integer, _owned_by("studies"), nullable=False),
+    # The study's, when this was made. Those of earlier ones are in no sequence, and soon deleted.
+    Column("generation", Integer, nullable=False, server_default="1"),
     Column("name", Text, nullable=False),
     Column("answer", Text),
     Column("conditions", JSON, nullable=False),
     Column("geometry", JSON, nullable=False),
-    UniqueConstraint("study_id", "name"),
+    UniqueConstraint("study_id", "generation", "name"),
     sqlite_autoincrement=True,
 )
 
@@ -232,6 +233,24 @@ recruits = Table(
     Column("session_id", Integer, _owned_by("sessions"), unique=True),
     Column("platform_session", Text),
     Column("created_at", Double, nullable=False),
+)
+
+# Heavy work that is not finished: see `job_queue`.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("arguments", Text, nullable=False),
+    Column("share_done", Double, nullable=False, server_default="0"),
+    Column("worker", Text),
+    Column("held_until", Double, nullable=False, server_default="0"),
+    Column("deaths", Integer, nullable=False, server_default="0"),
+    Column("error", Text),
+    Column("failed_at", Double),
+    UniqueConstraint("study_id", "kind", "arguments"),
+    sqlite_autoincrement=True,
 )
 
 # Fitted priors: derived, slow to compute, and safe to delete. No session means the pooled fit.

@@ -13,14 +13,17 @@ from sqlalchemy import Connection, RowMapping, func, select
 
 from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab import Lab
-from visavis.store.tables import sequences, sessions, stimuli, studies
+from visavis.store import job_queue
+from visavis.store.tables import jobs, recruits, sequences, sessions, studies
 from visavis.studies.definition import Definition, unchecked
 from visavis.validation import describe, storable
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm, Design, Published, Task
 from visavis_stimuli.registry import Registry, registry
 
-Status = Literal["draft", "open", "closed"]
+Status = Literal["draft", "open", "closed", "discarded"]
+"""Users never see a discarded study. It holds rows until a job has deleted them, step by step."""
+_is_kept = studies.c.status != "discarded"
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class Study:
     generation: int
     status: Status
     built: bool
-    build_error: str | None
     withdrawals: int
     problem: str | None
     """Why this installation cannot run it. Its data can still be exported and withdrawn."""
@@ -78,24 +80,26 @@ def new_seed() -> int:
 
 def all_studies(lab: Lab) -> list[Study]:
     with lab.database.read() as connection:
-        rows = connection.execute(select(studies).order_by(studies.c.id)).mappings()
+        rows = connection.execute(select(studies).where(_is_kept).order_by(studies.c.id)).mappings()
         return [_study(row) for row in rows]
 
 
 def find_study(lab: Lab, name: str) -> Study:
     with lab.database.read() as connection:
-        found = connection.execute(select(studies).where(studies.c.name == storable(name)))
+        found = connection.execute(select(studies).where(_is_kept).filter_by(name=storable(name)))
         row = found.mappings().first()
     if row is None:
         raise NotFound(f"There is no study named {name!r}.")
     return _study(row)
 
 
-def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) -> Study:
+def study_by_id(
+    connection: Connection, study_id: int, *, lock: bool = False, even_discarded: bool = False
+) -> Study:
     """With `lock`, nobody else can change the study or enrol in it until the transaction ends."""
     query = select(studies).where(studies.c.id == study_id)
     row = connection.execute(query.with_for_update() if lock else query).mappings().first()
-    if row is None:
+    if row is None or (row["status"] == "discarded" and not even_discarded):
         raise NotFound("That study has been deleted.")
     return _study(row)
 
@@ -103,7 +107,7 @@ def study_by_id(connection: Connection, study_id: int, *, lock: bool = False) ->
 @contextmanager
 def locked_unchanged(lab: Lab, study: Study) -> Iterator[Connection]:
     """A transaction for adding to the study's stimuli or sessions, unless they were replaced."""
-    with lab.database.write() as connection:
+    with lab.database.write_step() as connection:
         _check_unchanged(connection, study, lock=True)
         yield connection
 
@@ -131,6 +135,15 @@ def _check_unchanged(connection: Connection, study: Study, *, lock: bool) -> Non
         raise Conflict(f"{study.name} was given a new design meanwhile. Try again.", "replaced")
 
 
+def needs_new_stimuli(study: Study, new: Definition) -> bool:
+    """Only until a subject has started can it get them."""
+    return (
+        new.design != study.design
+        or new.seed not in (None, study.seed)
+        or study.paradigm_version != new.implementation.version
+    )
+
+
 def create_study(lab: Lab, definition: Definition) -> None:
     definition.check_before_saving()
     with lab.database.write_alone() as connection:
@@ -140,16 +153,20 @@ def create_study(lab: Lab, definition: Definition) -> None:
 
 
 def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
-    connection.execute(
-        studies.insert().values(
-            name=definition.name,
-            definition=definition.model_dump_json(),
-            status=status,
-            withdrawals=0,
-            created_at=time.time(),
-            **_unbuilt(definition),
-        )
+    job_queue.add(connection, _insert(connection, definition, definition.name, status), "build")
+
+
+def _insert(connection: Connection, definition: Definition, name: str, status: Status) -> int:
+    inserting = studies.insert().values(
+        name=name,
+        definition=definition.model_dump_json(),
+        status=status,
+        withdrawals=0,
+        created_at=time.time(),
+        **_unbuilt(definition),
     )
+    study_id: int = connection.execute(inserting.returning(studies.c.id)).scalar_one()
+    return study_id
 
 
 def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: bool = False) -> None:
@@ -169,27 +186,57 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
                 "Copy the study to change them."
             )
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
-        is_outdated = study.paradigm_version != new.implementation.version and not has_subjects
-        if new.design != old.design or has_new_seed or is_outdated:
+        if needs_new_stimuli(stored, new) and not has_subjects:
             _protect_pilots(connection, study, discard_pilots)
-            connection.execute(sequences.delete().where(sequences.c.study_id == study.id))
-            connection.execute(stimuli.delete().where(stimuli.c.study_id == study.id))
+            _start_again(connection, stored, new)
             changes |= _unbuilt(new) | {"generation": stored.generation + 1}
         connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
 
 
 def set_status(lab: Lab, study: Study, status: Status) -> None:
     with lab.database.write() as connection:
-        connection.execute(studies.update().where(studies.c.id == study.id).values(status=status))
+        connection.execute(
+            studies.update().where(_is_kept).filter_by(id=study.id).values(status=status)
+        )
 
 
 def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
     with lab.database.write() as connection, lab.database.patiently(connection):
-        study_by_id(connection, study.id, lock=True)
+        stored = study_by_id(connection, study.id, lock=True)
         if _count(connection, study, "human"):
             raise Conflict("A study that has subjects cannot be deleted. Close it instead.")
         _protect_pilots(connection, study, discard_pilots)
-        connection.execute(studies.delete().where(studies.c.id == study.id))
+        _end_sessions_and_jobs(connection, study)
+        gone = {
+            "name": _unusable_name(),
+            "status": "discarded",
+            "generation": stored.generation + 1,
+        }
+        connection.execute(studies.update().filter_by(id=study.id).values(gone))
+        job_queue.add(connection, study.id, "clear")
+
+
+def _start_again(connection: Connection, study: Study, new: Definition) -> None:
+    """Hands the sequences and sessions to a discarded study: deleting them would hold up saves."""
+    _end_sessions_and_jobs(connection, study)
+    heir_id = _insert(connection, new, _unusable_name(), "discarded")
+    for table in (sequences, sessions):
+        connection.execute(table.update().filter_by(study_id=study.id).values(study_id=heir_id))
+    for study_id, kind in ((study.id, "build"), (study.id, "clear"), (heir_id, "clear")):
+        job_queue.add(connection, study_id, kind)
+
+
+def _end_sessions_and_jobs(connection: Connection, study: Study) -> None:
+    """The pilots' codes stop working at once, and their recruitment IDs are gone."""
+    pilots = sessions.update().filter_by(study_id=study.id, kind="pilot")
+    connection.execute(pilots.values(code_hash=None))
+    claimed = recruits.c.session_id.is_not(None)
+    connection.execute(recruits.delete().filter_by(study_id=study.id).where(claimed))
+    connection.execute(jobs.delete().filter_by(study_id=study.id))
+
+
+def _unusable_name() -> str:
+    return f"discarded {secrets.token_hex(8)}"
 
 
 def _protect_pilots(connection: Connection, study: Study, discard: bool) -> None:
@@ -214,7 +261,6 @@ def _unbuilt(definition: Definition) -> dict[str, Any]:
         "seed": str(new_seed() if definition.seed is None else definition.seed),
         "paradigm_version": definition.implementation.version,
         "built": False,
-        "build_error": None,
     }
 
 

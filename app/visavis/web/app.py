@@ -11,9 +11,9 @@ from werkzeug.exceptions import HTTPException
 
 from visavis.errors import Refused, Unavailable
 from visavis.exports.report import data_url
+from visavis.jobs.delegating import Worker
 from visavis.lab import Lab
 from visavis.resources import RESOURCES
-from visavis.review.fits import BackgroundFitter
 from visavis.sessions.answers import AnswerBook
 from visavis.sessions.pictures import Painter
 from visavis.web import api, login, security, subject
@@ -27,7 +27,8 @@ MAX_REQUEST_BYTES = 64_000
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def create_app(lab: Lab) -> Flask:
+def create_app(lab: Lab, worker: Worker | None = None) -> Flask:
+    """With no worker, requests do their own heavy work, and builds wait for `work_off`."""
     # Windows's registry may call these plain text, which browsers refuse to run.
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
@@ -44,7 +45,7 @@ def create_app(lab: Lab) -> Flask:
         WTF_CSRF_CHECK_DEFAULT=False,
         WTF_CSRF_TIME_LIMIT=None,
     )
-    app.extensions["visavis"] = Services(lab, AnswerBook(lab), Painter(lab), BackgroundFitter(lab))
+    app.extensions["visavis"] = Services(lab, AnswerBook(lab), Painter(lab), worker or Worker(lab))
     csrf.init_app(app)
     security.protect(app, lab.settings)
     for blueprint in (subject.pages, api.api, login.pages, admin, demon.pages):

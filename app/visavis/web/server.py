@@ -9,22 +9,19 @@ import platform
 import socket
 import sys
 import threading
-import time
 from functools import partial
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-from visavis.errors import Refused, Unavailable
-from visavis.jobs.building import build_next
-from visavis.lab import Lab
+from visavis.errors import Refused
+from visavis.jobs.delegating import WorkerProcess
 from visavis.opening import open_lab
 from visavis.settings import Settings
 from visavis.web.app import create_app, gateway_to
 from visavis.web.gateway import Gateway
 
-log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 8192
 _M_ARENA_MAX = -8
 
@@ -62,10 +59,10 @@ def run(settings: Settings, address: str) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve(target_loader=partial(_start_worker, settings), wrap_loader=False)
+    ).serve(target_loader=partial(_start_app, settings), wrap_loader=False)
 
 
-def _start_worker(settings: Settings) -> Gateway:
+def _start_app(settings: Settings) -> Gateway:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from an export or a figure.
@@ -75,22 +72,14 @@ def _start_worker(settings: Settings) -> Gateway:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    threading.Thread(target=_keep_building, args=[lab], daemon=True).start()
-    return gateway_to(create_app(lab))
+    worker = WorkerProcess(lab, f"{socket.gethostname()} {settings.host}:{settings.port}")
+    gateway = gateway_to(create_app(lab, worker))
+    vars(gateway)["__rsgi_del__"] = lambda _loop: worker.stop()  # granian calls it as it stops.
+    return gateway
 
 
 def _end_with_parent() -> None:
-    """After a kill -9, a worker left behind would hold the port against the restarted server."""
+    """After a kill -9, this process would hold the port against the restarted server."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _keep_building(lab: Lab) -> None:
-    while True:
-        try:
-            busy = build_next(lab)
-        except (Unavailable, Refused):
-            busy = False
-        if not busy:
-            time.sleep(0.5)

@@ -9,8 +9,8 @@ from flask_wtf import CSRFProtect
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
+from visavis.jobs.delegating import Worker
 from visavis.lab import Lab
-from visavis.review.fits import BackgroundFitter
 from visavis.sessions.answers import AnswerBook
 from visavis.sessions.pictures import Painter
 
@@ -22,7 +22,7 @@ class Services:
     lab: Lab
     answers: AnswerBook
     painter: Painter
-    fitter: BackgroundFitter
+    worker: Worker
     # Addresses are counted in memory only. This is Flask-Limiter's engine without its hooks,
     # which would run on every save.
     limiter: FixedWindowRateLimiter = field(

@@ -1,7 +1,6 @@
 """Downloads of a whole study."""
 
 import io
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,15 +8,17 @@ from flask import abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from visavis.exports.columns import columns_of
-from visavis.exports.formats import FORMATS, export
+from visavis.exports.downloads import write_download
+from visavis.exports.formats import FORMATS
 from visavis.web.admin.shared import study, study_blueprint
-from visavis.web.services import lab
+from visavis.web.services import lab, services
 
 pages = study_blueprint("data", "/data")
 
 
 @pages.get("")
 def index() -> ResponseReturnValue:
+    services().worker.warm_up()
     dictionary = columns_of(lab(), study()).dictionary()
     return render_template("admin/data.html", formats=FORMATS, dictionary=dictionary)
 
@@ -27,12 +28,10 @@ def download(format_name: str) -> ResponseReturnValue:
     """Written whole first, and sent with its length: a download that is cut short then fails."""
     if format_name not in FORMATS:
         abort(404)
-    stem = study().name if format_name == "csv" else f"{study().name}-{format_name}"
     with ExitStack() as cleanup:
-        path = cleanup.enter_context(lab().scratch()) / f"{stem}{FORMATS[format_name].suffix}"
-        export(lab(), study(), format_name, path, simulated="simulated" in request.args)
-        if path.is_dir():
-            path = Path(shutil.make_archive(str(path), "zip", path.parent, path.name))
+        folder = cleanup.enter_context(lab().scratch())
+        simulated = "simulated" in request.args
+        path = services().worker.call(write_download, study().id, format_name, simulated, folder)
         file = _PassingFile(path, cleanup.pop_all())
     media_type = "text/csv" if path.suffix == ".csv" else None
     response = send_file(

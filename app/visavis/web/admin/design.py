@@ -7,13 +7,20 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
+from visavis.jobs.previewing import preview_with_size, size_that_fits
+from visavis.jobs.sizing import Size
 from visavis.sessions.progress import progress_of
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
-from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
-from visavis.studies.preview import preview
+from visavis.studies.lifecycle import (
+    all_studies,
+    create_study,
+    find_study,
+    needs_new_stimuli,
+    update_study,
+)
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.shared import download, study, study_blueprint
-from visavis.web.services import lab
+from visavis.web.services import lab, services
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms, registry
 
@@ -24,6 +31,7 @@ pages.register_blueprint(one)
 
 @pages.get("/new")
 def new() -> ResponseReturnValue:
+    services().worker.warm_up()
     if "copy" in request.args:
         start = find_study(lab(), request.args["copy"]).definition
     elif "preset" in request.args:
@@ -40,7 +48,7 @@ def create() -> ResponseReturnValue:
     definition = None
     try:
         definition = study_form.read_form(_posted_paradigm(), request.form)
-        create_study(lab(), definition)
+        _create(definition)
     except Refused as refusal:
         is_second_click = any(
             (each.definition, each.status) == (definition, "draft") for each in all_studies(lab())
@@ -60,10 +68,10 @@ def upload() -> ResponseReturnValue:
         flash(str(refusal), "error")
         return redirect(url_for(".new"), 303)
     try:
-        create_study(lab(), definition)
+        size = _create(definition)
     except Refused as refusal:
         return _form_beside_others(definition, f"{refusal} Check this form, then create it.")
-    flash("The study has been created as a draft.", "success")
+    flash(f"The study has been created as a draft. {size}", "success")
     return redirect(url_for("admin.studies.index"), 303)
 
 
@@ -76,9 +84,10 @@ def sample() -> ResponseReturnValue:
     form |= {name: value for name, value in request.form.items() if name.startswith("design.")}
     try:
         definition = study_form.read_form(paradigm, form)
+        shown, size = services().worker.call(preview_with_size, definition.model_dump_json())
     except Refused as refusal:
         return render_template("admin/preview.html", error=str(refusal)), 422
-    return render_template("admin/preview.html", preview=preview(definition), paradigm=paradigm)
+    return render_template("admin/preview.html", preview=shown, size=size, paradigm=paradigm)
 
 
 @one.route("/settings", methods=["GET", "POST"])
@@ -103,6 +112,8 @@ def edit() -> ResponseReturnValue:
         return show(merged, error=error, conflicts=conflicts)
     try:
         definition = study_form.read_form(paradigm, typed)
+        if not frozen and needs_new_stimuli(study(), definition):
+            services().worker.call(size_that_fits, definition.model_dump_json())
         update_study(lab(), study(), definition, discard_pilots="discard_pilots" in request.form)
     except Refused as refusal:
         return show(typed, error=str(refusal))
@@ -123,6 +134,12 @@ def edit() -> ResponseReturnValue:
 @one.get("/study.toml")
 def as_file() -> ResponseReturnValue:
     return download(study().to_toml().encode(), f"{study().name}.toml")
+
+
+def _create(definition: Definition) -> Size:
+    size = services().worker.call(size_that_fits, definition.model_dump_json())
+    create_study(lab(), definition)
+    return size
 
 
 def _posted_paradigm() -> AnyParadigm:
@@ -148,6 +165,7 @@ def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnVal
 def _form(
     paradigm: AnyParadigm, values: Mapping[str, str], *, error: str = "", **shown: object
 ) -> ResponseReturnValue:
+    services().worker.warm_up()
     page = render_template(
         "admin/design.html",
         paradigm=paradigm,

@@ -47,7 +47,7 @@ def _results() -> tuple[Results, int]:
     if study().paradigm.fitted_model:
         fitted, waiting = stored_priors(lab(), study(), datasets[0])
         if waiting:
-            services().fitter.request(study(), datasets[0])
+            services().worker.request(study(), "fit", who=who())
     results = Results(
         datasets,
         bars="paper" if request.args.get("bars") == "paper" else "nested",

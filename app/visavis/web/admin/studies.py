@@ -4,13 +4,12 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.exports.methods import describe_study
-from visavis.jobs.building import stimuli_drawn, stimulus_total
 from visavis.sessions.progress import Progress, progress_of
 from visavis.sessions.recruitment import count_without_id, link_query, pilot_token
 from visavis.studies import lifecycle
 from visavis.studies.preview import sequence_checks
 from visavis.web.admin.shared import reported, study, study_blueprint
-from visavis.web.services import lab
+from visavis.web.services import lab, services
 
 pages = Blueprint("studies", __name__)
 one = study_blueprint("one")
@@ -20,11 +19,6 @@ pages.register_blueprint(one)
 @pages.app_template_global()
 def subject_link(of: lifecycle.Study) -> str:
     return url_for("subject.run", name=of.name, _external=True) + link_query(of)
-
-
-@pages.app_template_global()
-def built_share(of: lifecycle.Study) -> float:
-    return stimuli_drawn(lab(), of) / stimulus_total(of)
 
 
 @pages.get("", strict_slashes=False)
@@ -61,6 +55,13 @@ def change_status() -> ResponseReturnValue:
     )
     with reported(said):
         lifecycle.set_status(lab(), study(), "open" if status == "open" else "closed")
+    return redirect(url_for(".overview"), 303)
+
+
+@one.post("/build")
+def build_again() -> ResponseReturnValue:
+    if not study().built:
+        services().worker.request(study(), "build")
     return redirect(url_for(".overview"), 303)
 
 
