@@ -10,6 +10,7 @@ from tests.support.labs import add_study, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.errors import Refused
 from visavis.exports import stimulus_files, trial_rows
+from visavis.jobs.running import work_off
 from visavis.observers.simulating import simulate_subjects
 from visavis.review import datasets as stored
 from visavis.store.tables import studies
@@ -82,6 +83,7 @@ def test_a_study_replaced_under_a_page_is_said_to_be(lab, admin, monkeypatch, ch
 
     def list_after_change(*args):
         change(lab, study)
+        work_off(lab, "clear")
         return stimuli.list_sequence_trials(*args)
 
     monkeypatch.setattr(module, "list_sequence_trials", list_after_change)
