@@ -17,7 +17,8 @@ from visavis_stimuli.alignments.arrays import Geometry
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.displays import GRID
 from visavis_stimuli.alignments.layout import hex_radius_px
-from visavis_stimuli.paradigm import Answer, Conditions, Stimulus
+from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.paradigm import Answer, Stimulus
 
 LOGITS_PER_DECADE = 0.75
 SUBJECT_SD_LOGITS = 0.55
@@ -33,20 +34,21 @@ def simulate_subject(
     design: AlignmentDesign, stimuli: Sequence[Stimulus[Geometry]], rng: np.random.Generator
 ) -> list[tuple[Answer, float]]:
     count = len(stimuli)
-    log10_nfa = np.array([stimulus.conditions["target_log10_nfa"] for stimulus in stimuli])
     salience = (
-        np.array([_ease_logits(design, stimulus.conditions) for stimulus in stimuli])
-        - LOGITS_PER_DECADE * log10_nfa
+        _ease_logits(design, stimuli)
+        - LOGITS_PER_DECADE * _levels(stimuli, "target_log10_nfa")
         + STIMULUS_SD_LOGITS * ndtri([_luck(stimulus.geometry) for stimulus in stimuli])
         + rng.normal(0, SUBJECT_SD_LOGITS)
     )
-    salience[[stimulus.answer == "no" for stimulus in stimuli]] = -np.inf
+    salience[_levels(stimuli, "target_present", 1) == 0] = -np.inf
     seen = rng.random(count) < (1 - LAPSE_RATE) * expit(salience)
 
     search = np.where(seen, 0.25 + 0.9 * expit(-salience / 2), 1.35)
     spread = rng.lognormal(0, 0.25) * rng.lognormal(0, 0.4, count)
-    task = design.trial
-    locked_ms = np.array([task.locked_ms(stimulus.conditions) for stimulus in stimuli])
+    task, shown_ms = design.trial, _shown_ms(design, stimuli)
+    locked_ms = np.zeros(count)
+    for ms in design.presentations_ms:
+        locked_ms[shown_ms == ms] = task.locked_ms({"presentation_ms": ms})
     rt_ms = locked_ms + 350 + _pace_ms(design) * search * spread
 
     answers = (_choices if task.choices else _clicks)(design, stimuli, seen, rng)
@@ -79,16 +81,27 @@ def _clicks(
     count, last_px = len(stimuli), design.display.image_px - 1
     aim_sd_px = 0.12 * hex_radius_px(max(design.element_counts))
     aim_px = rng.normal(0, aim_sd_px, (count, 2)).clip(-15, 15)
-    answers = []
-    for stimulus, saw, choice, (dx, dy) in zip(
-        stimuli, seen.tolist(), rng.random(count).tolist(), aim_px.tolist(), strict=True
+    aimed_at: list[float] = []
+    for stimulus, saw, choice in zip(
+        stimuli, seen.tolist(), rng.random(count).tolist(), strict=True
     ):
         geometry = stimulus.geometry
         options = geometry["path"] if saw else range(len(geometry["x"]))
         element = options[int(choice * len(options))]
-        x, y = geometry["x"][element] + dx, geometry["y"][element] + dy
-        answers.append(Answer(min(max(x, 0), last_px), min(max(y, 0), last_px)))
-    return answers
+        aimed_at += geometry["x"][element], geometry["y"][element]
+    clicks = (np.reshape(aimed_at, (-1, 2)) + aim_px).clip(0, last_px)
+    return [Answer(x, y) for x, y in clicks.tolist()]
+
+
+def _levels(stimuli: Sequence[Stimulus[Geometry]], name: str, otherwise: float = 0) -> Floats:
+    """A study has only the conditions that it needs."""
+    if stimuli and name in stimuli[0].conditions:
+        return np.array([stimulus.conditions[name] for stimulus in stimuli], float)
+    return np.full(len(stimuli), otherwise, float)
+
+
+def _shown_ms(design: AlignmentDesign, stimuli: Sequence[Stimulus[Geometry]]) -> Floats:
+    return _levels(stimuli, "presentation_ms", design.presentations_ms[0])
 
 
 def _luck(geometry: Geometry) -> float:
@@ -101,14 +114,14 @@ def _fineness(design: AlignmentDesign) -> float:
     return min(max(math.log(design.frequency / 0.077) / math.log(0.12 / 0.077), 0), 1)
 
 
-def _ease_logits(design: AlignmentDesign, conditions: Conditions) -> float:
+def _ease_logits(design: AlignmentDesign, stimuli: Sequence[Stimulus[Geometry]]) -> Floats:
     """All that the NFA does not know of."""
-    shown_ms: int = conditions.get("presentation_ms", design.presentation_ms)
-    haste = 2 / (1 + shown_ms / 1000) if shown_ms else 0
-    faintness = -math.log(conditions.get("patch_contrast", 1))
+    haste = 2 / (1 + _shown_ms(design, stimuli) / 1000) if design.presentation_ms else 0
+    faintness = -np.log(_levels(stimuli, "patch_contrast", 1))
     grid = GRID_LOGITS if design.display is GRID else 0
-    ladder = LADDER_LOGITS if conditions.get("tilt_deg") else 0
-    return 0.35 + 0.9 * _fineness(design) - haste - faintness + grid + ladder
+    ladder = LADDER_LOGITS * (_levels(stimuli, "tilt_deg") > 0)
+    ease: Floats = 0.35 + 0.9 * _fineness(design) - haste - faintness + grid + ladder
+    return ease
 
 
 def _pace_ms(design: AlignmentDesign) -> float:

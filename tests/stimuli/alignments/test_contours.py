@@ -10,8 +10,9 @@ from scipy.spatial.distance import pdist
 from scipy.stats import kstest, mannwhitneyu
 
 from tests.support.models import model_answers, model_outcomes, stimuli_of
+from tests.support.programs import ROOT
 from visavis.errors import Refused
-from visavis.studies.definition import Definition, from_preset
+from visavis.studies.definition import Definition, from_preset, from_toml
 from visavis.web.admin.study_form import form_values, read_form
 from visavis_stimuli.alignments import detect, foils
 from visavis_stimuli.alignments.arrays import make_array, make_background, orientations, positions
@@ -223,8 +224,10 @@ def test_lists_are_crossed_within_a_sequence():
     names = ("jitter_deg", "elements", "tilt_deg", "patch_contrast", "presentation_ms")
     cells = {(*map(each.conditions.get, names), each.answer) for each in stimuli}
     assert len(cells) == len(stimuli) == design.test_trials() == 64
-    for each in stimuli:
+    simulated = PARADIGM.simulate(design, stimuli, np.random.default_rng(0))
+    for each, (_, rt_ms) in zip(stimuli, simulated, strict=True):
         geometry, conditions = each.geometry, each.conditions
+        assert rt_ms > conditions["presentation_ms"] + 100 + 350
         assert len(geometry["x"]) == len(geometry["mask"]["x"]) == conditions["elements"]
         assert experiment.task.durations_ms(conditions)[2] == conditions["presentation_ms"]
         for picture in ("image", "mask"):
@@ -323,6 +326,11 @@ def test_the_methods_give_the_task_and_its_settings():
     for fact in ("100 or 200 Gabor", "0.25 or 1", "100 or 400 ms", "below 1", "NFA was doubled"):
         assert fact in varied
     assert "click" not in field + varied
+
+
+def test_the_manuals_study_file():
+    example = (ROOT / "docs/contours.md").read_text("utf-8").split("```")[1].removeprefix("toml")
+    assert from_toml(example.encode(), "example").design.test_trials() == 160
 
 
 def test_the_form_takes_a_number_or_a_list():
