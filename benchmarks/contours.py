@@ -11,7 +11,7 @@ from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
 from visavis_stimuli.alignments.foils import cue_test
 from visavis_stimuli.alignments.paradigm import PARADIGM
-from visavis_stimuli.png import encode_png
+from visavis_stimuli.png import encode_png, padded_png
 from visavis_stimuli.registry import presets
 
 PAIRS = 2000
@@ -29,7 +29,7 @@ def _detector_rate(design: AlignmentDesign) -> float:
 
 
 def _file_bytes(picture: Geometry) -> float:
-    return len(encode_png(draw_array(picture, 512)))
+    return len(padded_png(encode_png(draw_array(picture, 512))))
 
 
 def _larger_file_rate(design: AlignmentDesign) -> float:

@@ -5,7 +5,7 @@ import { pixelRatio } from "./browser.js";
 import { plan } from "./plan.js";
 import { halted, setScreen } from "./screens.js";
 
-const SPACE_BETWEEN = 1 / 16; // Of a picture's width.
+const SPACE_BETWEEN = 1 / 8; // Of a picture's width.
 const MOST_IN_ONE_ROW = 7;
 const [answer] = plan.prompts;
 export const places = Math.max(...plan.frames.map((each) => each.pictures.length));

@@ -27,6 +27,7 @@ SESSION_COLUMNS = {
     "vision": "normal, corrected or impaired, if asked and answered.",
     "study": "The study's name. With subject, it tells observers apart across studies.",
     "task": "click, yes/no, intervals, places or labels.",
+    "choice_count": "How many choices the task offered. Empty for a click.",
 }
 PLACE_COLUMNS = {
     "sequence": "Which of the study's sequences was shown.",

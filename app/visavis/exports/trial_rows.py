@@ -73,6 +73,7 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
                 *about.get(session.id, (None, None, None)),
                 study.name,
                 None if study.problem else study.task.kind,
+                None if study.problem else len(study.task.choices) or None,
             ]
             own = by_session.get(session.id, [])
             shown, answers = [row[1] for row in own], [row[2:] for row in own]

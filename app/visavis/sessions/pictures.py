@@ -13,8 +13,9 @@ from visavis.store.image_cache import ImageCache
 from visavis.store.tables import images
 from visavis.studies.lifecycle import Study, find_study
 from visavis.studies.stimuli import experiment_of, read_stimulus
+from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Layer
-from visavis_stimuli.png import encode_png
+from visavis_stimuli.png import encode_png, padded_png
 
 EARLY_REQUESTS_AT_ONCE = 2
 _STORED = select(images.c.png).filter_by(stimulus_id=bindparam("id"), name=bindparam("picture"))
@@ -65,7 +66,11 @@ class Painter:
             raise Refused(f"Images are not drawn at {size_px} pixels.")
         if picture not in experiment.task.pictures:
             raise NotFound("There is no such picture.")
-        stimulus_id = assigned_id(self._lab, session.id, trial)
+        png = self._png(experiment, assigned_id(self._lab, session.id, trial), picture, size_px)
+        could_tell = experiment.task.choices and experiment.task.has_right_answer
+        return padded_png(png) if could_tell else png
+
+    def _png(self, experiment: Experiment, stimulus_id: int, picture: str, size_px: int) -> bytes:
         if size_px == experiment.picture_px[0]:
             return stored_png(self._lab, stimulus_id, picture)
         key = f"{stimulus_id} {picture} {size_px}"
