@@ -134,7 +134,7 @@ def test_models_stay_apart(write):
 def test_a_guesser_has_no_numbers_and_the_caption_counts_the_rest(write):
     found = results(write("t.csv", study_rows("a", people(-1, 1, None))))
     mean, first, second, guesser = found.table("thresholds").rows
-    assert guesser[1:-1] == [None] * 6
+    assert guesser[1:-1] == [None] * 7
     assert mean[1] == pytest.approx((first[1] + second[1]) / 2)
     assert "Of 3 subjects, 2 have a threshold" in found.figure("psychometric").caption
 
@@ -150,7 +150,10 @@ def test_sequences_have_their_own_blocks_and_the_two_model_rates_are_explained(w
     matrix = found.table("agreement-matrix").records()
     assert all(row["model"] for row in matrix)
     assert [bool(row["with_3"]) for row in matrix] == [True, True, False, False, False]
-    assert all("its rate differs" in found.table(name).note for name in ("summary", "observers"))
+    assert all(
+        "its rate or interval differs" in found.table(name).note
+        for name in ("summary", "observers")
+    )
 
 
 def test_a_far_bin_leaves_the_curve_most_of_its_axis(write):

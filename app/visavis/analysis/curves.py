@@ -1,6 +1,6 @@
 """A rate or a reaction time against a property of the stimulus, with error bars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ MIN_SUBJECTS_FOR_BARS = 3
 MIN_TIMES_FOR_BARS = 10
 """Fewer reaction times of one observer do not show how long their tail is."""
 _PRIOR_DEGREES_OF_FREEDOM = 4
+_UNSEEN_EXCEPTIONS = 0.75
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Points:
     trials: Floats
     singles: Floats
     """Subjects × points."""
+
+    def at(self, which: NDArray[Any]) -> "Points":
+        return Points(*(values[..., which] for values in vars(self).values()))
+
+    def repeated_at(self, x: Floats) -> "Points":
+        """A single point, at each of these levels."""
+        return replace(self.at(np.zeros(len(x), np.intp)), x=x)
 
 
 @dataclass(frozen=True)
@@ -131,7 +139,10 @@ def _curve(
     alone = len(counts) == 1
     cells = _cells(trials, condition) if alone else trials.stimulus
     level = levels.of_stimulus[trials.stimulus]
-    independent = count / _noise_share(values, level, len(levels.x), cells)[seen]
+    independent = (
+        count
+        / _noise_share(trials.outcome if is_rate else values, level, len(levels.x), cells)[seen]
+    )
     between = np.zeros_like(mean) if alone else _half_width_over_subjects(singles, counts, mean)
     # Subjects can agree by luck, so the bars are never narrower than trial noise alone makes them.
     if is_rate:
@@ -169,7 +180,10 @@ def _noise_share(values: NDArray[Any], group: Indices, groups: int, cell: Indice
     )
     count = np.bincount(group, minlength=groups)
     variance = ratio(np.bincount(group, _deviations(values, group) ** 2, groups), count - 1)
-    within = np.bincount(group, _deviations(values, part) ** 2, groups)
+    within = np.bincount(group, _deviations(values, part) ** 2, groups).astype(np.float64)
+    if values.dtype == np.bool_:
+        # A cell of all hits or all misses seems free of noise, yet its next trial may differ.
+        within += _UNSEEN_EXCEPTIONS
     degrees_of_freedom = count - np.bincount(group[first], minlength=groups)
     prior = _PRIOR_DEGREES_OF_FREEDOM
     return np.fmin((ratio(within, variance) + prior) / (degrees_of_freedom + prior), 1)

@@ -27,15 +27,14 @@ class Estimates:
     """From trial noise; NaN if that is not known."""
     extreme_share: Floats
     """Of the rates behind an estimate, the share that are 0 or 1, and so only bound it."""
+    trials: Floats
 
     @property
     def value(self) -> Floats:
         return np.asarray(self.corrected[0])
 
     def of(self, observers: Indices) -> "Estimates":
-        return Estimates(
-            self.corrected[:, observers], self.variance[observers], self.extreme_share[observers]
-        )
+        return Estimates(*(values[..., observers, :] for values in vars(self).values()))
 
     def own_intervals(self) -> Ends:
         """For each observer's own value, on new trials."""
@@ -69,8 +68,10 @@ def two_choices(
     extreme = (hit.extreme_share + false_alarm.extreme_share) / 2
     d_prime = (hit.corrected - false_alarm.corrected) / np.sqrt(pictures)
     criterion = -(hit.corrected + false_alarm.corrected) / 2
-    return Estimates(d_prime, variance / pictures, extreme), Estimates(
-        criterion, variance / 4, extreme
+    trials = signals + noises
+    return (
+        Estimates(d_prime, variance / pictures, extreme, trials),
+        Estimates(criterion, variance / 4, extreme, trials),
     )
 
 
@@ -80,7 +81,7 @@ def many_choices(right: Floats, trials: Floats, alternatives: int) -> Estimates:
     d_prime = d_prime_from_rate(ndtr(z.corrected), alternatives)
     step = 0.01
     slope = (d_prime_from_rate(ndtr(z.value + step), alternatives) - d_prime[0]) / step
-    return Estimates(d_prime, z.variance * slope**2, z.extreme_share)
+    return Estimates(d_prime, z.variance * slope**2, z.extreme_share, trials)
 
 
 def d_prime_from_rate(rate: Floats, alternatives: int) -> Floats:
@@ -104,7 +105,7 @@ def _z_score(events: Floats, trials: Floats) -> Estimates:
     z = ndtri(rates)
     density = np.exp(-(z[0] ** 2) / 2) / np.sqrt(2 * np.pi)
     variance = rates[0] * (1 - rates[0]) / ((trials + 1) * density**2)
-    return Estimates(z, variance, ((events == 0) | (events == trials)).astype(np.float64))
+    return Estimates(z, variance, ((events == 0) | (events == trials)).astype(np.float64), trials)
 
 
 def type2_auc(
@@ -122,4 +123,5 @@ def type2_auc(
     wrong_below = np.cumsum(wrong) - wrong - wrong_in_earlier_cells
     wins = np.bincount(cell_of_entry, right * (wrong_below + wrong / 2), cells)
     auc = ratio(wins, rights * wrongs).reshape(shape)
-    return Estimates(auc[None], np.full(shape, np.nan), np.zeros(shape))
+    trials = np.asarray(rights + wrongs, np.float64).reshape(shape)
+    return Estimates(auc[None], np.full(shape, np.nan), np.zeros(shape), trials)

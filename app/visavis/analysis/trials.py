@@ -70,6 +70,11 @@ class Trials:
     def on_stimuli(self, chosen: Flags) -> "Trials":
         return self.where(chosen[self.stimulus])
 
+    def as_one_observer(self) -> "Trials":
+        """Such as one model's trials in several studies."""
+        first = np.zeros_like(self.observer)
+        return replace(self, observers=[""], is_model=np.zeros(1, np.bool_), observer=first)
+
     def with_response(self) -> "Trials":
         return self.where(self.response != NO_CHOICE)
 

@@ -15,12 +15,18 @@ from visavis.cli.shared import (
     print_table,
     say,
 )
+from visavis.errors import Refused
 
 if TYPE_CHECKING:
     from visavis.analysis.curves import Bars
     from visavis.figures.charts import Width
     from visavis.results.catalogue import Results
     from visavis.results.dataset import Who
+
+_IN_JSON = (
+    *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
+    *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
+)
 
 out_option = click.option(
     "--out", type=PATH, help="Write every figure, caption and table into this folder."
@@ -49,6 +55,8 @@ each_subject_option = click.option(
 @click.option(
     "--bars", type=click.Choice(["nested", "paper"]), default="nested", help="Error bars."
 )
+@click.option("--x", metavar="COLUMN", help="The condition to plot and fit thresholds against.")
+@click.option("--by", metavar="COLUMN", multiple=True, help="A condition to split by. Repeatable.")
 @width_option
 @each_subject_option
 @paradigms_option
@@ -58,33 +66,52 @@ def analyze(
     out: Path | None,
     who: "Who | None",
     bars: "Bars",
+    x: str | None,
+    by: tuple[str, ...],
     width: "Width",
     each_subject: bool,
 ) -> None:
-    """Rates, curves, thresholds and agreement for tables with subject, stimulus and correct."""
-    from visavis.results.agreement import every_pair_table
+    """Rates, curves, d′, thresholds and agreement for tables of trials.
+
+    A table needs subject, stimulus and correct; or instead of correct, response and answer.
+    """
     from visavis.results.catalogue import Results
     from visavis.results.files import datasets_for_analysis
+    from visavis.tabular.rows import heading
 
-    results = Results(datasets_for_analysis(files, who, say), bars, each_subject, width=width)
+    x, by = x and heading(x), tuple(map(heading, by))
+    studies = datasets_for_analysis(files, who, say, conditions=[*filter(None, [x]), *by])
+    results = Results(studies, bars, each_subject, width=width, x=x, by=by)
+    if by and not results.dataset.specification.curves:
+        raise Refused("--by splits curves, and these data have none without --x.")
     if as_json:
-        names = ("observers", "summary", "curves", "thresholds", "consistency", "sensitivity")
-        tables = {name: results.table(name) for name in names}
-        tables["agreement"] = every_pair_table(results.dataset, say)
-        records = {name: table.records() if table else [] for name, table in tables.items()}
-        print_json({"included": results.dataset.included} | records)
+        _print_records(results)
     else:
-        pairs = (
-            "agreement-pairs"
-            if len(results.dataset.trials.observers) <= 11 or not results.dataset.has_model
-            else "agreement-model"
-        )
-        for table in filter(
-            None, map(results.table, ("summary", "observers", "thresholds", "consistency", pairs))
-        ):
-            print_table(table)
-            click.echo(textwrap.fill(table.note, 100) + "\n")
+        _print_tables(results)
     write_results(results, out)
+
+
+def _print_records(results: "Results") -> None:
+    from visavis.results.agreement import every_pair_table
+
+    tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
+    tables["agreement"] = every_pair_table(results.dataset, say)
+    records = {name: table.records() if table else [] for name, table in tables.items()}
+    print_json({"included": results.dataset.included} | records)
+
+
+def _print_tables(results: "Results") -> None:
+    dataset = results.dataset
+    has_few_pairs = len(dataset.trials.observers) <= 11 or not dataset.has_model
+    names = [
+        *("summary", "observers", "sensitivity-summary", "sensitivity"),
+        *(("curves", "sensitivity-curves") if results.x or results.by else ()),
+        *("thresholds", "confusions", "consistency"),
+        "agreement-pairs" if has_few_pairs else "agreement-model",
+    ]
+    for table in filter(None, map(results.table, names)):
+        print_table(table)
+        click.echo(textwrap.fill(table.note, 100) + "\n")
 
 
 def write_results(results: "Results", folder: Path | None) -> None:

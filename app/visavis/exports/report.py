@@ -21,11 +21,15 @@ from visavis.tabular.paging import fit_to_page
 _TABLES = (
     "summary",
     "observers",
+    "sensitivity-summary",
+    "sensitivity",
     "thresholds",
+    "confusions",
     "priors",
     "consistency",
     "agreement-model",
     "curves",
+    "sensitivity-curves",
 )
 _LINE_EM = 46
 """The printed line is 58 em of the tables' type, which is up to a quarter wider than LaTeX's."""

@@ -1,12 +1,22 @@
 """What a figure shows, as plain data. Importing this does not load matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from visavis.analysis.trials import Floats
 
-Style = Literal["subjects", "model", "subjects fit", "model fit", "singles", "chance", "published"]
+Style = Literal[
+    "subjects",
+    "model",
+    "subjects fit",
+    "model fit",
+    "singles",
+    "chance",
+    "published",
+    "published curve",
+]
+YAxis = Literal["rate", "from zero", "free", "polar"]
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 Width = Literal["one-column", "two-column"]
 WIDTHS_MM: dict[Width, int] = {"two-column": 175, "one-column": 85}
@@ -38,8 +48,10 @@ class Panel:
     y_label: str
     series: Sequence[Series]
     title: str = ""
-    y_axis: Literal["rate", "from zero", "free", "polar"] = "free"
+    y_axis: YAxis = "free"
     x_ticks: Sequence[float] | None = None
+    x_names: Sequence[str] = ()
+    """Text to show at the ticks, instead of their numbers."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +83,17 @@ class HeatMap:
     included: str
     caption: str
     blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Confusions:
+    title: str
+    included: str
+    caption: str
+    answers: Sequence[str]
+    responses: Sequence[str]
+    shares: Mapping[str, Floats]
+    """By whose they are: answers × responses, with rows that add up to 1 or are NaN."""
+
+
+AnyChart = Chart | HeatMap | Confusions

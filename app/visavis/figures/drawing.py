@@ -6,7 +6,8 @@ from typing import Any
 
 import matplotlib as mpl
 
-from visavis.figures.charts import WIDTHS_MM, Chart, HeatMap, Width
+from visavis.figures.charts import WIDTHS_MM, AnyChart, Confusions, HeatMap, Width
+from visavis.figures.confusions import draw_confusions
 from visavis.figures.heat_maps import draw_heat_map
 from visavis.figures.panels import draw_panels
 
@@ -31,11 +32,13 @@ _STYLE: dict[Any, Any] = {
 _settings_lock = threading.Lock()  # matplotlib's settings are global.
 
 
-def render(chart: Chart | HeatMap, file_format: str, width: Width = "two-column") -> bytes:
+def render(chart: AnyChart, file_format: str, width: Width = "two-column") -> bytes:
     file, width_in = io.BytesIO(), WIDTHS_MM[width] / 25.4
     with _settings_lock, mpl.rc_context(_STYLE):
         if isinstance(chart, HeatMap):
             figure = draw_heat_map(chart, width_in)
+        elif isinstance(chart, Confusions):
+            figure = draw_confusions(chart, width_in)
         else:
             figure = draw_panels(chart, width_in)
         figure.savefig(file, format=file_format)

@@ -17,6 +17,7 @@ _MIN_CELL_IN = 1.6
 _MAX_AXES_HEIGHT_IN = 2.1
 _Y_TICKS_IN = 0.33
 _GAP_IN = 0.16
+_NAME_CHARACTERS = 18
 _DIRECTION_IN = 0.3
 """Room for the words beside a polar plot."""
 
@@ -34,9 +35,12 @@ class _Cell:
     y_label: str
     x_ticks: dict[float, str]
     """By place."""
+    has_turned_ticks: bool
 
     @property
     def ticks_in(self) -> float:
+        if self.has_turned_ticks:
+            return 0.1 + CHARACTER_IN * max(map(len, self.x_ticks.values()))
         return 0.08 + max(map(height_in, self.x_ticks.values()), default=LINE_IN * (not self.scale))
 
 
@@ -113,8 +117,9 @@ class _Legend:
 
 def _fitting_width(chart: Chart, width_in: float) -> Chart:
     """With no more columns than are legible. Few panels go one under another."""
-    most = int(width_in / _MIN_CELL_IN)
-    if most <= 2 and len(chart.panels) <= 3:
+    names = max(len(panel.x_names) for panel in chart.panels)
+    most = max(int(width_in / max(_MIN_CELL_IN, 0.7 + names * LINE_IN)), 1)
+    if width_in < 3 * _MIN_CELL_IN and len(chart.panels) <= 3:
         return replace(chart, columns=1)
     if len(chart.panels) == most * chart.columns > most**2:
         # Its columns become rows, which keeps together the panels that belong together.
@@ -136,6 +141,8 @@ def _cells(chart: Chart, y_labels: list[str], wide_in: float) -> list[_Cell]:
         scale = None if panel.y_axis == "polar" else scales[panel.x_label]
         below = chart.panels[at + chart.columns : at + chart.columns + 1]
         named_below = any(each.series and each.x_label == panel.x_label for each in below)
+        ticks = _x_ticks(panel, scale, wide_in) if scale else {}
+        names_in = len(ticks) * (0.08 + CHARACTER_IN * max(map(len, ticks.values()), default=0))
         cells.append(
             _Cell(
                 panel,
@@ -144,13 +151,16 @@ def _cells(chart: Chart, y_labels: list[str], wide_in: float) -> list[_Cell]:
                 wrap(panel.title, wide_in - 0.1),
                 "" if named_below else wrap(panel.x_label, wide_in + 0.1),
                 y_labels[at],
-                _x_ticks(panel, scale, wide_in) if scale else {},
+                ticks,
+                has_turned_ticks=bool(panel.x_names) and names_in > wide_in,
             )
         )
     return cells
 
 
 def _x_ticks(panel: Panel, scale: XScale, wide_in: float) -> dict[float, str]:
+    if panel.x_names:
+        return {at: shorten(name, _NAME_CHARACTERS) for at, name in enumerate(panel.x_names)}
     ticks = panel.x_ticks
     if ticks is None:
         low, high = scale.values[1:3]
@@ -197,7 +207,9 @@ def _draw_polar(axes: Axes, cell: _Cell) -> None:
 def _draw_flat(axes: Axes, cell: _Cell, scale: XScale) -> None:
     for series, shift in zip(cell.panel.series, dodges(cell.panel, scale), strict=True):
         draw_series(axes, series, scale.place(series.x) + shift)
-    axes.set_xticks(list(cell.x_ticks), list(cell.x_ticks.values()))
+    axes.set_xticks(
+        list(cell.x_ticks), list(cell.x_ticks.values()), rotation=90 * cell.has_turned_ticks
+    )
     axes.set_xlim(scale.limits)
     for end in scale.far_ends:
         middle = scale.places.reshape(2, 2)[end].mean()

@@ -60,6 +60,8 @@ def _x_scale(panels: Sequence[Panel]) -> XScale:
             values[1], places[:2] = near[0], (near[0] - _FAR_END_SHARE * length, near[0])
         if points[-1] > near[-1] and most - near[-1] > far:
             values[2], places[2:] = near[-1], (near[-1], near[-1] + _FAR_END_SHARE * length)
+    if any(panel.x_names for panel in panels):  # Each name has a slot, as a bar would.
+        values = places = values + np.array([-0.3, -0.3, 0.3, 0.3])
     return XScale(values, places)
 
 

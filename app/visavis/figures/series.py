@@ -14,6 +14,7 @@ from visavis.figures.charts import Series
 _COLOURS = ("#0072b2", "#009e73", "#000000", "#cc79a7", "#56b4e9", "#e69f00")
 _MODEL_COLOURS = ("#d55e00", "#cc79a7", "#000000", "#e69f00", "#009e73")
 _MARKERS, _MODEL_MARKERS = "o^DvP", "sD^v<>"
+_PUBLISHED_MARKERS = "x+1|"
 _DASHES = ("-", "-.", (0, (4, 1, 1, 1, 1, 1)), (0, (1, 1)))
 _MODEL_DASHES = ("--", (0, (1, 1)), (0, (6, 1, 1, 1)))
 
@@ -40,6 +41,10 @@ def draw_series(axes: Axes, series: Series, x: Floats) -> None:
         look = {"color": "#666", "linestyle": ":", "linewidth": 0.8, "zorder": 1}
     elif series.style == "published":
         look = {"color": "#666", "linestyle": (0, (8, 3)), "linewidth": 0.6, "zorder": 1}
+    elif series.style == "published curve":
+        marker = _PUBLISHED_MARKERS[series.group % len(_PUBLISHED_MARKERS)]
+        look = {"color": "#555", "linewidth": 0.5, "marker": marker, "markersize": 4, "zorder": 2}
+        look["markeredgewidth"] = 0.7
     elif series.has_markers:
         look |= {
             "marker": marker,

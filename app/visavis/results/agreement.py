@@ -9,7 +9,7 @@ from visavis.analysis.agreement import Counts, count_pairs, p_value, p_within_co
 from visavis.analysis.trials import Indices, ratio
 from visavis.errors import Refused
 from visavis.figures.charts import Block, HeatMap
-from visavis.results.dataset import Dataset
+from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.headings import Scientific
 from visavis.results.sharing import (
     Group,
@@ -34,6 +34,7 @@ _WITHIN = (
 )
 
 
+@kept_with_dataset
 def heat_map(dataset: Dataset, page: int) -> HeatMap | None:
     groups = groups_on_page(dataset, page)
     if not groups:

@@ -7,21 +7,24 @@ from pathlib import Path
 
 from visavis.analysis.curves import Bars
 from visavis.errors import NotFound
-from visavis.figures.charts import FORMATS, Chart, HeatMap, Width
+from visavis.figures.charts import FORMATS, AnyChart, Chart, Width
 from visavis.figures.scales import say_liberties
 from visavis.results import (
     agreement,
+    confusions,
     consistency,
     curve_charts,
     curves,
     each_subject,
     observers,
     priors,
-    sensitivity,
+    sensitivity_tables,
     sharing,
+    threshold_charts,
     thresholds,
 )
-from visavis.results.dataset import Dataset, pooled
+from visavis.results.dataset import Dataset, pooled, with_axes
+from visavis.results.slices import check_axes
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
@@ -38,22 +41,29 @@ class Results:
     fitted: priors.Priors | None = None
     with_agreement: bool = True
     width: Width = "two-column"
+    x: str | None = None
+    by: tuple[str, ...] = ()
+    """With `x`: the columns to plot against and to split by, instead of the paradigm's."""
 
     @cached_property
     def dataset(self) -> Dataset:
-        return pooled(*self.studies)
+        dataset = with_axes(pooled(*self.studies), self.x, self.by)
+        check_axes(dataset)
+        return dataset
 
     @property
-    def figures(self) -> dict[str, Callable[[], Chart | HeatMap | None]]:
+    def figures(self) -> dict[str, Callable[[], AnyChart | None]]:
         dataset, fitted, bars, singles = self.dataset, self.fitted, self.bars, self.singles
-        made: dict[str, Callable[[], Chart | HeatMap | None]] = {}
+        made: dict[str, Callable[[], AnyChart | None]] = {}
         if dataset.pool_of:
             made["studies"] = lambda: curve_charts.overlaid_chart(dataset, bars)
             made["study-by-study"] = lambda: curve_charts.rows_chart(dataset, bars, singles)
         else:
             fits = fitted.pooled if fitted else ()
             made["curves"] = lambda: curve_charts.curves_chart(dataset, bars, singles, fits)
-        made["psychometric"] = lambda: thresholds.thresholds_chart(dataset, bars, singles)
+        made["sensitivity-curves"] = lambda: curve_charts.sensitivity_chart(dataset, singles)
+        made["psychometric"] = lambda: threshold_charts.thresholds_chart(dataset, bars, singles)
+        made["confusions"] = lambda: confusions.confusions_chart(dataset)
         if fitted:
             made["priors"] = lambda: priors.priors_chart(dataset, fitted, singles)
         if singles and (fitted or not dataset.specification.fitted_model):
@@ -72,7 +82,11 @@ class Results:
             "observers": lambda: observers.observers_table(dataset),
             "curves": lambda: curves.curves_table(self._with_pool, self.bars),
             "thresholds": lambda: thresholds.thresholds_table(dataset),
-            "sensitivity": lambda: sensitivity.observers_table(dataset),
+            "sensitivity": lambda: sensitivity_tables.observers_table(dataset),
+            "sensitivity-summary": lambda: sensitivity_tables.summary_table(self._with_pool),
+            "sensitivity-curves": lambda: curves.sensitivity_curves_table(self._with_pool),
+            "sensitivity-by-condition": lambda: sensitivity_tables.conditions_table(dataset),
+            "confusions": lambda: confusions.confusions_table(dataset),
         }
         if fitted:
             made["priors"] = lambda: priors.readable_table(dataset, fitted)
@@ -86,7 +100,7 @@ class Results:
             made["agreement-pairs"] = lambda: agreement.page_pairs_table(dataset, self.page)
         return made
 
-    def figure(self, name: str) -> Chart | HeatMap | None:
+    def figure(self, name: str) -> AnyChart | None:
         """With its whole caption, which starts with whose data it is. None if these allow none."""
         chart = self.figures[name]() if name in self.figures else None
         if chart is None:
@@ -121,9 +135,7 @@ class Results:
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
         for name in filter(self.figure, self.figures):
-            pages = (
-                each_subject.page_count(self.dataset, self.bars) if name == "each-subject" else 1
-            )
+            pages = each_subject.page_count(self.dataset) if name == "each-subject" else 1
             for page in range(1, pages + 1):
                 stem, part = name if page == 1 else f"{name}-{page}", replace(self, page=page)
                 for file_format in (*FORMATS, CAPTION_FORMAT):

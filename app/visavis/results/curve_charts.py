@@ -1,15 +1,25 @@
 """The curves as figures: of one study, of several overlaid, and study by study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from visavis.analysis.curves import Bars, Points
-from visavis.figures.charts import Chart, Panel, Series, Style
-from visavis.results.curves import RT_LABEL, Measured, measure_curves, say_method
+from visavis.figures.charts import Chart, Panel, Series, Style, YAxis
+from visavis.results.curves import say_method, say_sensitivity_method
 from visavis.results.dataset import Dataset
+from visavis.results.measures import (
+    RATES,
+    Measured,
+    measure_curves,
+    measure_label,
+    measure_sensitivity,
+)
 from visavis_stimuli.fitted_model import Fit
+from visavis_stimuli.paradigm import Published
+
+_PUBLISHED = "What is marked as published is what the source of this design reports."
 
 
 def curves_chart(
@@ -19,44 +29,71 @@ def curves_chart(
     if not measured:
         return None
     panels = [as_panel(dataset, each, _series(dataset, each, singles, fits)) for each in measured]
-    is_fitted = any(series.style == "subjects fit" for panel in panels for series in panel.series)
+    styles = {series.style for panel in panels for series in panel.series}
+    is_fitted = "subjects fit" in styles
     caption = say_method(dataset, measured, bars, model_bars=not is_fitted)
     if is_fitted:
         caption += (
             " The fitted observer has the mean parameters of the subjects who did better than "
             "guessing; the points include every subject."
         )
+    if styles & {"published", "published curve"}:
+        caption += f" {_PUBLISHED}"
     return Chart("Curves", dataset.included, caption, panels, _columns(measured))
 
 
-def overlaid_chart(pool: Dataset, bars: Bars) -> Chart | None:
-    """The subjects of several studies in the same panels (Fig. 2)."""
-    shared: dict[tuple[object, ...], tuple[Measured, list[Series]]] = {}
-    for group, study in enumerate(pool.studies):
-        label = f"{study.name} (simulated)" if study.who == "simulated" else study.name
-        for each in measure_curves(study, bars):
-            if each.subjects:
-                series = as_series(label, "subjects", each.subjects, group=group)
-                shared.setdefault(each.key, (each, []))[1].append(series)
-    if not shared:
+def sensitivity_chart(dataset: Dataset, singles: bool) -> Chart | None:
+    """Of a pool: its studies' subjects, overlaid."""
+    if dataset.pool_of:
+        measured, panels = _overlaid(dataset, measure_sensitivity)
+    else:
+        measured = measure_sensitivity(dataset)
+        panels = [as_panel(dataset, each, _series(dataset, each, singles, ())) for each in measured]
+    if not panels:
         return None
-    ordered = sorted(shared.values(), key=lambda each: each[0].measure)
-    panels = [as_panel(pool, *each) for each in ordered]
-    drawn = [replace(m, models={}) for study in pool.studies for m in measure_curves(study, bars)]
+    caption = say_sensitivity_method(dataset, measured)
+    columns = _columns(list({each.key: each for each in measured}.values()))
+    return Chart("Sensitivity by condition", dataset.included, caption, panels, columns)
+
+
+def overlaid_chart(pool: Dataset, bars: Bars) -> Chart | None:
+    """The subjects of several studies in the same panels."""
+    drawn, panels = _overlaid(pool, lambda study: measure_curves(study, bars))
+    if not panels:
+        return None
     caption = say_method(pool, drawn, bars)
-    columns = _columns([each for each, _ in ordered])
+    columns = _columns(list({each.key: each for each in drawn}.values()))
     return Chart("The studies' subjects together", pool.included, caption, panels, columns)
 
 
+def _overlaid(
+    pool: Dataset, measure: Callable[[Dataset], list[Measured]]
+) -> tuple[list[Measured], list[Panel]]:
+    """What is drawn, and the panels: those of one measure together."""
+    shared: dict[tuple[object, ...], tuple[Measured, list[Series]]] = {}
+    drawn = []
+    for group, study in enumerate(pool.studies):
+        label = f"{study.name} (simulated)" if study.who == "simulated" else study.name
+        for own in measure(study):
+            each = replace(own, models={}).on_axis_of(pool)
+            if each.subjects:
+                drawn.append(each)
+                series = as_series(label, "subjects", each.subjects, group=group)
+                shared.setdefault(each.key, (each, []))[1].append(series)
+    measures = [each.measure for each in drawn]
+    ordered = sorted(shared.values(), key=lambda each: measures.index(each[0].measure))
+    return drawn, [as_panel(pool, *each) for each in ordered]
+
+
 def rows_chart(pool: Dataset, bars: Bars, singles: bool) -> Chart | None:
-    """A row for each study and one for their pool, subjects beside the models (Fig. 7)."""
+    """A row for each study and one for their pool, subjects beside the models."""
     whole = measure_curves(pool, bars)
     if not whole:
         return None
-    columns = [each for each in whole if each.measure == "rate" or each is whole[-1]]
+    columns = [each for each in whole if each.measure in RATES or each is whole[-1]]
     panels, drawn = [], []
     for dataset in [*pool.studies, pool]:
-        own = {each.key: each for each in measure_curves(dataset, bars)}
+        own = {each.key: each.on_axis_of(pool) for each in measure_curves(dataset, bars)}
         for column in columns:
             series = []
             if column.key in own:
@@ -77,15 +114,20 @@ def as_series(
 
 
 def as_panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> Panel:
-    is_rate = measured.measure == "rate"
+    y_axis: YAxis = "from zero" if measured.measure == "rt_s" else "free"
     levels = np.unique(np.concatenate([[], *(each.x for each in series if each.has_markers)]))
+    if names := measured.levels.names:
+        # Text has no order, so a line between its levels would suggest a trend.
+        series = [replace(each, joined=False) for each in series]
+        levels = np.arange(len(names))
     return Panel(
-        dataset.axis_label(measured.curve.column),
-        dataset.outcome_label if is_rate else RT_LABEL,
+        dataset.axis_label(measured.column),
+        measure_label(dataset, measured.measure),
         series,
         dataset.say_condition(measured.split),
-        "rate" if is_rate else "from zero",
-        None if measured.is_binned else levels.tolist(),
+        "rate" if measured.measure in (*RATES, "type2_auc") else y_axis,
+        None if measured.slice.axis.is_binned else levels.tolist(),
+        names,
     )
 
 
@@ -97,26 +139,31 @@ def model_group(name: str, among: Dataset) -> int:
 def fitted_curve(dataset: Dataset, measured: Measured, fits: Sequence[Fit]) -> Series | None:
     """What the paradigm's fitted observer predicts for this panel."""
     model, stimuli = dataset.specification.fitted_model, dataset.trials.stimuli
+    # In any other panel, the points are means over conditions that a prediction holds fixed.
+    if not model or measured.slice.curve not in dataset.paradigm.curves:
+        return None
     covering = [
         fit
         for fit in fits
         if fit.solution
         and all(measured.split.get(name, value) == value for name, value in fit.condition.items())
     ]
-    if not (model and len(covering) == 1 and measured.subjects and measured.measure == "rate"):
+    if not (len(covering) == 1 and measured.subjects and measured.measure == "rate"):
         return None
     x = np.linspace(measured.subjects.x[0], measured.subjects.x[-1], 120)
     values = {name: column[0] for name, column in stimuli.items()} | measured.split
     columns = {name: np.full(len(x), value) for name, value in values.items()}
-    predicted = model.predict(covering[0], columns | {measured.curve.column: x})
+    predicted = model.predict(covering[0], columns | {measured.column: x})
     return Series("Fitted observer", "subjects fit", x, predicted)
 
 
 def _columns(measured: Sequence[Measured]) -> int:
     if len(measured) <= 3:
         return len(measured)
-    rates = sum(each.measure == "rate" for each in measured)
-    return next((columns for columns in (4, 3, 2) if rates % columns == 0), 4)
+    first = sum(each.measure == measured[0].measure for each in measured)
+    if first == 1:
+        return 2 if len(measured) == 4 else 3
+    return next((columns for columns in (4, 3, 2) if first % columns == 0), 4)
 
 
 def _series(
@@ -142,11 +189,24 @@ def _series(
         series.append(replace(model, low=None, high=None) if fitted else model)
     if fitted:
         series.append(fitted)
-    if measured.chance is not None:
-        series.append(Series("Chance", "chance", measured.levels.x, measured.chance))
-    if dataset.published and subjects:
-        mean = dataset.published.rate if measured.measure == "rate" else dataset.published.mean_rt_s
-        series.append(
-            Series("Published overall mean", "published", subjects.x[[0, -1]], np.full(2, mean))
-        )
+    if measured.chance:
+        series.append(Series("Chance", "chance", measured.chance.x, measured.chance.mean))
+    return series + _published(dataset.published, measured)
+
+
+def _published(published: Published | None, measured: Measured) -> list[Series]:
+    """A source reports on all its trials, so a panel of some of them has nothing to compare."""
+    if not published or measured.split:
+        return []
+    series = []
+    mean = {"rate": published.rate, "rt_s": published.mean_rt_s}.get(measured.measure)
+    if mean is not None and measured.subjects:
+        ends = measured.subjects.x[[0, -1]]
+        series.append(Series("Published overall mean", "published", ends, np.full(2, mean)))
+    for group, curve in enumerate(published.curves):
+        if (measured.measure, measured.column) == ("rate", curve.column):
+            x, rates = np.transpose(curve.rates)
+            series.append(
+                Series(f"Published: {curve.label}", "published curve", x, rates, group=group)
+            )
     return series

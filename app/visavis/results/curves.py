@@ -1,152 +1,116 @@
-"""Outcome and reaction time against stimulus properties (Blusseau et al., Fig. 2 and 7)."""
+"""The curves' numbers as a table, and in words how they were made."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from visavis.analysis.curves import (
-    MIN_SUBJECTS_FOR_BARS,
-    MIN_TIMES_FOR_BARS,
-    Bars,
-    Levels,
-    Points,
-    make_levels,
-    model_curve,
-    rate_curve,
-    rt_curve,
-)
-from visavis.analysis.trials import Flags, Floats, group_codes, ratio
-from visavis.results.dataset import Dataset, count_of, kept_with_dataset, number
+from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS, MIN_TIMES_FOR_BARS, Bars, Levels, Points
+from visavis.analysis.trials import Floats
+from visavis.results.dataset import Dataset, count_of, number
 from visavis.results.headings import Coded, Scientific, interval_headings
+from visavis.results.measures import Measured, measure_curves, measure_label, measure_sensitivity
+from visavis.results.sensitivity import say_indices
+from visavis.results.slices import Slice, Split
 from visavis.tabular.writing import Cell, Heading, Table
-from visavis_stimuli.paradigm import Curve
 
-MAX_LEVELS = 48
-MAX_SPLITS = 24
-RT_LABEL = "Mean reaction time (s)"
 MODEL_INTERVAL = (
     "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "
     "of trials)."
 )
-
-
-@dataclass(frozen=True)
-class Measured:
-    """One panel's numbers."""
-
-    measure: Literal["rate", "rt_s"]
-    curve: Curve
-    split: dict[str, Any]
-    levels: Levels
-    is_binned: bool
-    subjects: Points | None
-    models: dict[str, Points] = field(default_factory=dict)
-    chance: Floats | None = None
-    """At each of the levels."""
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.measure, self.curve.column, *self.split.items()
-
-
-@kept_with_dataset
-def measure_curves(dataset: Dataset, bars: Bars) -> list[Measured]:
-    """The rates, then the reaction times."""
-    rates, times = [], []
-    for curve in dataset.specification.curves:
-        rates += (own := measure_rates(dataset, curve, bars))
-        if own and not np.isnan(dataset.subjects.rt_ms).all():
-            points = rt_curve(dataset.subjects, own[0].levels, bars, dataset.condition)
-            times.append(Measured("rt_s", curve, {}, own[0].levels, own[0].is_binned, points))
-    return rates + times
-
-
-def measure_rates(dataset: Dataset, curve: Curve, bars: Bars) -> list[Measured]:
-    """One for each of the curve's panels; none if its column does not vary."""
-    values = dataset.trials.stimuli.get(curve.column, np.empty(0))
-    distinct = len(np.unique(values))
-    if distinct < 2:
-        return []
-    # Someone else's table may hold a continuous variable where the paradigm has a few levels.
-    bins = curve.bins or (MAX_LEVELS // 2 if distinct > MAX_LEVELS else 0)
-    levels, panels = make_levels(values, dataset.showings, bins), []
-    for split, chosen in _splits(dataset, curve):
-        showings = dataset.showings * chosen
-        if not showings.any():
-            continue
-        subjects = chance = None
-        if dataset.has_subjects:
-            trials = dataset.subjects.where(chosen[dataset.subjects.stimulus])
-            subjects = rate_curve(trials, levels, bars, dataset.condition)
-        models = {
-            name: model_curve(model, showings, levels, bars, dataset.condition)
-            for name, model in dataset.models.items()
-            if showings[model.stimulus].any()
-        }
-        if dataset.chance is not None:
-            totals = (
-                np.bincount(levels.of_stimulus, showings * each, len(levels.x))
-                for each in (dataset.chance, 1)
-            )
-            chance = ratio(*totals)
-        is_binned = 0 < bins < distinct
-        panels.append(Measured("rate", curve, split, levels, is_binned, subjects, models, chance))
-    return panels
+_TWO_ARE_TOO_FEW = "Two subjects are too few for an interval of their mean."
 
 
 def curves_table(datasets: Sequence[Dataset], bars: Bars) -> Table:
     """The last of several datasets is their pool."""
-    rows: list[list[Cell]] = []
-    whole = datasets[-1]
-    observers: dict[Cell, str] = {whole.subjects_label.lower(): whole.subjects_label}
-    against: dict[Cell, str] = {}
-    panels: dict[Cell, str] = {}
-    measured = [(dataset, each) for dataset in datasets for each in measure_curves(dataset, bars)]
-    for dataset, each in measured:
-        panel = " ".join(f"{name}={value}" for name, value in each.split.items())
-        panels[panel] = dataset.say_condition(each.split)
-        against[each.curve.column] = dataset.axis_label(each.curve.column)
-        observers |= {name: dataset.model_label(name) for name in each.models}
-        for who, points in ((dataset.subjects_label.lower(), each.subjects), *each.models.items()):
-            if points:
-                start = [dataset.name, who, each.measure, each.curve.column, panel]
-                numbers = (points.x, points.mean, points.low, points.high)
-                rows += [
-                    [*start, *map(number, values), int(trials)]
-                    for *values, trials in zip(*numbers, points.trials, strict=True)
-                ]
-    measures: dict[Cell, str] = {"rate": whole.outcome_label, "rt_s": RT_LABEL}
     papers = [Heading("low", "Low", ".3f"), Heading("high", "High", ".3f")]
+    ends = papers if bars == "paper" else interval_headings(".3f")
+    measured, headings, rows = _tabulated(datasets, lambda each: measure_curves(each, bars), ends)
+    method = say_method(datasets[-1], measured, bars)
+    if any(each.models for each in measured):
+        method += " A model's Trials are those that it answered, each counted once."
+    return Table("The curves' numbers", headings, rows, f"{datasets[-1].included} {method}")
+
+
+def sensitivity_curves_table(datasets: Sequence[Dataset]) -> Table:
+    measured, headings, rows = _tabulated(datasets, measure_sensitivity, interval_headings("z.3f"))
+    note = f"{datasets[-1].included} {say_sensitivity_method(datasets[-1], measured)}"
+    return Table("Sensitivity by condition", headings, rows, note)
+
+
+def _tabulated(
+    datasets: Sequence[Dataset],
+    measure: Callable[[Dataset], list[Measured]],
+    ends: Sequence[Heading],
+) -> tuple[list[Measured], list[Heading], list[list[Cell]]]:
+    """A row for each point."""
+    whole, rows = datasets[-1], list[list[Cell]]()
+    measured = [(dataset, each) for dataset in datasets for each in measure(dataset)]
+    subjects = whole.subjects_label.lower()
+    observers: dict[Cell, str] = {subjects: whole.subjects_label}
+    for dataset, each in measured:
+        observers |= {name: dataset.model_label(name) for name in each.models}
+        for who, points in ((subjects, each.subjects), *each.models.items()):
+            if points:
+                start = [dataset.name, who, each.measure, each.column, say_panel(each.split)]
+                rows += [[*start, *cells] for cells in _point_cells(each.levels, points)]
+    measures: dict[Cell, str] = {m.measure: measure_label(whole, m.measure) for _, m in measured}
     headings = [
         Heading("study", "Study"),
         Coded("observers", "Observers", labels=observers),
         Coded("measure", "Measure", labels=measures),
+        *place_headings([(dataset, each.slice) for dataset, each in measured]),
+        Heading("mean", "Mean", "z.3f"),
+        *ends,
+        Heading("trials", "Trials", "d"),
+    ]
+    return [each for _, each in measured], headings, rows
+
+
+def _point_cells(levels: Levels, points: Points) -> list[list[Cell]]:
+    columns = (level_cells(levels, points.x), points.mean, points.low, points.high, points.trials)
+    return [
+        [x, number(mean), number(low), number(high), int(trials)]
+        for x, mean, low, high, trials in zip(*columns, strict=True)
+    ]
+
+
+def level_cells(levels: Levels, x: Floats) -> list[Cell]:
+    return [levels.names[int(each)] if levels.names else number(each) for each in x]
+
+
+def place_headings(slices: Sequence[tuple[Dataset, Slice]]) -> list[Heading]:
+    """For a point's column, panel and level."""
+    against: dict[Cell, str] = {}
+    panels: dict[Cell, str] = {}
+    for dataset, part in slices:
+        against[part.curve.column] = dataset.axis_label(part.curve.column)
+        panels[say_panel(part.split)] = dataset.say_condition(part.split)
+    return [
         Coded("against", "Against", labels=against),
         Coded("panel", "Panel", labels=panels),
         Scientific("x", "Level", ".4g"),
-        Heading("mean", "Mean", ".3f"),
-        *(papers if bars == "paper" else interval_headings(".3f")),
-        Heading("trials", "Trials", "d"),
     ]
-    method = say_method(whole, [each for _, each in measured], bars)
-    return Table("The curves' numbers", headings, rows, f"{whole.included} {method}")
+
+
+def say_panel(split: Split) -> str:
+    """For programs."""
+    return " ".join(f"{name}={value}" for name, value in split.items())
 
 
 def say_method(
     dataset: Dataset, measured: Sequence[Measured], bars: Bars, *, model_bars: bool = True
 ) -> str:
     """How these points and their intervals were made. `dataset` holds everyone in them."""
-    said = ["Points are means over trials."]
-    for column in dict.fromkeys(each.curve.column for each in measured if each.is_binned):
-        label = dataset.axis_label(column)
-        said.append(f"{label} is in bins of about equal trial count, each at its mean.")
+    said = ["Points are means over trials.", *_say_levels(dataset, measured)]
+    if dataset.has_hits:
+        said.append(
+            "Hits and false alarms are shares of the responses with and without a target. Both "
+            "rise with an observer's readiness to say yes, which d′ discounts."
+        )
+    elif dataset.table.timed_out.any():
+        said.append(dataset.specification.say_misses())
     if any(each.measure == "rt_s" for each in measured):
-        said.append("Reaction times cover every answer, whatever its outcome.")
-        timed = np.count_nonzero(dataset.subjects.count_by_observer(dataset.subjects.rt_ms >= 0))
-        if timed < len(dataset.observers(models=False)):
-            said.append(f"They are known for {count_of(int(timed), dataset.subject_noun)}.")
+        said += _say_times(dataset)
     has_models = any(each.models for each in measured)
     if has_models and dataset.has_subjects:
         said.append("A model is scored on the trials that subjects saw, as often as they saw them.")
@@ -157,6 +121,57 @@ def say_method(
     if has_models:
         said.append(MODEL_INTERVAL if model_bars else "A model's intervals are not drawn.")
     return " ".join(said)
+
+
+def say_sensitivity_method(dataset: Dataset, measured: Sequence[Measured]) -> str:
+    groups = [each.subjects for each in measured if each.subjects]
+    has_models = any(each.models for each in measured)
+    said = []
+    if any(len(each.singles) > 1 for each in groups):
+        said.append("Points are means over the subjects who have a value at that level.")
+    said += _say_levels(dataset, measured)
+    said += say_indices(dataset, (each.measure for each in measured))
+    if has_models and dataset.has_subjects:
+        said.append("A model is scored on the trials that subjects saw, once each.")
+    return " ".join(said + say_sensitivity_intervals(groups, has_models=has_models))
+
+
+def say_sensitivity_intervals(groups: Sequence[Points], *, has_models: bool) -> list[str]:
+    sizes, said = {len(each.singles) for each in groups}, []
+    if max(sizes, default=0) >= MIN_SUBJECTS_FOR_BARS:
+        said.append(
+            "Subjects' 95% intervals are Student's, for their population's mean on these stimuli. "
+            f"They need {MIN_SUBJECTS_FOR_BARS} subjects, and most rates between 0 and 1."
+        )
+    if 2 in sizes:
+        said.append(_TWO_ARE_TOO_FEW)
+    if has_models or 1 in sizes:
+        said.append(
+            "A single observer's 95% intervals are for their own value on new trials. There is "
+            "none for a rate of 0 or 1, or for an AUC."
+        )
+    return said
+
+
+def _say_levels(dataset: Dataset, measured: Sequence[Measured]) -> list[str]:
+    def labels(columns: list[str]) -> list[str]:
+        return [dataset.axis_label(column) for column in dict.fromkeys(columns)]
+
+    binned = labels([each.column for each in measured if each.slice.axis.is_binned])
+    said = [f"{each} is in bins of about equal trial count, each at its mean." for each in binned]
+    with_absent = [each for each in measured if each.measure not in ("hit_rate", "rt_s")]
+    if shared := labels([each.column for each in with_absent if each.slice.axis.shares_absent]):
+        said.append(f"All the target-absent trials serve each level of {' and '.join(shared)}.")
+    return said
+
+
+def _say_times(dataset: Dataset) -> list[str]:
+    which = "every response to a target" if dataset.has_hits else "every answer"
+    said = [f"Reaction times cover {which}, whatever its outcome."]
+    timed = np.count_nonzero(dataset.subjects.count_by_observer(dataset.subjects.rt_ms >= 0))
+    if timed < len(dataset.observers(models=False)):
+        said.append(f"They are known for {count_of(int(timed), dataset.subject_noun)}.")
+    return said
 
 
 def say_subjects_intervals(curves: Sequence[Points]) -> list[str]:
@@ -170,7 +185,7 @@ def say_subjects_intervals(curves: Sequence[Points]) -> list[str]:
             "the variance between subjects."
         )
     if len(groups) + len(singles) < len(curves):
-        said.append("Two subjects are too few for an interval of their mean.")
+        said.append(_TWO_ARE_TOO_FEW)
     if any(np.isnan(each.low).any() for each in groups):
         said.append(f"A level seen by fewer than {MIN_SUBJECTS_FOR_BARS} subjects has none.")
     if singles:
@@ -178,13 +193,3 @@ def say_subjects_intervals(curves: Sequence[Points]) -> list[str]:
     if any(np.isnan(each.low).any() for each in singles):
         said.append(f"Their reaction time has none from fewer than {MIN_TIMES_FOR_BARS} trials.")
     return said
-
-
-def _splits(dataset: Dataset, curve: Curve) -> Iterator[tuple[dict[str, Any], Flags]]:
-    stimuli = dataset.trials.stimuli
-    names = [name for name in curve.split_by if len(np.unique(stimuli.get(name, []))) > 1]
-    codes = group_codes([stimuli[name] for name in names], dataset.trials.stimulus_count)
-    if codes.max() >= MAX_SPLITS:
-        names, codes = [], np.zeros_like(codes)
-    for code, first in enumerate(np.unique(codes, return_index=True)[1]):
-        yield {name: stimuli[name][first].item() for name in names}, codes == code

@@ -11,6 +11,7 @@ import numpy as np
 
 from visavis.analysis.trials import (
     MODEL,
+    NO_CHOICE,
     Flags,
     Floats,
     Indices,
@@ -162,9 +163,19 @@ class Dataset:
         return self.specification.chance(self.trials.stimuli)
 
     @cached_property
+    def has_responses(self) -> bool:
+        """Whether the table tells both which choice was given and which was right."""
+        return bool(((self.table.response != NO_CHOICE) & (self.table.answer != NO_CHOICE)).any())
+
+    @property
+    def has_hits(self) -> bool:
+        """Whether these are a yes/no task's hits and false alarms."""
+        return self.specification.is_yes_no and self.has_responses
+
+    @cached_property
     def lacks_target(self) -> Flags:
         """For each stimulus: whether it is one of a yes/no task's target-absent ones."""
-        is_absent = self.specification.is_yes_no & (self.table.answer == NO)
+        is_absent = self.has_hits & (self.table.answer == NO)
         return self.table.count_by_stimulus(is_absent) > 0
 
     @cached_property

@@ -8,26 +8,29 @@ from visavis.analysis.curves import Bars
 from visavis.analysis.psychometric import Psychometric
 from visavis.figures.charts import Chart, Series
 from visavis.results.curve_charts import as_panel, as_series, fitted_curve
-from visavis.results.curves import Measured, measure_curves, measure_rates, say_method
+from visavis.results.curves import say_method
 from visavis.results.dataset import Dataset, count_of
-from visavis.results.thresholds import along, fit_thresholds
+from visavis.results.measures import Measured, measure_rates
+from visavis.results.slices import Slice, slices_of
+from visavis.results.threshold_charts import along
+from visavis.results.thresholds import fit_thresholds
 from visavis_stimuli.fitted_model import Fit
 
 PANELS_PER_PAGE = 20
 
 
-def page_count(dataset: Dataset, bars: Bars) -> int:
-    return math.ceil(len(dataset.observers(models=False)) / _subjects_per_page(dataset, bars))
+def page_count(dataset: Dataset) -> int:
+    return math.ceil(len(dataset.observers(models=False)) / _subjects_per_page(dataset))
 
 
 def each_subject_chart(
     dataset: Dataset, bars: Bars, page: int, fits: Mapping[str, Sequence[Fit]]
 ) -> Chart | None:
     """`fits` are those of the paradigm's own observer, if it has one."""
-    shared = _fitted_panels(dataset, bars)
+    shared = _fitted_panels(dataset)
     if not (shared and dataset.has_subjects):
         return None
-    size, pages = _subjects_per_page(dataset, bars), page_count(dataset, bars)
+    size, pages = _subjects_per_page(dataset), page_count(dataset)
     page = min(page, pages)
     studies = {study.name: study for study in dataset.studies}
     panels, drawn = [], []
@@ -36,13 +39,16 @@ def each_subject_chart(
         own = study.trials.where(study.trials.observer == study.trials.observers.index(name))
         alone, name_in_pool = replace(study, table=own), dataset.trials.observers[at]
         for measured in measure_rates(alone, shared[0].curve, bars):
-            assert measured.subjects
+            if not measured.subjects:
+                continue
             drawn.append(measured)
             line = fitted_curve(study, measured, fits.get(name_in_pool, ()))
             line = line or _psychometric_curve(study, name, measured)
             points = as_series(dataset.subjects_label, "subjects", measured.subjects, joined=False)
             panel = as_panel(study, measured, [points, line] if line else [points])
             panels.append(replace(panel, title=f"{name_in_pool}, {panel.title}".strip(", ")))
+    if not panels:
+        return None
     caption = f"{say_method(dataset, drawn, bars)} Each line is fitted to that subject alone."
     if any(len(panel.series) == 1 for panel in panels):
         caption += " Where there is no line, the subject has no fit; the table of fits says why."
@@ -52,19 +58,24 @@ def each_subject_chart(
     return Chart("Each subject's fit", dataset.included, caption, panels, columns)
 
 
-def _fitted_panels(dataset: Dataset, bars: Bars) -> list[Measured]:
+def _fitted_panels(dataset: Dataset) -> list[Slice]:
     """Those of the group's curves through which a function is fitted."""
     wanted = dataset.specification
-    column = wanted.curves[0].column if wanted.fitted_model else wanted.threshold_column
-    return [each for each in measure_curves(dataset, bars) if each.key[:2] == ("rate", column)]
+    if not wanted.fitted_model:
+        return list(
+            {str(each.slice.split): each.slice for each in fit_thresholds(dataset)}.values()
+        )
+    own = [curve for curve in wanted.curves if curve in dataset.paradigm.curves]
+    return slices_of(dataset, own[0]) if own else []
 
 
-def _subjects_per_page(dataset: Dataset, bars: Bars) -> int:
-    return max(PANELS_PER_PAGE // max(len(_fitted_panels(dataset, bars)), 1), 1)
+def _subjects_per_page(dataset: Dataset) -> int:
+    return max(PANELS_PER_PAGE // max(len(_fitted_panels(dataset)), 1), 1)
 
 
 def _psychometric_curve(study: Dataset, name: str, measured: Measured) -> Series | None:
-    fitted = fit_thresholds(study)
-    if not (fitted and isinstance(fit := fitted.subjects[name], Psychometric)):
+    own = (each for each in fit_thresholds(study) if each.slice.split == measured.split)
+    fit = next((each.subjects.get(name) for each in own), None)
+    if not isinstance(fit, Psychometric):
         return None
     return Series("Fit", "subjects fit", along(measured), fit.rate(along(measured)))

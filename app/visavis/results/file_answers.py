@@ -82,7 +82,7 @@ def _stated_kind(table: TextTable, notify: Notify) -> Kind | None:
             "Analyse them one at a time."
         )
     if len(tasks) > 1:
-        notify(f"The column task has {len(tasks)} values, which are pooled. --by task splits them.")
+        notify(f"The column task has {len(tasks)} values, which are pooled. --x task parts them.")
     return kinds[0] if kinds else None
 
 

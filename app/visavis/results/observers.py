@@ -7,7 +7,7 @@ import numpy as np
 from visavis.analysis.curves import Levels, Points, model_curve, observer_rates, rate_curve
 from visavis.analysis.trials import Trials
 from visavis.results.curves import MODEL_INTERVAL, say_subjects_intervals
-from visavis.results.dataset import Dataset, number
+from visavis.results.dataset import Dataset, count_of, number
 from visavis.results.headings import interval_headings
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
@@ -31,9 +31,9 @@ def summary_table(datasets: Sequence[Dataset]) -> Table:
             if len((rate := _as_subjects_saw(dataset, trials)).mean):
                 rows.append([name, dataset.model_label(model), 1, *_estimate(rate), None])
         if dataset.chance is not None and dataset.showings.any():
-            chance = float(np.average(dataset.chance, weights=dataset.showings))
+            chance = round(float(np.average(dataset.chance, weights=dataset.showings)), 9)
             rows.append([name, "Chance", None, chance, None, None, None])
-        if paper := dataset.published:
+        if (paper := dataset.published) and (paper.rate, paper.mean_rt_s) != (None, None):
             rows.append(
                 [name, "Published", paper.subjects, paper.rate, None, None, paper.mean_rt_s]
             )
@@ -47,12 +47,16 @@ def summary_table(datasets: Sequence[Dataset]) -> Table:
         MEAN_RT,
     ]
     note = [whole.included, "Means are over trials.", *say_subjects_intervals(of_subjects)]
+    note += _say_misses(whole)
+    if any(row[1] == "Published" for row in rows):
+        note.append("The published figures are those that the source of this design reports.")
     if whole.has_model:
         note.append(MODEL_INTERVAL)
     if any(map(_has_two_model_rates, whole.studies)):
         note.append(
             "Here a model is scored on the trials that subjects saw, each as often as they saw it, "
-            "so its rate differs from that under “Each observer”, where all its trials count once."
+            "so its rate or interval differs from that under “Each observer”, where all its trials "
+            "count once."
         )
     return Table("Summary", headings, rows, " ".join(note))
 
@@ -72,28 +76,38 @@ def observers_table(dataset: Dataset) -> Table:
     )
     if any(map(_has_two_model_rates, dataset.studies)):
         note += (
-            " Here all of a model's trials count once, so its rate differs from that in the "
-            "summary, where they count as often as subjects saw them."
+            " Here all of a model's trials count once, so its rate or interval differs from that "
+            "in the summary, where they count as often as subjects saw them."
         )
     rows = [[study.name, *row] for study in dataset.studies for row in _observer_rows(study)]
+    if dataset.table.timed_out.any():
+        headings.append(Heading("timed_out", "Timed out", "d"))
+        note += f" {dataset.specification.say_misses()}"
+    else:
+        rows = [row[:-1] for row in rows]
     return by_study(dataset, Table("Each observer", headings, rows, note))
 
 
 def _observer_rows(study: Dataset) -> list[list[Cell]]:
     trials = study.trials
-    count = trials.count_by_observer()
+    count, misses = trials.count_by_observer(), study.table.count_by_observer(study.table.timed_out)
     columns = (
         *observer_rates(trials, study.condition),
         trials.mean_by_observer(trials.rt_ms) / 1000,
     )
     return [
-        [trials.observers[at], int(count[at]), *(number(column[at]) for column in columns)]
+        [
+            trials.observers[at],
+            int(count[at]),
+            *(number(column[at]) for column in columns),
+            int(misses[at]),
+        ]
         for at in np.flatnonzero(count)
     ]
 
 
 def _one_level(dataset: Dataset) -> Levels:
-    return Levels(np.zeros(1), np.zeros(dataset.trials.stimulus_count, dtype=np.intp))
+    return Levels.single(dataset.trials.stimulus_count)
 
 
 def _as_subjects_saw(dataset: Dataset, model: Trials) -> Points:
@@ -101,10 +115,18 @@ def _as_subjects_saw(dataset: Dataset, model: Trials) -> Points:
 
 
 def _has_two_model_rates(study: Dataset) -> bool:
-    return not all(
-        np.allclose(_as_subjects_saw(study, model).mean, model.outcome.mean())
-        for model in study.models.values()
+    """Whether subjects saw some of a model's trials more often than others."""
+    return study.has_subjects and any(
+        np.ptp(study.showings[model.stimulus]) > 0 for model in study.models.values()
     )
+
+
+def _say_misses(dataset: Dataset) -> list[str]:
+    misses = dataset.table.of_subjects().timed_out
+    if not misses.any():
+        return []
+    counted = f"Of the subjects' {count_of(len(misses), 'trial')}, {misses.sum():,} timed out."
+    return [counted, dataset.specification.say_misses()]
 
 
 def _estimate(points: Points) -> list[Cell]:

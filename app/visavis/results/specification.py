@@ -78,20 +78,23 @@ class Specification:
     @property
     def curves(self) -> tuple[Curve, ...]:
         defaults = self.paradigm.curves if self.paradigm else ()
-        if self.x:
-            bins = next((each.bins for each in defaults if each.column == self.x), 0)
-            return (Curve(self.x, bins, self.by),)
-        if self.by:
-            others = (each for each in defaults if each.column not in self.by)
-            return tuple(replace(each, split_by=self.by) for each in others)
-        return defaults
+        columns = [self.x] if self.x else [each.column for each in defaults]
+        if not (self.x or self.by):
+            return defaults
+        return tuple(self._curve(column) for column in columns if column not in self.by)
 
     @property
-    def threshold_column(self) -> str | None:
-        """The x of the psychometric functions, which run from chance to nearly always right."""
-        default = self.paradigm.difficulty_column if self.paradigm else None
-        column = self.x or default
-        return column if self.has_right_answer and column not in self.by else None
+    def threshold_curve(self) -> Curve | None:
+        """That of the psychometric functions, which run from chance to nearly always right."""
+        column = self.x or (self.paradigm.difficulty_column if self.paradigm else None)
+        if not (column and self.has_right_answer) or column in self.by:
+            return None
+        return self._curve(column)
+
+    def _curve(self, column: str) -> Curve:
+        defaults = self.paradigm.curves if self.paradigm else ()
+        own = next((each for each in defaults if each.column == column), Curve(column))
+        return replace(own, split_by=self.by) if self.x or self.by else own
 
     @property
     def crossed(self) -> tuple[str, ...]:

@@ -1,129 +1,156 @@
-"""Psychometric functions against the paradigm's difficulty, for each observer."""
+"""Each observer's psychometric function, in each condition that the results are split by."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from visavis.analysis.curves import Bars
 from visavis.analysis.intervals import mean_interval
-from visavis.analysis.psychometric import NoThreshold, Psychometric, fit_psychometric
-from visavis.analysis.trials import Floats, Trials
-from visavis.figures.charts import Chart, Panel, Series, Style
-from visavis.results.curve_charts import as_panel, as_series, model_group
-from visavis.results.curves import Measured, measure_curves, say_method
+from visavis.analysis.psychometric import NoThreshold, Psychometric, fit_psychometric, fit_yes_no
+from visavis.analysis.trials import Trials
 from visavis.results.dataset import Dataset, count_of, kept_with_dataset, number
-from visavis.results.headings import interval_headings
+from visavis.results.headings import Scientific, interval_headings
+from visavis.results.measures import curve_trials
+from visavis.results.slices import Slice, slices_of
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
 
-METHOD = (
-    "Each observer was fitted alone. The threshold is the midpoint of a logistic function between "
-    "the guess rate (chance where it is known, else free) and one minus a free lapse rate: its "
-    "posterior median, with a 95% credible interval. An observer has none unless their answers "
-    "change with the level and beat a known chance rate (each p < 0.01), and the levels tested "
-    "enclose and constrain it. The group's is the mean of the subjects who have one, with "
-    "Student's interval for these stimuli."
+_MIDPOINT = (
+    "The threshold is the midpoint of a logistic function between the guess rate (chance where it "
+    "is known, else free) and one minus a free lapse rate"
 )
-Fits = dict[str, Psychometric | NoThreshold]
+_D_PRIME_1 = (
+    "The threshold is the level at which d′ is 1, so it discounts the criterion. It is read off a "
+    "logistic function of the hit rate, between one false-alarm rate for all levels and one minus "
+    "a lapse rate, both fitted too"
+)
+_METHOD = (
+    "Each observer was fitted alone. {threshold}: its posterior median, with a 95% credible "
+    "interval. An observer has none unless their answers change with the level and beat {chance} "
+    "(each p < 0.01), and the levels tested enclose and constrain it. The group's is the mean of "
+    "the subjects who have one, with Student's interval for these stimuli."
+)
+METHOD = _METHOD.format(threshold=_MIDPOINT, chance="a known chance rate")
+YES_NO_METHOD = _METHOD.format(threshold=_D_PRIME_1, chance="their false-alarm rate")
+Fit = Psychometric | NoThreshold
+Fits = dict[str, Fit]
 
 
 @dataclass(frozen=True)
 class Thresholds:
+    """Those of one study in one condition."""
+
+    study: Dataset
+    slice: Slice
     subjects: Fits
     models: Fits
 
 
+def fit_thresholds(dataset: Dataset) -> list[Thresholds]:
+    return [Thresholds(study, *each) for study in dataset.studies for each in _fit_study(study)]
+
+
 @kept_with_dataset
-def fit_thresholds(study: Dataset) -> Thresholds | None:
-    x = _difficulty(study)
-    if x is None or len(np.unique(x)) < 3:
-        return None
-    return Thresholds(_fit_each(study, study.subjects, x), _fit_each(study, study.model, x))
+def _fit_study(study: Dataset) -> list[tuple[Slice, Fits, Fits]]:
+    curve = study.specification.threshold_curve
+    # Without hits and false alarms, a yes/no threshold would depend on an unknown criterion.
+    is_confounded = study.specification.is_yes_no and not study.has_hits
+    if not curve or is_confounded or study.level_counts.get(curve.column, 0) < 3:
+        return []
+    return [
+        (part, fit_each(study, study.subjects, part), fit_each(study, study.model, part))
+        for part in slices_of(study, curve)
+        if not part.axis.levels.names
+    ]
 
 
-def _difficulty(study: Dataset) -> Floats | None:
-    return study.trials.stimuli.get(study.specification.threshold_column or "")
-
-
-def _fit_each(study: Dataset, trials: Trials, x: Floats) -> Fits:
-    present, observer = np.unique(trials.observer, return_inverse=True)
-    if not len(present):
+def fit_each(study: Dataset, everyone: Trials, part: Slice) -> Fits:
+    """For each of these observers who has trials in the slice."""
+    # A model's trials count whether or not a subject has seen them.
+    answered = curve_trials(study, everyone.on_stimuli(part.in_split))
+    trials = answered.on_stimuli(~study.lacks_target)
+    fitted, observer = np.unique(trials.observer, return_inverse=True)
+    if not len(fitted):
         return {}
-    guess = None
-    if study.chance is not None:
-        guess = trials.mean_by_observer(study.chance[trials.stimulus])[present]
-    once = np.ones(len(observer))
-    fits = fit_psychometric(observer, x[trials.stimulus], trials.outcome, once, guess)
-    return {trials.observers[at]: fit for at, fit in zip(present, fits, strict=True)}
+    x, once = trials.stimuli[part.curve.column][trials.stimulus], np.ones(len(observer))
+    if study.has_hits:
+        absent = answered.on_stimuli(study.lacks_target)
+        noise = absent.count_by_observer(absent.outcome)[fitted], absent.count_by_observer()[fitted]
+        fits = fit_yes_no(observer, x, trials.outcome, once, *noise)
+    else:
+        guess = None
+        if study.chance is not None:
+            # Rounded, so that a mean of equal rates prints as that rate does elsewhere.
+            guess = trials.mean_by_observer(study.chance[trials.stimulus])[fitted].round(9)
+        fits = fit_psychometric(observer, x, trials.outcome, once, guess)
+    return {trials.observers[at]: fit for at, fit in zip(fitted, fits, strict=True)}
 
 
-def _fit_together(study: Dataset, x: Floats) -> Psychometric | NoThreshold:
-    """One function through all the subjects' trials."""
-    shown = study.showings > 0
-    counts, hits = study.showings[shown], study.subjects.count_by_stimulus(study.subjects.outcome)
-    guess = (
-        None if study.chance is None else np.array([study.chance[shown] @ counts / counts.sum()])
-    )
-    return fit_psychometric(np.zeros(len(counts), np.intp), x[shown], hits[shown], counts, guess)[0]
-
-
-def _found(fits: Fits) -> dict[str, Psychometric]:
+def found(fits: Fits) -> dict[str, Psychometric]:
     return {name: fit for name, fit in fits.items() if isinstance(fit, Psychometric)}
 
 
-def _fitted_studies(dataset: Dataset) -> dict[Dataset, Thresholds]:
-    return {study: fitted for study in dataset.studies if (fitted := fit_thresholds(study))}
+def say_method(dataset: Dataset) -> str:
+    """Empty if these data have no thresholds."""
+    fitted = fit_thresholds(dataset)
+    if not fitted:
+        return ""
+    method = YES_NO_METHOD if dataset.has_hits else METHOD
+    return " ".join([*_say_count(dataset, fitted), *_say_direction(fitted), method])
 
 
-def _label(dataset: Dataset) -> str:
-    return dataset.axis_label(dataset.specification.threshold_column or "")
+def _say_count(dataset: Dataset, fitted: Sequence[Thresholds]) -> list[str]:
+    with_one = sum(len(found(each.subjects)) for each in fitted)
+    tried = sum(len(each.subjects) for each in fitted)
+    if with_one == tried:
+        return []
+    of = count_of(tried, dataset.subject_noun)
+    if any(each.slice.split for each in fitted):
+        of = f"{count_of(tried, 'fit')} to a {dataset.subject_noun} in a condition"
+    return [f"Of {of}, {with_one:,} {'has' if with_one == 1 else 'have'} a threshold."]
 
 
-def _say_method(dataset: Dataset, studies: dict[Dataset, Thresholds]) -> str:
-    found = sum(len(_found(each.subjects)) for each in studies.values())
-    everyone = len(dataset.observers(models=False))
-    if found == everyone:
-        return METHOD
-    verb = "has" if found == 1 else "have"
-    return f"Of {count_of(everyone, dataset.subject_noun)}, {found:,} {verb} a threshold. {METHOD}"
+def _say_direction(fitted: Sequence[Thresholds]) -> list[str]:
+    rising = {fit.rising for each in fitted for fit in found(each.subjects | each.models).values()}
+    if len(rising) == 2:
+        return ["Some functions rise with the level and some fall; no mean is taken over both."]
+    return [f"The functions {'rise' if each else 'fall'} with the level." for each in rising]
 
 
 def thresholds_table(dataset: Dataset) -> Table | None:
-    studies = _fitted_studies(dataset)
-    if not studies:
+    fitted = fit_thresholds(dataset)
+    if not fitted:
         return None
-    groups = {study: list(fitted.subjects.values()) for study, fitted in studies.items()}
-    if dataset.pool_of:
-        groups[dataset] = [fit for fits in groups.values() for fit in fits]
-    rows = [
-        _mean_row(group, fits)
-        for group, fits in groups.items()
-        if len(fits) >= (1 if dataset.pool_of else 2)
-    ]
-    for study, fitted in studies.items():
-        for name, fit in (fitted.models | fitted.subjects).items():
-            if isinstance(fit, Psychometric):
-                numbers = [fit.threshold, fit.low, fit.high, fit.scale, fit.guess, fit.lapse]
-                rows.append([study.name, name, *numbers, ""])
-            else:
-                rows.append([study.name, name, *[None] * 6, fit])
-    style = _style(
-        [fit for each in studies.values() for fit in _found(each.models | each.subjects).values()]
-    )
+    by = list(dict.fromkeys(name for each in fitted for name in each.slice.split))
+    rows = _mean_rows(dataset, fitted, by)
+    for each in fitted:
+        split = [each.slice.split.get(name) for name in by]
+        for name, fit in (each.models | each.subjects).items():
+            rows.append([each.study.name, name, *split, *_fit_cells(fit)])
+    style = _style([fit for each in fitted for fit in found(each.models | each.subjects).values()])
     headings = [
         STUDY,
         Heading("subject", "Observer"),
+        *(Scientific(name, dataset.axis_label(name), "g") for name in by),
         Heading("threshold", "Threshold", style),
         *interval_headings(style),
         Heading("scale", "Scale", style),
-        Heading("guess", "Guess", ".3f"),
+        Heading("guess", "False alarms" if dataset.has_hits else "Guess", ".3f"),
         Heading("lapse", "Lapse", ".3f"),
+        Heading("direction", "Direction"),
         Heading("remark", "Remark"),
     ]
-    note = f"{dataset.included} {_say_method(dataset, studies)}"
-    return by_study(dataset, Table(f"Thresholds: {_label(dataset)}", headings, rows, note))
+    title = f"Thresholds: {dataset.axis_label(fitted[0].slice.curve.column)}"
+    note = f"{dataset.included} {say_method(dataset)}"
+    return by_study(dataset, Table(title, headings, rows, note))
+
+
+def _fit_cells(fit: Fit) -> list[Cell]:
+    if not isinstance(fit, Psychometric):
+        return [*[None] * 7, fit]
+    direction = "rises" if fit.rising else "falls"
+    return [fit.threshold, fit.low, fit.high, fit.scale, fit.guess, fit.lapse, direction, ""]
 
 
 def _style(fits: Sequence[Psychometric]) -> str:
@@ -132,76 +159,32 @@ def _style(fits: Sequence[Psychometric]) -> str:
     return f"z.{max(1 - math.floor(math.log10(narrowest or 1)), 2)}f"
 
 
-def _mean_row(dataset: Dataset, fits: Sequence[Psychometric | NoThreshold]) -> list[Cell]:
-    found = np.array([fit.threshold for fit in fits if isinstance(fit, Psychometric)])
-    remark = f"{len(found):,} of {len(fits):,} with a threshold"
-    name = f"Mean of {dataset.subjects_label.lower()}"
-    return [dataset.name, name, *map(number, mean_interval(found)), None, None, None, remark]
+def _mean_rows(dataset: Dataset, fitted: Sequence[Thresholds], by: list[str]) -> list[list[Cell]]:
+    """In each condition: for each study, and then for their pool."""
+    groups: dict[tuple[Cell, ...], list[Fit]] = {}
+    members = [(each.study, each) for each in fitted]
+    if dataset.pool_of:
+        members += [(dataset, each) for each in fitted]
+    for owner, each in members:
+        key = (owner.name, *(each.slice.split.get(name) for name in by))
+        groups.setdefault(key, []).extend(each.subjects.values())
+    name, fewest = f"Mean of {dataset.subjects_label.lower()}", 1 if dataset.pool_of else 2
+    return [
+        [study, name, *split, *_mean_cells(fits)]
+        for (study, *split), fits in groups.items()
+        if len(fits) >= fewest
+    ]
 
 
-def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | None:
-    """For each study, the functions and everyone's threshold."""
-    studies = _fitted_studies(dataset)
-    if not studies:
-        return None
-    panels, drawn = [], []
-    for study, fitted in studies.items():
-        key = ("rate", study.specification.threshold_column)
-        drawn.append(measured := next(m for m in measure_curves(study, bars) if m.key == key))
-        functions = as_panel(study, measured, _functions(study, fitted, measured, singles, dataset))
-        ranks = _ranks(study, fitted, dataset)
-        ranked = Panel(
-            "Observers (subjects by rank)", f"Threshold ({_label(study)})", ranks, x_ticks=[]
-        )
-        title = study.name if dataset.pool_of else ""
-        panels += [replace(each, title=title) for each in (functions, ranked)]
-    caption = f"{say_method(dataset, drawn, bars)} {_say_method(dataset, studies)}"
-    return Chart("Psychometric functions", dataset.included, caption, panels, 2)
+def _mean_cells(fits: Sequence[Fit]) -> list[Cell]:
+    averaged = alike([fit for fit in fits if isinstance(fit, Psychometric)])
+    mean = mean_interval(np.array([fit.threshold for fit in averaged]))
+    remark = f"{len(averaged):,} of {len(fits):,} with a threshold"
+    direction = ("rises" if averaged[0].rising else "falls") if averaged else None
+    return [*map(number, mean), None, None, None, direction, remark]
 
 
-def _functions(
-    study: Dataset, fitted: Thresholds, measured: Measured, singles: bool, among: Dataset
-) -> list[Series]:
-    x, series = along(measured), []
-    if measured.subjects and (difficulty := _difficulty(study)) is not None:
-        if singles and (own := _found(fitted.subjects)):
-            rates = np.array([fit.rate(x) for fit in own.values()])
-            series.append(Series("Each subject's fit", "singles", x, rates))
-        series.append(as_series(study.subjects_label, "subjects", measured.subjects, joined=False))
-        if isinstance(together := _fit_together(study, difficulty), Psychometric):
-            series.append(Series("Fit to all their trials", "subjects fit", x, together.rate(x)))
-    for name, points in measured.models.items():
-        label, group = study.model_label(name), model_group(name, among)
-        series.append(as_series(label, "model", points, group=group, joined=False))
-        if isinstance(fit := fitted.models[name], Psychometric):
-            series.append(Series(f"{label}: fit", "model fit", x, fit.rate(x), group=group))
-    return series
-
-
-def along(measured: Measured) -> Floats:
-    """Where to draw a function: from the first level to the last, finely between each two."""
-    levels = measured.levels.x[~np.isnan(measured.levels.x)]
-    return np.interp(np.linspace(0, len(levels) - 1, 150), np.arange(len(levels)), levels)
-
-
-def _ranks(study: Dataset, fitted: Thresholds, among: Dataset) -> list[Series]:
-    """Subjects lie between 0 and 1, however many they are, and models to their left."""
-    models, subjects = _found(fitted.models), list(_found(fitted.subjects).values())
-    series = []
-    for at, (name, fit) in enumerate(models.items()):
-        ranked = _ranked(
-            study.model_label(name), "model", [fit], np.array([0.08 * (at - len(models))])
-        )
-        series.append(replace(ranked, group=model_group(name, among)))
-    if subjects:
-        places = (np.arange(len(subjects)) + 0.5) / len(subjects)
-        series.append(ranked := _ranked(study.subjects_label, "subjects", subjects, places))
-        if len(subjects) > 1:
-            mean = np.full(2, ranked.y.mean())
-            series.append(Series("Mean threshold", "published", np.array([0.0, 1.0]), mean))
-    return series
-
-
-def _ranked(label: str, style: Style, fits: Sequence[Psychometric], places: Floats) -> Series:
-    threshold, low, high = np.transpose(sorted((fit.threshold, fit.low, fit.high) for fit in fits))
-    return Series(label, style, places, threshold, low, high, joined=False)
+def alike(fits: Sequence[Psychometric]) -> list[Psychometric]:
+    """Those that run the way most do. Thresholds of rising and falling functions have no mean."""
+    mostly_rising = 2 * sum(fit.rising for fit in fits) > len(fits)
+    return [fit for fit in fits if fit.rising == mostly_rising]

@@ -1,6 +1,7 @@
-"""Single stimuli with everyone's answers to them (Blusseau et al., Fig. 3, 5 and 6)."""
+"""Single stimuli with everyone's answers to them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, product
@@ -8,19 +9,19 @@ from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import select
 
 from visavis.analysis.intervals import wilson
-from visavis.analysis.trials import ratio
+from visavis.analysis.trials import Floats, Trials, ratio
 from visavis.errors import NotFound
 from visavis.lab import Lab
-from visavis.results.dataset import Dataset, Who, is_included, number
+from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, number
 from visavis.sessions.records import Session, list_sessions
 from visavis.store.tables import answered_trials, responses, sessions, trials
 from visavis.studies.lifecycle import Study
-from visavis.studies.stimuli import SequenceTrial, read_stimulus
-from visavis_stimuli.paradigm import Layer
-from visavis_stimuli.task import PICTURE_NAMES
+from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
+from visavis.studies.stimuli import SequenceTrial, first_showings, read_stimulus
 
 SPOT_RADIUS = 0.035
 """Of the image's side. Clicks nearer than this have no room for a letter each."""
@@ -31,11 +32,13 @@ class Listed:
     """A stimulus in the list. Training trials are not analysed, and keep the defaults."""
 
     stimulus: SequenceTrial
-    subjects: int = 0
+    trials: int = 0
+    """The subjects', over all its showings."""
     rate: float | None = None
-    model: float | None = None
+    models: Sequence[float | None] = ()
+    """Each model's rate over its showings."""
     dissenters: int | None = None
-    """How many subjects had another outcome than the model."""
+    """On how many of these trials the subject had another outcome than the first model."""
     least_dissent: float = -1
     """The lower limit of their share (Wilson's, 95%), which is higher for 3 of 4 than 1 of 1."""
 
@@ -51,64 +54,86 @@ class Spot:
 
 @dataclass(frozen=True)
 class Given:
-    """One observer's answer."""
+    """One observer's answer to one showing."""
 
     session: Session
-    outcome: int | None
+    spot: Spot | None
+    trial: int
+    """Its place in that observer's own order."""
+    correct: int | None
     x: float | None
     y: float | None
     choice: str | None
     rt_ms: float | None
-    spot: Spot | None
+    timed_out: int | None
+    confidence: int | None
 
 
 @dataclass(frozen=True)
 class Inspection:
     stimulus: SequenceTrial
-    pictures: dict[str, list[Layer]]
-    """The layers of each, by its name."""
+    pictures: list[MarkedPicture]
     answers: list[Given]
-    """The model's first."""
+    """The models' first."""
     spots: list[Spot]
 
 
 def filter_levels(study: Study, shown: list[SequenceTrial]) -> dict[str, list[Any]]:
-    """The values of each condition that varies."""
-    levels = {
-        name: sorted({each.conditions[name] for each in shown if name in each.conditions})
-        for name in study.paradigm.condition_columns
-    }
-    return {name: values for name, values in levels.items() if len(values) > 1}
+    """The values of each condition that the design varies."""
+    levels = {}
+    for name in study.paradigm.condition_columns:
+        values = {each.conditions.get(name) for each in shown} - {None}
+        if len(values) > 1:
+            levels[name] = sorted(values, key=lambda value: (isinstance(value, str), value))
+    return levels
+
+
+def distinct_stimuli(shown: Sequence[SequenceTrial]) -> list[SequenceTrial]:
+    """Each at its first showing in the test, or else in training; in the sequences' order."""
+    tests_first = sorted(shown, key=lambda each: each.phase != "test")
+    return sorted(first_showings(tests_first), key=lambda each: (each.sequence, each.trial))
 
 
 def list_for_inspection(
     dataset: Dataset, shown: list[SequenceTrial], wanted: Mapping[str, str], by_disagreement: bool
 ) -> list[Listed]:
-    """The stimuli with the wanted conditions: as shown, or by the evidence of disagreement."""
+    """The stimuli with the wanted conditions: in order, or by the evidence of disagreement."""
     outcomes = _outcomes_by_stimulus(dataset)
     listed = [
         Listed(each, *outcomes.get(each.name, ()))
-        for each in shown
-        if all(str(each.conditions[name]) == value for name, value in wanted.items())
+        for each in distinct_stimuli(shown)
+        if all(str(each.conditions.get(name)) == value for name, value in wanted.items())
     ]
     if by_disagreement:
         listed.sort(key=lambda each: each.least_dissent, reverse=True)
     return listed
 
 
+@kept_with_dataset
 def _outcomes_by_stimulus(dataset: Dataset) -> dict[str, tuple[Any, ...]]:
     """The fields of `Listed` that follow the stimulus, by the stimulus's name."""
-    subjects, model = dataset.subjects, dataset.model
-    seen = subjects.count_by_stimulus()
-    rate = ratio(subjects.count_by_stimulus(subjects.outcome), seen)
-    model_rate = ratio(model.count_by_stimulus(model.outcome), model.count_by_stimulus())
-    dissent = np.abs(rate - model_rate)
-    least_dissent, _ = wilson(dissent, seen.astype(float))
+    names, name_of_showing = np.unique(dataset.trials.stimuli["stimulus"], return_inverse=True)
+
+    def total(trials: Trials, values: NDArray[Any] | None = None) -> Floats:
+        return np.bincount(name_of_showing[trials.stimulus], values, len(names)).astype(np.float64)
+
+    def rate(trials: Trials) -> Floats:
+        return ratio(total(trials, trials.outcome), total(trials))
+
+    subjects, models = dataset.subjects, list(dataset.models.values())
+    first_model = np.full(dataset.trials.stimulus_count, np.nan)
+    if models:
+        first_model[models[0].stimulus] = models[0].outcome
+    compared = subjects.on_stimuli(~np.isnan(first_model))
+    dissenters = total(compared, compared.outcome != first_model[compared.stimulus])
+    least_dissent, _ = wilson(ratio(dissenters, total(compared)), total(compared))
+    seen, subjects_rate, model_rates = total(subjects), rate(subjects), [*map(rate, models)]
     outcomes = {}
-    for at, name in enumerate(dataset.trials.stimuli["stimulus"]):
-        fields: tuple[Any, ...] = (int(seen[at]), number(rate[at]), number(model_rate[at]))
-        if not math.isnan(dissent[at]):
-            fields += (round(dissent[at] * seen[at]), round(float(least_dissent[at]), 9))
+    for at, name in enumerate(names.tolist()):
+        of_models = [number(each[at]) for each in model_rates]
+        fields: tuple[Any, ...] = (int(seen[at]), number(subjects_rate[at]), of_models)
+        if not math.isnan(least_dissent[at]):
+            fields += (int(dissenters[at]), round(float(least_dissent[at]), 9))
         outcomes[name] = fields
     return outcomes
 
@@ -121,27 +146,27 @@ def find_stimulus(shown: Sequence[SequenceTrial], sequence: int, trial: int) -> 
 
 
 def inspect(lab: Lab, study: Study, stimulus: SequenceTrial, who: Who) -> Inspection:
-    experiment, paradigm = study.experiment, study.paradigm
-    pictures = {}
-    geometries = paradigm.pictures(read_stimulus(lab, stimulus.stimulus_id).geometry)
-    for name, geometry in zip(PICTURE_NAMES, geometries, strict=False):
-        layers = [*paradigm.model_layers(study.design, geometry), paradigm.target(geometry)]
-        pictures[name] = list(filter(None, layers))
+    experiment = study.experiment
+    own = read_stimulus(lab, stimulus.stimulus_id)
+    given = ("trial", "correct", "x", "y", "choice", "rt_ms", "timed_out", "confidence")
     query = (
-        select(*responses.c["session_id", "correct", "x", "y", "choice", "rt_ms"])
+        select(responses.c.session_id, *responses.c[given])
         .select_from(answered_trials.join(sessions, sessions.c.id == responses.c.session_id))
         .where(sessions.c.study_id == study.id, trials.c.stimulus_id == stimulus.stimulus_id)
-        .order_by(responses.c.trial.desc())  # The first showing is the one kept.
+        .order_by(responses.c.trial)
     )
+    showings = defaultdict(list)
     with lab.database.read() as connection:
-        rows = {row.session_id: row for row in connection.execute(query)}
+        for row in connection.execute(query):
+            showings[row.session_id].append(row)
     spots = _Spots(SPOT_RADIUS * experiment.picture_px[0])
-    answers = []
-    for session in sorted(list_sessions(lab, study), key=lambda each: each.kind != "model"):
-        if session.id in rows and is_included(who, session.kind, session.status):
-            _, outcome, x, y, choice, rt_ms = rows[session.id]
-            spot = None if x is None else spots.at(x, y)
-            answers.append(Given(session, outcome, x, y, choice, rt_ms, spot))
+    answers = [
+        Given(session, None if row.x is None else spots.at(row.x, row.y), *row[1:])
+        for session in sorted(list_sessions(lab, study), key=lambda each: each.kind != "model")
+        if is_included(who, session.kind, session.status)
+        for row in showings[session.id]
+    ]
+    pictures = marked_pictures(experiment, own, with_model=True)
     return Inspection(stimulus, pictures, answers, spots.lettered)
 
 

@@ -1,6 +1,6 @@
 """The trial inspector."""
 
-from flask import Response, render_template, request
+from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.results.dataset import Dataset
@@ -42,8 +42,9 @@ def detail(sequence: int, trial: int) -> ResponseReturnValue:
     dataset, stimuli = load_dataset(lab(), study(), who()), list_sequence_trials(lab(), study())
     stimulus = inspector.find_stimulus(stimuli, sequence, trial)
     listed = [each.stimulus for each in _listed(dataset, stimuli)]
+    listed_ids = [each.stimulus_id for each in listed]
     # A typed address may name a trial that its filters leave out.
-    place = listed.index(stimulus) if stimulus in listed else None
+    place = listed_ids.index(stimulus.stimulus_id) if stimulus.stimulus_id in listed_ids else None
     return render_template(
         "admin/trial.html",
         dataset=dataset,
@@ -57,7 +58,7 @@ def detail(sequence: int, trial: int) -> ResponseReturnValue:
 @pages.get("/<int:sequence>/<int:trial>.png")
 def image(sequence: int, trial: int) -> ResponseReturnValue:
     stimulus = inspector.find_stimulus(list_sequence_trials(lab(), study()), sequence, trial)
-    return Response(
-        stored_png(lab(), stimulus.stimulus_id, request.args.get("picture", "image")),
-        mimetype="image/png",
-    )
+    picture = request.args.get("picture", "image")
+    if picture not in study().task.pictures:
+        abort(404, "This study's trials have no such picture.")
+    return Response(stored_png(lab(), stimulus.stimulus_id, picture), mimetype="image/png")

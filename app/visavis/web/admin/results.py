@@ -4,7 +4,7 @@ from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.figures.charts import FORMATS, WIDTHS_MM
-from visavis.results import agreement, each_subject, sharing
+from visavis.results import agreement, each_subject, sharing, slices
 from visavis.results.catalogue import Results
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import stored_priors
@@ -30,10 +30,13 @@ def _comparable() -> list[Study]:
     own = study()
     if own.paradigm.fitted_model:
         return []
+    runnable = [each for each in all_studies(lab()) if each.built and not each.problem]
     return [
         each
-        for each in all_studies(lab())
-        if each.built and not each.problem and each.paradigm is own.paradigm and each.id != own.id
+        for each in runnable
+        if each.paradigm is own.paradigm
+        and (each.task.kind, each.task.choices) == (own.task.kind, own.task.choices)
+        and each.id != own.id
     ]
 
 
@@ -54,6 +57,8 @@ def _results() -> tuple[Results, int]:
         singles="singles" in request.args,
         page=max(request.args.get("page", 1, int), 1),
         fitted=fitted,
+        x=request.args.get("x") or None,
+        by=tuple(filter(None, request.args.getlist("by"))),
         width="one-column" if request.args.get("width") == "one-column" else "two-column",
     )
     return results, waiting
@@ -67,7 +72,9 @@ def curves() -> ResponseReturnValue:
         results=results,
         waiting=waiting,
         comparable=_comparable(),
-        page_count=each_subject.page_count(results.dataset, results.bars),
+        page_count=each_subject.page_count(results.dataset),
+        x_columns=slices.plottable_columns(results.dataset),
+        by_columns=slices.splittable_columns(results.dataset),
     )
 
 
@@ -120,6 +127,8 @@ def _refuse_while_fitting(waiting: int) -> None:
 
 
 def _stem(results: Results) -> str:
-    """Of a download's name: whose data it holds."""
+    """Of a download's name: whose data it holds, and along which columns."""
     names = "+".join(each.name for each in results.studies)
-    return names if who() == "subjects" else f"{names}-{who()}"
+    wanted = results.dataset.specification
+    parts = [names, who() if who() != "subjects" else "", wanted.x]
+    return "-".join(filter(None, [*parts, *(f"by-{name}" for name in wanted.by)]))

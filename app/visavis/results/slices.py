@@ -1,0 +1,146 @@
+"""Sorts stimuli into the panels of a curve, and into levels along its axis.
+
+A yes/no task's target-absent stimuli may have no level of their own: their cell is empty, or holds
+one value for all. They then serve every level, and every panel.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from visavis.analysis.curves import Levels, make_levels
+from visavis.analysis.trials import Flags, Indices, group_codes, is_text
+from visavis.errors import Refused
+from visavis.results.dataset import Dataset
+from visavis_stimuli.paradigm import Curve
+
+MAX_LEVELS = 48
+MAX_SPLITS = 24
+Split = dict[str, Any]
+"""The value of each column that a curve is split by."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    levels: Levels
+    is_binned: bool
+    is_placed: Flags
+    """For each stimulus: whether it counts at its place in `levels`."""
+    shares_absent: bool
+    """Whether every level uses all the target-absent stimuli."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One panel's stimuli."""
+
+    curve: Curve
+    split: Split
+    axis: Axis
+    in_split: Flags
+    """For each stimulus, whether or not a subject has seen it."""
+
+    @property
+    def chosen(self) -> Flags:
+        return self.in_split & self.axis.is_placed
+
+
+def plottable_columns(dataset: Dataset) -> list[str]:
+    """A number with many values is binned, which text cannot be."""
+    return [
+        name
+        for name, count in dataset.level_counts.items()
+        if count <= MAX_LEVELS or not is_text(dataset.trials.stimuli[name])
+    ]
+
+
+def splittable_columns(dataset: Dataset) -> list[str]:
+    return [name for name, count in dataset.level_counts.items() if count <= MAX_SPLITS]
+
+
+def check_axes(dataset: Dataset) -> None:
+    """Refuses a choice of columns that gives no curves."""
+    wanted = dataset.specification
+    if not dataset.showings.any():
+        return
+    for names, usable, use, limit in (
+        ([wanted.x] if wanted.x else [], plottable_columns, "plotted against", MAX_LEVELS),
+        (wanted.by, splittable_columns, "split by", MAX_SPLITS),
+    ):
+        for name in names:
+            if name not in usable(dataset):
+                count = dataset.level_counts.get(name)
+                cause = (
+                    f"has {count:,} values, and the limit is {limit}" if count else "does not vary"
+                )
+                if name not in dataset.trials.stimuli:
+                    cause = "is not a condition of every study here"
+                raise Refused(f"Results cannot be {use} {name}, which {cause}.")
+    if (panels := _split_codes(dataset, wanted.by).max() + 1) > MAX_SPLITS:
+        listed = " and ".join(wanted.by)
+        raise Refused(f"{listed} have {panels:,} combinations, and the limit is {MAX_SPLITS}.")
+
+
+def slices_of(dataset: Dataset, curve: Curve) -> list[Slice]:
+    """None if its column does not vary."""
+    if curve.column not in plottable_columns(dataset):
+        return []
+    axis = _axis(dataset, curve.column, curve.bins)
+    return [Slice(curve, split, axis, own) for split, own in _splits(dataset, curve.split_by)]
+
+
+def text_levels(dataset: Dataset, column: str) -> tuple[str, ...]:
+    return tuple(np.unique(dataset.trials.stimuli[column][dataset.has_levels]).tolist())
+
+
+def _axis(dataset: Dataset, column: str, bins: int = 0) -> Axis:
+    values, has_levels = dataset.trials.stimuli[column], dataset.has_levels
+    distinct = np.unique(values[has_levels])
+    if is_text(values):
+        bins = 0
+    elif not bins and len(distinct) > MAX_LEVELS:
+        bins = MAX_LEVELS // 2
+    is_binned = 0 < bins < len(distinct)
+    nearest = np.searchsorted(distinct, values).clip(max=len(distinct) - 1)
+    if is_binned:
+        showings = np.bincount(nearest[has_levels], dataset.showings[has_levels])
+        binned = make_levels(distinct, showings.astype(np.float64), bins)
+        levels = Levels(binned.x, binned.of_stimulus[nearest])
+        has_place = ~np.isnan(values)
+    else:
+        names = text_levels(dataset, column) if is_text(values) else ()
+        x = np.arange(len(names), dtype=np.float64) if names else distinct
+        levels, has_place = Levels(x, nearest, names), distinct[nearest] == values
+    is_absent = dataset.lacks_target & (dataset.showings > 0)
+    absent_levels = len(np.unique(levels.of_stimulus[is_absent & has_place]))
+    shares_absent = bool(is_absent.any()) and 2 * absent_levels <= max(len(levels.x), 2)
+    return Axis(
+        levels, is_binned, has_levels | is_absent & (has_place | shares_absent), shares_absent
+    )
+
+
+def _splits(dataset: Dataset, columns: tuple[str, ...]) -> list[tuple[Split, Flags]]:
+    stimuli = dataset.trials.stimuli
+    # In a pool, a column that was asked for may be constant in one of the studies.
+    names = [name for name in columns if name in (*dataset.level_counts, *dataset.specification.by)]
+    codes = _split_codes(dataset, names)
+    if codes.max() >= MAX_SPLITS:
+        names, codes = [], np.zeros_like(codes)
+    serves_all = {name: dataset.lacks_target & _axis(dataset, name).shares_absent for name in names}
+    examples = np.flatnonzero(dataset.has_levels)[np.unique(codes, return_index=True)[1]]
+    splits = []
+    for example in examples:
+        split = {name: stimuli[name][example].item() for name in names}
+        chosen = np.ones(dataset.trials.stimulus_count, np.bool_)
+        for name, value in split.items():
+            chosen &= (stimuli[name] == value) | serves_all[name]
+        splits.append((split, chosen))
+    return splits
+
+
+def _split_codes(dataset: Dataset, names: Sequence[str]) -> Indices:
+    """For each stimulus that has levels, the number of its combination of these columns."""
+    columns = [dataset.trials.stimuli[name][dataset.has_levels] for name in names]
+    return group_codes(columns, int(dataset.has_levels.sum()))

@@ -1,0 +1,84 @@
+"""The psychometric functions as a figure, with everyone's threshold beside them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from visavis.analysis.curves import Bars
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.trials import Floats
+from visavis.figures.charts import Chart, Panel, Series, Style
+from visavis.results import curves, thresholds
+from visavis.results.curve_charts import as_panel, as_series, model_group
+from visavis.results.dataset import Dataset, kept_with_dataset
+from visavis.results.measures import Measured, measure_outcomes
+from visavis.results.thresholds import Thresholds, found
+
+
+@kept_with_dataset
+def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | None:
+    """For each study and condition, the functions and everyone's threshold."""
+    panels, drawn = [], []
+    for fitted in thresholds.fit_thresholds(dataset):
+        study = fitted.study
+        drawn.append(measured := measure_outcomes(study, fitted.slice, bars))
+        own = [as_panel(study, measured, _functions(fitted, measured, singles, dataset))]
+        y_label = f"Threshold ({study.axis_label(measured.column)})"
+        own.append(
+            Panel("Observers (subjects by rank)", y_label, _ranks(fitted, dataset), x_ticks=[])
+        )
+        title = f"{study.name if dataset.pool_of else ''} {own[0].title}".strip()
+        panels += [replace(each, title=title) for each in own]
+    if not panels:
+        return None
+    caption = f"{curves.say_method(dataset, drawn, bars)} {thresholds.say_method(dataset)}"
+    return Chart("Psychometric functions", dataset.included, caption, panels, 2)
+
+
+def _functions(
+    fitted: Thresholds, measured: Measured, singles: bool, among: Dataset
+) -> list[Series]:
+    study, x, series = fitted.study, along(measured), []
+    if measured.subjects:
+        if singles and (own := found(fitted.subjects)):
+            rates = np.array([fit.rate(x) for fit in own.values()])
+            series.append(Series("Each subject's fit", "singles", x, rates))
+        series.append(as_series(study.subjects_label, "subjects", measured.subjects, joined=False))
+        together = thresholds.fit_each(study, study.subjects.as_one_observer(), fitted.slice)
+        for fit in found(together).values():
+            series.append(Series("Fit to all their trials", "subjects fit", x, fit.rate(x)))
+    for name, points in measured.models.items():
+        label, group = study.model_label(name), model_group(name, among)
+        series.append(as_series(label, "model", points, group=group, joined=False))
+        if model := found(fitted.models).get(name):
+            series.append(Series(f"{label}: fit", "model fit", x, model.rate(x), group=group))
+    return series
+
+
+def along(measured: Measured) -> Floats:
+    """Where to draw a function: from the first level to the last, finely between each two."""
+    levels = measured.levels.x[~np.isnan(measured.levels.x)]
+    return np.interp(np.linspace(0, len(levels) - 1, 150), np.arange(len(levels)), levels)
+
+
+def _ranks(fitted: Thresholds, among: Dataset) -> list[Series]:
+    """Subjects lie between 0 and 1, however many they are, and models to their left."""
+    study, models, subjects = fitted.study, found(fitted.models), [*found(fitted.subjects).values()]
+    series = []
+    for at, (name, fit) in enumerate(models.items()):
+        place = np.array([0.08 * (at - len(models))])
+        ranked = _ranked(study.model_label(name), "model", [fit], place)
+        series.append(replace(ranked, group=model_group(name, among)))
+    if subjects:
+        places = (np.arange(len(subjects)) + 0.5) / len(subjects)
+        series.append(_ranked(study.subjects_label, "subjects", subjects, places))
+    if len(averaged := thresholds.alike(subjects)) > 1:
+        mean = np.full(2, np.mean([fit.threshold for fit in averaged]))
+        series.append(Series("Mean threshold", "published", np.array([0.0, 1.0]), mean))
+    return series
+
+
+def _ranked(label: str, style: Style, fits: Sequence[Psychometric], places: Floats) -> Series:
+    threshold, low, high = np.transpose(sorted((fit.threshold, fit.low, fit.high) for fit in fits))
+    return Series(label, style, places, threshold, low, high, joined=False)
