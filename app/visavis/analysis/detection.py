@@ -14,6 +14,8 @@ from visavis.analysis.trials import Flags, Floats, Indices, ratio
 _CORRECTIONS = np.array([0.5, 0.25]).reshape(2, 1, 1)
 """Added to each count. The first is the log-linear rule, and gives the estimate. It draws high
 rates towards a half, and the second too little, so an interval reaches around both."""
+_OPEN_FROM_SHARE = 1 / 3
+"""With this share of subjects' rates at a limit, their mean may lie any distance beyond it."""
 Ends = tuple[Floats, Floats]
 
 
@@ -25,8 +27,9 @@ class Estimates:
     """One such matrix for each correction."""
     variance: Floats
     """From trial noise; NaN if that is not known."""
-    extreme_share: Floats
-    """Of the rates behind an estimate, the share that are 0 or 1, and so only bound it."""
+    unbounded: Floats
+    """A rate of 0 or 1 bounds an estimate on one side only. These two matrices hold the share of
+    its rates that leave it open below, and above."""
     trials: Floats
 
     @property
@@ -37,9 +40,8 @@ class Estimates:
         return Estimates(*(values[..., observers, :] for values in vars(self).values()))
 
     def own_intervals(self) -> Ends:
-        """For each observer's own value, on new trials."""
-        half = np.where(self.extreme_share > 0, np.nan, Z_95 * np.sqrt(self.variance))
-        return self.corrected.min(axis=0) - half, self.corrected.max(axis=0) + half
+        """For each observer's own value, on new trials. An open end is infinite."""
+        return _around(self.corrected, Z_95 * np.sqrt(self.variance), self.unbounded > 0)
 
     def mean(self) -> tuple[Floats, Floats, Floats]:
         """At each level: the mean of those with a value, and its interval for their population."""
@@ -54,9 +56,15 @@ class Estimates:
         between = student_multiplier(count) * np.sqrt(ratio(squares, count - 1))
         # Subjects can agree by luck, so it is never narrower than trial noise alone makes it.
         half = np.fmax(between, Z_95 * np.sqrt(ratio(average(self.variance), count)))
-        is_shown = (count >= MIN_SUBJECTS_FOR_BARS) & (average(self.extreme_share) < 0.5)
-        half = np.where(is_shown & (half > 0), half, np.nan)
-        return means[0], (means - half).min(axis=0), (means + half).max(axis=0)
+        half = np.where((count >= MIN_SUBJECTS_FOR_BARS) & (half > 0), half, np.nan)
+        return means[0], *_around(means, half, average(self.unbounded) >= _OPEN_FROM_SHARE)
+
+
+def _around(corrected: Floats, half_width: Floats, is_open: Flags) -> Ends:
+    low, high = (corrected - half_width).min(axis=0), (corrected + half_width).max(axis=0)
+    is_void = np.isnan(low) | is_open.all(axis=0)
+    low, high = np.where(is_open[0], -np.inf, low), np.where(is_open[1], np.inf, high)
+    return np.where(is_void, np.nan, low), np.where(is_void, np.nan, high)
 
 
 def two_choices(
@@ -65,13 +73,15 @@ def two_choices(
     """d′ and the criterion. With two pictures, choosing the first is “yes”, and d′ is over √2."""
     hit, false_alarm = _z_score(hits, signals), _z_score(false_alarms, noises)
     variance = hit.variance + false_alarm.variance
-    extreme = (hit.extreme_share + false_alarm.extreme_share) / 2
+    # A rate that is subtracted leaves the other side open.
+    d_prime_open = (hit.unbounded + false_alarm.unbounded[::-1]) / 2
+    criterion_open = (hit.unbounded + false_alarm.unbounded)[::-1] / 2
     d_prime = (hit.corrected - false_alarm.corrected) / np.sqrt(pictures)
     criterion = -(hit.corrected + false_alarm.corrected) / 2
     trials = signals + noises
     return (
-        Estimates(d_prime, variance / pictures, extreme, trials),
-        Estimates(criterion, variance / 4, extreme, trials),
+        Estimates(d_prime, variance / pictures, d_prime_open, trials),
+        Estimates(criterion, variance / 4, criterion_open, trials),
     )
 
 
@@ -81,7 +91,7 @@ def many_choices(right: Floats, trials: Floats, alternatives: int) -> Estimates:
     d_prime = d_prime_from_rate(ndtr(z.corrected), alternatives)
     step = 0.01
     slope = (d_prime_from_rate(ndtr(z.value + step), alternatives) - d_prime[0]) / step
-    return Estimates(d_prime, z.variance * slope**2, z.extreme_share, trials)
+    return Estimates(d_prime, z.variance * slope**2, z.unbounded, trials)
 
 
 def d_prime_from_rate(rate: Floats, alternatives: int) -> Floats:
@@ -105,7 +115,7 @@ def _z_score(events: Floats, trials: Floats) -> Estimates:
     z = ndtri(rates)
     density = np.exp(-(z[0] ** 2) / 2) / np.sqrt(2 * np.pi)
     variance = rates[0] * (1 - rates[0]) / ((trials + 1) * density**2)
-    return Estimates(z, variance, ((events == 0) | (events == trials)).astype(np.float64), trials)
+    return Estimates(z, variance, np.array([events == 0, events == trials], np.float64), trials)
 
 
 def type2_auc(
@@ -124,4 +134,4 @@ def type2_auc(
     wins = np.bincount(cell_of_entry, right * (wrong_below + wrong / 2), cells)
     auc = ratio(wins, rights * wrongs).reshape(shape)
     trials = np.asarray(rights + wrongs, np.float64).reshape(shape)
-    return Estimates(auc[None], np.full(shape, np.nan), np.zeros(shape), trials)
+    return Estimates(auc[None], np.full(shape, np.nan), np.zeros((2, *shape)), trials)

@@ -136,8 +136,8 @@ def fit_yes_no(
     absent = (np.arange(len(fits)), np.full(len(fits), FAR_BELOW), false_alarms, absent_trials)
     both = _tally(*map(np.append, vars(rescaled.tallies).values(), absent))
     axes = [
-        Axis(-0.25, 1.25, 50),
-        Axis(np.log(0.004), np.log(0.5), 7),
+        Axis(-0.25, 1.25, 45),
+        Axis(np.log(0.015), np.log(0.6), 9),
         Axis(0, np.sqrt(0.2), 3),
         Axis(-2.8, 0.7, 14),
     ]

@@ -177,11 +177,11 @@ def _letter(at: int) -> str:
 
 
 def _draw_cell(axes: Axes, cell: _Cell, ticks_in: float) -> None:
+    axes.set_ylim(cell.y_limits)
     if cell.scale is None:
         _draw_polar(axes, cell)
     else:
         _draw_flat(axes, cell, cell.scale)
-    axes.set_ylim(cell.y_limits)
     wide_in, high_in = np.divide(axes.bbox.size, axes.figure.dpi)
     axes.set_title(cell.title, linespacing=1)
     axes.set_xlabel(cell.x_label)

@@ -57,6 +57,8 @@ def draw_series(axes: Axes, series: Series, x: Floats) -> None:
     if series.low is not None and series.high is not None:
         # One broken line for all the bars: quick even with thousands of them.
         ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)])
+        bottom, top = axes.get_ylim()
+        ends = np.nan_to_num(ends, nan=np.nan, neginf=bottom, posinf=top)
         alpha = 1 if len(x) < 60 else 0.3
         axes.plot(np.repeat(x, 3), ends.ravel(), color=colour, linewidth=0.6, alpha=alpha)
     axes.plot(x, series.y, label=series.label, **look)

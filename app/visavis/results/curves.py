@@ -17,6 +17,7 @@ MODEL_INTERVAL = (
     "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "
     "of trials)."
 )
+OPEN_ENDS = "Rates of 0 or 1 can leave an interval of d′ or c open at one end, or at both."
 _TWO_ARE_TOO_FEW = "Two subjects are too few for an interval of their mean."
 
 
@@ -141,15 +142,17 @@ def say_sensitivity_intervals(groups: Sequence[Points], *, has_models: bool) -> 
     if max(sizes, default=0) >= MIN_SUBJECTS_FOR_BARS:
         said.append(
             "Subjects' 95% intervals are Student's, for their population's mean on these stimuli. "
-            f"They need {MIN_SUBJECTS_FOR_BARS} subjects, and most rates between 0 and 1."
+            f"They need {MIN_SUBJECTS_FOR_BARS} subjects."
         )
     if 2 in sizes:
         said.append(_TWO_ARE_TOO_FEW)
     if has_models or 1 in sizes:
         said.append(
-            "A single observer's 95% intervals are for their own value on new trials. There is "
-            "none for a rate of 0 or 1, or for an AUC."
+            "A single observer's 95% intervals are for their own value on new trials; an AUC has "
+            "none."
         )
+    if has_models or sizes - {2}:
+        said.append(OPEN_ENDS)
     return said
 
 

@@ -271,4 +271,4 @@ def with_axes(dataset: Dataset, x: str | None, by: tuple[str, ...]) -> Dataset:
 
 def number(value: float) -> float | None:
     """For a table's cell."""
-    return None if math.isnan(value) else float(value)
+    return float(value) if math.isfinite(value) else None

@@ -7,7 +7,13 @@ import numpy as np
 from visavis.analysis.detection import Estimates
 from visavis.analysis.trials import Floats
 from visavis.results import sensitivity
-from visavis.results.curves import level_cells, place_headings, say_panel, say_sensitivity_intervals
+from visavis.results.curves import (
+    OPEN_ENDS,
+    level_cells,
+    place_headings,
+    say_panel,
+    say_sensitivity_intervals,
+)
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, interval_headings
 from visavis.results.measures import as_points, sensitivity_slices
@@ -16,10 +22,7 @@ from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
 
 _OBSERVER = Heading("subject", "Observer")
-_OWN_INTERVALS = (
-    "An observer's 95% intervals are for their own value on new trials. A rate of 0 or 1 allows "
-    "none."
-)
+_OWN_INTERVALS = f"An observer's 95% intervals are for their own value on new trials. {OPEN_ENDS}"
 
 
 def observers_table(dataset: Dataset) -> Table | None:

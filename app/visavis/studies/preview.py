@@ -13,6 +13,7 @@ from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask
@@ -25,10 +26,14 @@ MAX_PREVIEW_TRIALS = 500
 @dataclass(frozen=True)
 class Preview:
     sample_png: bytes
+    sample: list[tuple[MarkedPicture, bytes]]
+    """Each picture of one stimulus, with its PNG file."""
+    sample_answer: str | None
     picture_px: tuple[int, int]
     sample_target: Layer | None
     sample_caption: str
     curves_svg: bytes | None
+    curves_caption: str
     checks: list[Check]
     test_trials: int
 
@@ -39,20 +44,35 @@ def preview(definition: Definition) -> Preview:
     shown = [each for _, each in islice(experiment.sequence(0, 1), MAX_PREVIEW_TRIALS)]
     dataset = _prediction(definition.name, experiment, shown)
     results = Results([dataset])
-    easiest = paradigm.easiest(dataset.trials.stimuli)
-    sample = shown[0 if easiest is None else int(easiest.argmax())]
+    sample = _clearest(experiment, dataset, shown)
+    pictures = marked_pictures(experiment, sample, with_model=False)
     picture, geometry = experiment.telling_picture(sample)
-    crossed = [name for name in paradigm.condition_columns if name in sample.conditions]
-    has_curves = dataset.has_model and results.figure("curves")
+    crossed = [
+        name for name in paradigm.condition_columns if sample.conditions.get(name) is not None
+    ]
+    curves = results.figure("curves")
     return Preview(
         encode_png(experiment.draw(sample.geometry, picture)),
+        [(each, encode_png(experiment.draw(sample.geometry, each.name))) for each in pictures],
+        sample.answer,
         experiment.picture_px,
         paradigm.target(geometry),
         dataset.say_condition({name: sample.conditions[name] for name in crossed}),
-        results.figure_file("curves", "svg") if has_curves else None,
+        results.figure_file("curves", "svg") if curves else None,
+        curves.caption if curves else "",
         paradigm.checks(experiment.design, shown, np.random.default_rng(0)),
         experiment.trial_count,
     )
+
+
+def _clearest(
+    experiment: Experiment, dataset: Dataset, shown: list[Stimulus[Any]]
+) -> Stimulus[Any]:
+    """The first that has a target and is among the easiest, as far as there are such."""
+    easiest = experiment.paradigm.easiest(dataset.trials.stimuli)
+    is_easy = np.zeros(len(shown), np.bool_) if easiest is None else easiest
+    lacks_target = [dataset.specification.is_yes_no and each.answer == "no" for each in shown]
+    return shown[min(range(len(shown)), key=lambda at: (lacks_target[at], not is_easy[at]))]
 
 
 def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -> Dataset:
