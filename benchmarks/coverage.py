@@ -6,12 +6,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, befor
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
 from benchmarks import prior_coverage
-from tests.support import coverage
+from tests.support import coverage, detection_coverage
 from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Floats
 from visavis.tools.false_alarms import EPSILONS
@@ -46,6 +46,29 @@ def rows() -> Iterator[list[str]]:
         by_size = [_held(check, everyone, size) for size in SIZES]
         for at, label in enumerate(_KAPPAS):
             yield [label + suffix, *(_say([each[:, at] for each in held]) for held in by_size)]
+
+
+def detection_rows() -> Iterator[list[str]]:
+    """Here the range is over the tasks, or over two kinds of observer."""
+
+    def held(check: Callable, populations: Sequence[object], size: int) -> list[Floats]:
+        return [detection_coverage.repeat(check, each, size, RUNS) for each in populations]
+
+    tasks = [detection_coverage.Population(pictures) for pictures in (1, 2, 4, 16)]
+    for own, overall in product((False, True), (True, False)):
+        check = partial(detection_coverage.indices, own=own, overall=overall)
+        by_size = [held(check, tasks, size) for size in SIZES]
+        for at, index in enumerate(("d′", "c")):
+            label = ("Each subject's " if own else "Mean ") + index + " at a level" * (not overall)
+            cells = ([each[:, at] for each in runs if at < each.shape[1]] for runs in by_size)
+            yield [label, *map(_say, cells)]
+    shapes = ("growing", "saturating")
+    for label, check, populations in (
+        ("Mean type-2 AUC", detection_coverage.mean_auc, (20, 120)),
+        ("Each subject's yes/no threshold", detection_coverage.own_yes_no_threshold, shapes),
+        ("Mean yes/no threshold", detection_coverage.mean_yes_no_threshold, shapes),
+    ):
+        yield [label, *(_say(held(check, populations, size)) for size in SIZES)]
 
 
 def prior_rows() -> Iterator[list[str]]:
@@ -84,6 +107,6 @@ def say_false_alarms(arrays: int = 1000) -> str:
 
 if __name__ == "__main__":
     print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
-    for row in chain(rows(), prior_rows()):
+    for row in chain(rows(), detection_rows(), prior_rows()):
         print("|", " | ".join(row), "|", flush=True)
     print(f"\n{say_false_alarms()}")

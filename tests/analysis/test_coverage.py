@@ -1,9 +1,14 @@
 """A quick look at each kind of 95% interval. benchmarks/coverage.py takes the long one."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pytest
 
-from tests.support import coverage
+from tests.support import coverage, detection_coverage
+from visavis.analysis.curves import observer_rates
+from visavis.analysis.trials import Trials
 from visavis.analysis.intervals import mean_count_interval
 
 
@@ -45,3 +50,29 @@ def test_counts_in_rare_clusters():
     _, low, high = np.transpose([mean_count_interval(each) for each in counts])
     assert 0.92 <= np.nanmean(coverage.holds(low, high, 0.04)) <= 0.995
     assert np.isnan(mean_count_interval(np.zeros(1000)).high)
+
+
+@pytest.mark.parametrize("pictures", [1, 2, 4])
+@pytest.mark.parametrize(("own", "overall"), product([True, False], repeat=2))
+def test_intervals_of_d_prime_and_bias_hold_the_truth(pictures, own, overall):
+    check = partial(detection_coverage.indices, own=own, overall=overall)
+    held = detection_coverage.repeat(check, detection_coverage.Population(pictures), 6, 300)
+    assert 0.92 <= np.nanmean(held) <= 0.995
+
+
+def test_a_model_that_errs_in_one_small_cell_only():
+    """Cells of all hits or all misses once passed for free of noise, and 74% were covered."""
+    rng, condition = np.random.default_rng(0), np.tile(np.repeat(range(6), [4] * 5 + [1]), 4)
+    for rates in ([1, 1, 1, 1, 1, 0.3], [1, 1, 1, 0.98, 0.9, 0.1]):
+        rate = np.take(rates, condition)
+        outcome = rng.random((500, len(rate))) < rate
+        runs = Trials(
+            [""] * 500,
+            np.ones(500, bool),
+            {"stimulus": condition},
+            *np.indices(outcome.shape).reshape(2, -1),
+            outcome.ravel(),
+            np.full(outcome.size, np.nan),
+        )
+        _, low, high = observer_rates(runs, condition)
+        assert coverage.holds(low, high, rate.mean()).mean() >= 0.92
