@@ -8,8 +8,8 @@ import pytest
 
 from tests.support import coverage, detection_coverage
 from visavis.analysis.curves import observer_rates
-from visavis.analysis.trials import Trials
 from visavis.analysis.intervals import mean_count_interval
+from visavis.analysis.trials import Trials
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,8 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from visavis.cli import main
+from visavis.results.catalogue import Results
+from visavis.results.files import datasets_for_analysis
 
 
 @pytest.fixture
@@ -40,7 +42,10 @@ def yes_no(criteria, count=1400, absent_level=""):
             strength, is_present = at // 2 % 7, at % 2
             d_prime = is_present * np.log2(1 + 2.0 ** (strength - 3))
             said = "Yes" if rng.normal(d_prime) > criterion else "No"
-            shown = {"strength": strength if is_present else absent_level, "side": "LR"[at // 14 % 2]}
+            shown = {
+                "strength": strength if is_present else absent_level,
+                "side": "LR"[at // 14 % 2],
+            }
             rows.append(trial(subject, at, "Yes" if is_present else "No", said, **shown))
     return rows
 
@@ -59,11 +64,12 @@ def test_a_yes_no_threshold_and_d_prime_do_not_follow_the_criterion(analyze, abs
 
 def test_false_alarms_stay_with_a_level_that_they_have_and_text_is_a_level_too(analyze, tmp_path):
     rows = yes_no({"a": 1}, count=280)
-    found = analyze(rows, "--x", "Side", "--by", "strength", "--out", str(tmp_path / "out"))
+    found = analyze(rows, "--x", "Side", "--by", "strength")
     own = [row for row in found["sensitivity_by_condition"] if row["panel"] == "strength=6.0"]
     assert [(row["x"], row["trials"]) for row in own] == [("L", 10 + 70), ("R", 10 + 70)]
     assert not found["thresholds"]
-    assert ">R<" in (tmp_path / "out/sensitivity-curves.svg").read_text()
+    results = Results(datasets_for_analysis([tmp_path / "t.csv"], None, print, ["side"]), x="side")
+    assert b">R<" in results.figure_file("sensitivity-curves", "svg")
 
 
 def test_any_two_of_response_answer_and_correct_tell_the_third(analyze):
@@ -113,7 +119,9 @@ def test_different_tasks_are_not_pooled(analyze):
 
 
 def test_columns_that_mean_something_else_are_named_and_not_used(analyze):
-    rows = [trial("a", at, "ab"[at % 2], "f") | {"correct": 1, "confidence": "low"} for at in (1, 2)]
+    rows = [
+        trial("a", at, "ab"[at % 2], "f") | {"correct": 1, "confidence": "low"} for at in (1, 2)
+    ]
     found = analyze(rows)
     assert (found["observers"][0]["rate"], found["confusions"]) == (1, [])
     assert all(f"{each} not used" in found["said"] for each in ("answer are", "confidence is"))

@@ -45,7 +45,8 @@ def simulated(lab, subjects=3, **design):
 
 def analyze_export(lab, study, folder, *options):
     (folder / "small.csv").write_bytes(b"".join(csv_chunks(lab, study, simulated=True)))
-    result = CliRunner().invoke(main, ["analyze", "--json", str(folder / "small.csv"), *options])
+    command = ["analyze", str(folder / "small.csv"), "--json", "--data", str(folder), *options]
+    result = CliRunner().invoke(main, command)
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout)
 
@@ -82,7 +83,9 @@ def test_an_export_gives_the_downloads_numbers_by_any_columns(lab, admin, discs,
     assert "/tables/curves.csv?who=simulated&amp;x=image_ms&amp;by=radius" in page
 
 
-@pytest.mark.parametrize(("task", "first", "over"), [("yes/no", "yes", 1), ("intervals", "first", 2)])
+@pytest.mark.parametrize(
+    ("task", "first", "over"), [("yes/no", "yes", 1), ("intervals", "first", 2)]
+)
 def test_d_prime_and_confusions_count_the_stored_responses(lab, admin, discs, task, first, over):
     simulated(lab, subjects=1, task=task)
     rows = stored_rows(lab, kind="simulated")
@@ -134,7 +137,9 @@ def test_the_inspector_shows_each_picture_and_every_showing(lab, admin, discs):
     cells = " ".join(page.split())
     for row in rows:
         response = row["response"] or "<em>timed out</em>"
-        assert f'{row["subject"]}</th> <td class="number">{row["trial"]}</td> <td>{response}<' in cells
+        assert (
+            f'{row["subject"]}</th> <td class="number">{row["trial"]}</td> <td class="unbroken">{response}<' in cells
+        )
     assert cells.count(" of 3</td>") == sum(bool(row["confidence"]) for row in rows) < len(rows)
     assert f"<strong>{rows[0]['answer'].capitalize()}</strong>, the right answer" in page
     statuses = [admin.get(f"{STUDY}/trials/1/1.png?picture=image{at}").status_code for at in (2, 3)]
@@ -144,7 +149,9 @@ def test_the_inspector_shows_each_picture_and_every_showing(lab, admin, discs):
 def test_very_fast_counts_from_each_trials_own_duration(lab, admin, discs, monkeypatch):
     def hasty(_, design, stimuli, rng):
         answers = original(discs, design, stimuli, rng)
-        return [(a, s.conditions["image_ms"] + 20) for (a, _), s in zip(answers, stimuli, strict=True)]
+        return [
+            (a, s.conditions["image_ms"] + 20) for (a, _), s in zip(answers, stimuli, strict=True)
+        ]
 
     original = type(discs).simulate
     monkeypatch.setattr(type(discs), "simulate", hasty)
@@ -159,7 +166,11 @@ def test_other_tasks_are_not_offered_for_pooling(lab, admin, discs):
         design = {"task": task, "image_ms": [50], "training_runs": [], "blocks": 1}
         sum(simulate_subjects(lab, add_study(lab, name, design, paradigm="discs"), 1, seed=0))
     page = admin.get(f"{STUDY}/results?who=simulated&with=alike&with=other").text
-    assert ("alike: 1 simulated" in page, "other:" in page, "With other" in page) == (True, False, False)
+    assert ("alike: 1 simulated" in page, "other:" in page, "With other" in page) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_a_prior_studys_misses_are_left_out_in_its_export_too(lab, tmp_path):

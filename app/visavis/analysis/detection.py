@@ -57,7 +57,10 @@ class Estimates:
         # Subjects can agree by luck, so it is never narrower than trial noise alone makes it.
         half = np.fmax(between, Z_95 * np.sqrt(ratio(average(self.variance), count)))
         half = np.where((count >= MIN_SUBJECTS_FOR_BARS) & (half > 0), half, np.nan)
-        return means[0], *_around(means, half, average(self.unbounded) >= _OPEN_FROM_SHARE)
+        is_open = average(self.unbounded) >= _OPEN_FROM_SHARE
+        # Such as the bias of those who never err: it would only reflect their counts of trials.
+        means[:, is_open.all(axis=0)] = np.nan
+        return means[0], *_around(means, half, is_open)
 
 
 def _around(corrected: Floats, half_width: Floats, is_open: Flags) -> Ends:

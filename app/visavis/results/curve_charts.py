@@ -19,7 +19,7 @@ from visavis.results.measures import (
 from visavis_stimuli.fitted_model import Fit
 from visavis_stimuli.paradigm import Published
 
-_PUBLISHED = "What is marked as published is what the source of this design reports."
+_PUBLISHED = "Published values are from the literature on this design, and not from these data."
 
 
 def curves_chart(

@@ -1,6 +1,6 @@
 """The curves' numbers as a table, and in words how they were made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MODEL_INTERVAL = (
     "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "
     "of trials)."
 )
-OPEN_ENDS = "Rates of 0 or 1 can leave an interval of d′ or c open at one end, or at both."
+OPEN_ENDS = "Rates of 0 or 1 can leave an interval open at one end."
 _TWO_ARE_TOO_FEW = "Two subjects are too few for an interval of their mean."
 
 
@@ -131,28 +131,34 @@ def say_sensitivity_method(dataset: Dataset, measured: Sequence[Measured]) -> st
     if any(len(each.singles) > 1 for each in groups):
         said.append("Points are means over the subjects who have a value at that level.")
     said += _say_levels(dataset, measured)
-    said += say_indices(dataset, (each.measure for each in measured))
+    indices = {each.measure for each in measured}
+    said += say_indices(dataset, indices)
+    if dataset.has_hits:
+        said.append("With the same false alarms, c is higher for a weaker target.")
     if has_models and dataset.has_subjects:
         said.append("A model is scored on the trials that subjects saw, once each.")
-    return " ".join(said + say_sensitivity_intervals(groups, has_models=has_models))
+    return " ".join(said + say_sensitivity_intervals(groups, indices, has_models=has_models))
 
 
-def say_sensitivity_intervals(groups: Sequence[Points], *, has_models: bool) -> list[str]:
+def say_sensitivity_intervals(
+    groups: Sequence[Points], indices: Collection[str], *, has_models: bool
+) -> list[str]:
     sizes, said = {len(each.singles) for each in groups}, []
     if max(sizes, default=0) >= MIN_SUBJECTS_FOR_BARS:
         said.append(
-            "Subjects' 95% intervals are Student's, for their population's mean on these stimuli. "
-            f"They need {MIN_SUBJECTS_FOR_BARS} subjects."
+            "Subjects' 95% intervals are Student's, for their population's mean on these stimuli, "
+            f"and need {MIN_SUBJECTS_FOR_BARS} subjects."
         )
     if 2 in sizes:
         said.append(_TWO_ARE_TOO_FEW)
-    if has_models or 1 in sizes:
-        said.append(
-            "A single observer's 95% intervals are for their own value on new trials; an AUC has "
-            "none."
-        )
-    if has_models or sizes - {2}:
+    if "d_prime" in indices and (has_models or 1 in sizes):
+        said.append("A single observer's 95% intervals are for their own value on new trials.")
+    if "type2_auc" in indices and 1 in sizes:
+        said.append("A single subject's AUC has no interval.")
+    if "d_prime" in indices:
         said.append(OPEN_ENDS)
+    if "criterion" in indices:
+        said.append("A value that they leave open at both, as c with no errors, is left out.")
     return said
 
 

@@ -66,6 +66,8 @@ def groups_on_page(dataset: Dataset, page: int) -> list[Group]:
     shown = _subjects_on_page(dataset, page)
     if not len(shown):
         shown, models = models, shown
+    if not len(shown):
+        return []
     linked = _linked(count_pairs(answers, shown, shown).n > 0)
     is_alone = np.bincount(linked)[linked] == 1
     study = np.array([dataset.origins[at][0] for at in shown])
