@@ -26,7 +26,8 @@ def test_a_pooled_download_is_named_after_every_study(lab, admin):
         assert "other: 2 simulated subjects" in reply.text
 
 
-def test_no_figure_is_handed_out_without_its_fits(lab, admin):
+def test_no_figure_is_handed_out_without_its_fits(lab, admin, monkeypatch):
+    monkeypatch.setattr("visavis.jobs.delegating.Worker.request", lambda *_, **__: None)
     study = add_study(lab, paradigm="light", design={"repeats": 1, "training_runs": []})
     sum(simulate_subjects(lab, study, 1, seed=0))
     for file in ("priors.svg?", "curves.pdf?download=1&", "each-subject.svg?singles=on&"):

@@ -137,9 +137,8 @@ def test_the_inspector_shows_each_picture_and_every_showing(lab, admin, discs):
     cells = " ".join(page.split())
     for row in rows:
         response = row["response"] or "<em>timed out</em>"
-        assert (
-            f'{row["subject"]}</th> <td class="number">{row["trial"]}</td> <td class="unbroken">{response}<' in cells
-        )
+        start = f'{row["subject"]}</th> <td class="number">{row["trial"]}</td>'
+        assert f'{start} <td class="unbroken">{response}<' in cells
     assert cells.count(" of 3</td>") == sum(bool(row["confidence"]) for row in rows) < len(rows)
     assert f"<strong>{rows[0]['answer'].capitalize()}</strong>, the right answer" in page
     statuses = [admin.get(f"{STUDY}/trials/1/1.png?picture=image{at}").status_code for at in (2, 3)]

@@ -105,7 +105,9 @@ def summary_table(datasets: Sequence[Dataset]) -> Table | None:
         whole.included,
         "Each observer's value is from all their trials, and Count is those who have one.",
         *sensitivity.say_indices(whole, sensitivity.overall(whole)),
-        *say_sensitivity_intervals(groups, sensitivity.overall(whole), has_models=bool(whole.models)),
+        *say_sensitivity_intervals(
+            groups, sensitivity.overall(whole), has_models=bool(whole.models)
+        ),
     ]
     return Table("Sensitivity", headings, rows, " ".join(note))
 
