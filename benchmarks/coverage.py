@@ -49,7 +49,7 @@ def rows() -> Iterator[list[str]]:
 
 
 def detection_rows() -> Iterator[list[str]]:
-    """Here the range is over the tasks, or over two kinds of observer."""
+    """Here the range is over the tasks, or for the AUC over two numbers of trials."""
 
     def held(check: Callable, populations: Sequence[object], size: int) -> list[Floats]:
         return [detection_coverage.repeat(check, each, size, RUNS) for each in populations]
@@ -62,13 +62,17 @@ def detection_rows() -> Iterator[list[str]]:
             label = ("Each subject's " if own else "Mean ") + index + " at a level" * (not overall)
             cells = ([each[:, at] for each in runs if at < each.shape[1]] for runs in by_size)
             yield [label, *map(_say, cells)]
-    shapes = ("growing", "saturating")
-    for label, check, populations in (
-        ("Mean type-2 AUC", detection_coverage.mean_auc, (20, 120)),
-        ("Each subject's yes/no threshold", detection_coverage.own_yes_no_threshold, shapes),
-        ("Mean yes/no threshold", detection_coverage.mean_yes_no_threshold, shapes),
-    ):
-        yield [label, *(_say(held(check, populations, size)) for size in SIZES)]
+    by_size = [held(detection_coverage.mean_auc, (20, 120), size) for size in SIZES]
+    yield ["Mean type-2 AUC", *map(_say, by_size)]
+    yield from yes_no_rows()
+
+
+def yes_no_rows() -> Iterator[list[str]]:
+    """Here the range is over two ways in which d′ follows the level."""
+    shapes, check = ("growing", "saturating"), detection_coverage.yes_no_intervals
+    by_size = [[check(shape, size, RUNS) for shape in shapes] for size in SIZES]
+    for at, label in enumerate(("Each subject's yes/no threshold", "Mean yes/no threshold")):
+        yield [label, *(_say([each[at] for each in held]) for held in by_size)]
 
 
 def prior_rows() -> Iterator[list[str]]:

@@ -14,7 +14,7 @@ from visavis.analysis.trials import Trials
 
 @pytest.fixture(scope="module")
 def population():
-    return coverage.alignment_population(variants=4)
+    return coverage.alignment_population(variants=6)
 
 
 @pytest.mark.parametrize(
@@ -53,11 +53,16 @@ def test_counts_in_rare_clusters():
 
 
 @pytest.mark.parametrize("pictures", [1, 2, 4])
-@pytest.mark.parametrize(("own", "overall"), product([True, False], repeat=2))
+@pytest.mark.parametrize(("own", "overall"), [*product([True, False], repeat=2)])
 def test_intervals_of_d_prime_and_bias_hold_the_truth(pictures, own, overall):
     check = partial(detection_coverage.indices, own=own, overall=overall)
     held = detection_coverage.repeat(check, detection_coverage.Population(pictures), 6, 300)
     assert 0.92 <= np.nanmean(held) <= 0.995
+
+
+def test_intervals_of_a_yes_no_threshold_hold_the_truth():
+    own, _ = detection_coverage.yes_no_intervals("saturating", 6, 100)
+    assert 0.92 <= np.nanmean(own) <= 0.995
 
 
 def test_a_model_that_errs_in_one_small_cell_only():

@@ -13,6 +13,7 @@ from visavis.analysis.psychometric import Psychometric, fit_yes_no
 
 LEVEL_GAINS = np.array([0.1, 0.4, 0.7, 1, 1.4, 2])
 TRIALS_A_LEVEL = 20
+MEAN_THRESHOLD = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +88,10 @@ def mean_auc(trials, subjects, rng):
     return holds(low, high, truth)
 
 
-def yes_no_thresholds(shape, subjects, rng, criterion=None):
+def yes_no_thresholds(shape, subjects, rng):
     """Fits to 60 trials with a target and 60 without, and the levels at which d′ is truly 1."""
-    x, truth = np.linspace(-8, 4, 60), rng.normal(-1, 0.9, (subjects, 1))
-    if criterion is None:
-        criterion = rng.normal(0.9, 0.3, (subjects, 1))
+    x, truth = np.linspace(-8, 4, 60), rng.normal(MEAN_THRESHOLD, 0.9, (subjects, 1))
+    criterion = rng.normal(0.9, 0.3, (subjects, 1))
     rise = (truth - x) / 1.3
     d_prime = np.log2(1 + 2**rise) if shape == "growing" else 4 * expit(rise - np.log(3))
     hits = rng.random(d_prime.shape) < 0.99 * ndtr(d_prime - criterion)
@@ -104,15 +104,12 @@ def yes_no_thresholds(shape, subjects, rng, criterion=None):
     return *np.transpose(ends), truth.ravel()
 
 
-def own_yes_no_threshold(shape, subjects, rng):
-    _, low, high, truth = yes_no_thresholds(shape, subjects, rng)
-    return holds(low, high, truth)
-
-
-def mean_yes_no_threshold(shape, subjects, rng):
-    thresholds = yes_no_thresholds(shape, subjects, rng)[0]
-    _, low, high = mean_interval(thresholds[~np.isnan(thresholds)])
-    return holds(np.array([low]), high, -1)
+def yes_no_intervals(shape, subjects, runs):
+    """Whether each subject's interval holds the truth, and each run's for the mean."""
+    rng = np.random.default_rng(subjects)
+    thresholds, low, high, truth = yes_no_thresholds(shape, runs * subjects, rng)
+    means = [mean_interval(run[~np.isnan(run)]) for run in thresholds.reshape(runs, subjects)]
+    return holds(low, high, truth), holds(*np.transpose(means)[1:], MEAN_THRESHOLD)
 
 
 def repeat(check, population, subjects, runs):
