@@ -1,27 +1,22 @@
 """How long a save waits beside heavy work, and what that work costs the process that stores it."""
 
-import io
-import re
 import sqlite3
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from http.cookiejar import CookieJar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from werkzeug.datastructures import FileStorage
-from werkzeug.test import encode_multipart
 
 from benchmarks.harness import Row, duration
 from benchmarks.processes import add_simulated
+from tests.support.experimenters import Experimenter
 from tests.support.labs import form_of
 from tests.support.programs import eventually
-from tests.support.server import PASSWORD, Server
+from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject
 from visavis.sessions.pictures import size_steps_px
 from visavis.studies.definition import Definition
@@ -42,24 +37,10 @@ def large(name: str, trials: int) -> Definition:
     return Definition(name=name, title=name, paradigm="alignments", design=design)
 
 
-class Experimenter:
+class Designer(Experimenter):
     def __init__(self, server: Server, data: Path) -> None:
-        self._url, self._data = server.url, data
-        self._browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor(CookieJar()))
-        self.post("/login", username="admin", password=PASSWORD)
-
-    def get(self, path: str) -> bytes:
-        with self._browser.open(self._url + path) as reply:
-            return reply.read()
-
-    def post(self, path: str, **form: object) -> None:
-        token = re.search(rb'name="csrf_token" value="(.*?)"', self.get("/login"))[1].decode()
-        boundary, body = encode_multipart(form | {"csrf_token": token})
-        headers = {"Content-Type": f'multipart/form-data; boundary="{boundary}"'}
-        self._browser.open(urllib.request.Request(self._url + path, body, headers)).close()
-
-    def upload(self, path: str, name: str, content: bytes) -> None:
-        self.post(path, file=FileStorage(io.BytesIO(content), name))
+        super().__init__(server.url)
+        self._data = data
 
     def build(self, definition: Definition) -> None:
         self.upload("/admin/import", "study.toml", definition.to_toml().encode())
@@ -67,12 +48,11 @@ class Experimenter:
 
     def redesign(self, old: Definition, new: Definition) -> None:
         page = f"/admin/studies/{old.name}/settings"
-        seen = re.search(rb'name="seen" value="(.*?)"', self.get(page))[1].decode()
-        self.post(page, **form_of(new, seen=seen))
+        self.post(page, **form_of(new, seen=self.hidden_field(page, "seen")))
 
     def wait_for(self, query: str) -> None:
         with closing(sqlite3.connect(self._data / "visavis.db")) as database:
-            eventually(lambda: database.execute(query).fetchall() == [(1,)], 3600)
+            eventually(lambda: database.execute(query).fetchall() == [(1,)], 600)
 
 
 def beside_saves(server: Server, what: str, work: Callable[[], object]) -> Row:
@@ -113,7 +93,7 @@ def run(trials: int = 1000) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         data = Path(scratch) / "data"
         with Server(data, built_in_studies=False) as server:
-            user = Experimenter(server, data)
+            user = Designer(server, data)
             user.build(ORDINARY)
             user.post(f"/admin/studies/{ORDINARY.name}/status", status="open")
             yield beside_saves(server, "nothing", lambda: time.sleep(5))
@@ -123,7 +103,7 @@ def run(trials: int = 1000) -> Iterator[Row]:
             yield from _uploading(server, user)
 
 
-def _building(server: Server, user: Experimenter, trials: int) -> Iterator[Row]:
+def _building(server: Server, user: Designer, trials: int) -> Iterator[Row]:
     first, small = large("first", trials), large("small", 10)
     small_s = []
 
@@ -163,7 +143,7 @@ def _drawing(server: Server) -> Iterator[Row]:
     yield beside_saves(server, what, lambda: at_once(look, range(CROWD)))
 
 
-def _reading(server: Server, user: Experimenter, data: Path) -> Iterator[Row]:
+def _reading(server: Server, user: Designer, data: Path) -> Iterator[Row]:
     add_simulated(data, ORDINARY.name, SIMULATED)
     study = f"/admin/studies/{ORDINARY.name}"
     downloads = [f"{study}/data/{name}?simulated=1" for name in ("csv", "bids", "report")]
@@ -175,7 +155,7 @@ def _reading(server: Server, user: Experimenter, data: Path) -> Iterator[Row]:
     yield beside_saves(server, f"the results pages {of}", lambda: [*map(user.get, pages)])
 
 
-def _uploading(server: Server, user: Experimenter) -> Iterator[Row]:
+def _uploading(server: Server, user: Designer) -> Iterator[Row]:
     experiment = ORDINARY.experiment
     _, stimulus = next(experiment.sequence(0, 1))
     png = encode_png(experiment.draw(stimulus.geometry, "image", 4096))

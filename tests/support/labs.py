@@ -2,6 +2,8 @@
 
 import csv
 import io
+import shutil
+from pathlib import Path
 from unittest.mock import patch
 
 from visavis.exports.trial_rows import csv_chunks
@@ -11,6 +13,7 @@ from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import create_study, find_study, set_status
 from visavis.studies.stimuli import read_stimulus
 from visavis.web.admin.study_form import form_values
+from visavis_stimuli import registry
 
 # Two training trials, then two blocks of two.
 SMALL = {
@@ -63,3 +66,18 @@ def column(rows, name, convert=float):
 def add_discs(lab, **design):
     """Four test trials in one block, unless the design says otherwise."""
     return add_study(lab, paradigm="discs", design={"training_runs": [], "blocks": 1} | design)
+
+
+def add_troubles(lab, data_folder=None):
+    """Gives the lab the paradigm of `troubles.py`. Returns the file that switches them on."""
+    folder = (data_folder or lab.settings.data_folder) / "paradigms"
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(Path(__file__).with_name("troubles.py"), folder)
+    registry._load.cache_clear()
+    (switch := folder.parent / "trouble").touch()
+    return switch
+
+
+def troubled(name, trouble="none", trials=4):
+    design = {"trouble": trouble, "trials": trials, "training_runs": [1]}
+    return Definition(name=name, title=name, paradigm="troubles", design=design, seed=1)

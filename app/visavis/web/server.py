@@ -1,15 +1,18 @@
 """Runs the application on granian."""
 
+import asyncio
 import ctypes
 import gc
 import logging
 import multiprocessing
 import os
 import platform
+import re
 import socket
 import sys
 import threading
 from functools import partial
+from typing import Any
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
@@ -23,6 +26,9 @@ from visavis.web.app import create_app, gateway_to
 from visavis.web.gateway import Gateway
 
 MAX_CONNECTIONS = 8192
+PICTURES_AT_ONCE = 6
+"""A crowd's other requests for pictures wait without a thread, and so hold up nothing else."""
+_PICTURE_PATH = re.compile(r"/api/[^/]+/\d+/\d+$")
 _M_ARENA_MAX = -8
 
 
@@ -62,7 +68,31 @@ def run(settings: Settings, address: str) -> None:
     ).serve(target_loader=partial(_start_app, settings), wrap_loader=False)
 
 
-def _start_app(settings: Settings) -> Gateway:
+class _Served:
+    """What granian calls."""
+
+    def __init__(self, gateway: Gateway, worker: WorkerProcess) -> None:
+        self._gateway = gateway
+        self._worker = worker
+        self._room_for_pictures = asyncio.Semaphore(PICTURES_AT_ONCE)
+
+    async def __call__(self, scope: Any, protocol: Any) -> None:
+        if _PICTURE_PATH.search(scope.path) and not _has_body(scope.headers):
+            async with self._room_for_pictures:
+                await self._gateway(scope, protocol)
+        else:
+            await self._gateway(scope, protocol)
+
+    def __rsgi_del__(self, _loop: object) -> None:
+        self._worker.stop()
+
+
+def _has_body(headers: Any) -> bool:
+    """Such a request could keep a place for as long as it stalls."""
+    return "content-length" in headers or "transfer-encoding" in headers
+
+
+def _start_app(settings: Settings) -> _Served:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from an export or a figure.
@@ -73,9 +103,7 @@ def _start_app(settings: Settings) -> Gateway:
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     worker = WorkerProcess(lab, f"{socket.gethostname()} {settings.host}:{settings.port}")
-    gateway = gateway_to(create_app(lab, worker))
-    vars(gateway)["__rsgi_del__"] = lambda _loop: worker.stop()  # granian calls it as it stops.
-    return gateway
+    return _Served(gateway_to(create_app(lab, worker)), worker)
 
 
 def _end_with_parent() -> None:

@@ -1,19 +1,20 @@
 """The contour detector on an uploaded file, which is not kept."""
 
-import io
-
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
+from visavis.jobs.detecting import detect_upload
 from visavis.tools.angles import CONVENTIONS, UNITS, Angles
-from visavis.tools.detection import detect_in_file, readable_suffixes
+from visavis.tools.detection import readable_suffixes
+from visavis.web.services import lab, services
 
 pages = Blueprint("detector", __name__)
 
 
 @pages.route("/detector", methods=["GET", "POST"])
 def page() -> ResponseReturnValue:
+    services().worker.warm_up()
     found = error = None
     neighbours = request.form.get("neighbours", 6, int)
     angles = Angles(
@@ -22,8 +23,10 @@ def page() -> ResponseReturnValue:
     if request.method == "POST":
         upload = request.files["file"]
         try:
-            file = io.BytesIO(upload.read())
-            found = detect_in_file(file, upload.filename or "", neighbours, angles)
+            with lab().scratch() as folder:
+                path, name = folder / "upload", upload.filename or ""
+                upload.save(path)
+                found = services().worker.call(detect_upload, path, name, neighbours, angles)
         except Refused as refusal:
             error = str(refusal)
     shown = render_template(
