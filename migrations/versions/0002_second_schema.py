@@ -13,6 +13,7 @@ def upgrade() -> None:
     _name_pictures()
     _allow_any_task()
     _make_builds_jobs()
+    _keep_materials()
 
 
 def _owner(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
@@ -97,6 +98,7 @@ def _free_stimuli_from_places() -> None:
         sa.Column("answer", sa.Text()),
     ):
         op.add_column("stimuli", column)
+    op.add_column("stimuli", sa.Column("variant", sa.Integer(), server_default="0", nullable=False))
     op.execute(
         "UPDATE stimuli SET (study_id, name) = ("
         "SELECT studies.id, studies.name || '-s' || sequences.number || '-' || "
@@ -112,7 +114,8 @@ def _free_stimuli_from_places() -> None:
         for name in ("study_id", "name"):
             stimuli.alter_column(name, nullable=False)
         stimuli.create_unique_constraint(
-            op.f("uq_stimuli_study_id_generation_name"), ["study_id", "generation", "name"]
+            op.f("uq_stimuli_study_id_generation_name_variant"),
+            ["study_id", "generation", "name", "variant"],
         )
         stimuli.create_foreign_key(
             op.f("fk_stimuli_study_id"), "studies", ["study_id"], ["id"], ondelete="CASCADE"
@@ -174,3 +177,29 @@ def _make_builds_jobs() -> None:
         "SELECT id, 'build', '{}', build_error FROM studies WHERE NOT built ORDER BY id"
     )
     op.drop_column("studies", "build_error")
+
+
+def _keep_materials() -> None:
+    op.add_column("studies", sa.Column("materials", sa.Text()))
+    for table, column in (
+        ("files", sa.Column("content", sa.LargeBinary(), nullable=False)),
+        ("materials", sa.Column("held_until", sa.Double(), nullable=False)),
+    ):
+        key = sa.PrimaryKeyConstraint("hash", name=op.f(f"pk_{table}"))
+        op.create_table(table, sa.Column("hash", sa.Text(), nullable=False), column, key)
+    op.create_table(
+        "material_files",
+        sa.Column("materials_hash", sa.Text(), nullable=False),
+        sa.Column("file_hash", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["materials_hash"],
+            ["materials.hash"],
+            name=op.f("fk_material_files_materials_hash"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["file_hash"], ["files.hash"], name=op.f("fk_material_files_file_hash")
+        ),
+        sa.PrimaryKeyConstraint("materials_hash", "file_hash", name=op.f("pk_material_files")),
+    )
+    op.create_index(op.f("ix_material_files_file_hash"), "material_files", ["file_hash"])

@@ -55,7 +55,21 @@ function keepPreview(pane) {
   update();
 }
 
+/** @param {HTMLElement} element A proxy would refuse a larger file with no word of advice. */
+function guardUpload(element) {
+  const field = /** @type {HTMLInputElement} */ (element);
+  field.addEventListener("change", () => {
+    const isTooLarge = (field.files?.[0]?.size ?? 0) > Number(field.dataset.mostBytes);
+    field.setCustomValidity(isTooLarge ? (field.dataset.tooLarge ?? "") : "");
+    field.reportValidity();
+  });
+  const button = field.form?.querySelector("button");
+  field.form?.addEventListener("submit", () => button?.setAttribute("aria-busy", "true"));
+  addEventListener("pageshow", () => button?.removeAttribute("aria-busy"));
+}
+
 guardForms();
+all("[data-most-bytes]").forEach(guardUpload);
 for (const form of all("form[data-submit-on-change]")) {
   form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());
 }

@@ -22,6 +22,7 @@ const isClick = plan.prompts[0].kind === "click";
  * @property {string | null} [answer]
  * @property {string} [picture]
  * @property {number[][]} [rings]
+ * @property {number[][]} [lines]
  */
 
 /** @param {"trial" | "run"} what @param {import("./plan.js").Run | undefined} run */
@@ -84,12 +85,15 @@ function verdict({ correct, timed_out, answer }) {
 }
 
 /** @param {Solution} solution @param {Node | string} image */
-function marked({ x, y, rings = [] }, image) {
+function marked({ x, y, rings = [], lines = [] }, image) {
   const cross = x === null || y === null ? "" : `M${x - 9} ${y - 9}l18 18m0 -18l-18 18`;
   const marks = shape(
     "svg",
     { viewBox: `-0.5 -0.5 ${plan.imagePx} ${plan.imageHeightPx}`, "aria-hidden": "true" },
     ...rings.map(([cx = 0, cy = 0, r = 0]) => shape("circle", { class: "target", cx, cy, r })),
+    ...(rings.length ? [] : lines).map(([x1, y1, x2, y2]) =>
+      shape("path", { class: "target", d: `M${x1} ${y1}L${x2} ${y2}` }),
+    ),
     shape("path", { class: "own-click", d: cross }),
   );
   return element("div", { class: "marked" }, image, marks);

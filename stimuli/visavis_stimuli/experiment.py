@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -48,11 +49,10 @@ class Experiment:
 
     @cached_property
     def runs(self) -> list[Run]:
-        tests = len(self.paradigm.test_conditions(self.design))
-        blocks = [len(each) for each in np.array_split(np.arange(tests), self.design.blocks)]
+        blocks = self.paradigm.block_sizes(self.design)
         return [
             *(Run("training", at, count) for at, count in enumerate(self.design.training_runs, 1)),
-            *(Run("test", at, count) for at, count in enumerate(blocks, 1) if count),
+            *(Run("test", at, count) for at, count in enumerate(blocks, 1)),
         ]
 
     @property
@@ -60,17 +60,12 @@ class Experiment:
         return sum(run.trials for run in self.runs)
 
     def sequence(self, seed: int, number: int) -> Iterator[tuple[Run, Stimulus[Any]]]:
-        """Training, then the test stimuli in one random order. No model touches their stream."""
+        """Training, then the test stimuli, in its own order. No model touches their stream."""
         paradigm, design = self.paradigm, self.design
         rng = np.random.default_rng([seed, number])
-        tests = paradigm.test_conditions(design)
-        shuffled = (tests[index] for index in rng.permutation(len(tests)))
+        planned = chain(*paradigm.plan(design, seed, number, rng))
         for run in self.runs:
-            if run.phase == "training":
-                planned = paradigm.training_conditions(design, run.trials, rng)
-            else:
-                planned = [next(shuffled) for _ in range(run.trials)]
-            for conditions in planned:
+            for conditions in islice(planned, run.trials):
                 yield run, self._checked(paradigm.make_stimulus(design, conditions, rng))
 
     def draw(self, geometry: Any, picture: str, size_px: int | None = None) -> Picture:

@@ -1,9 +1,10 @@
 """What a paradigm provides: stimuli and a task. All else has a default that works."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar, cast
+from itertools import chain
+from typing import Any, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +18,23 @@ from visavis_stimuli.task import Task, Timing, click, labels, places, two_interv
 # A paradigm needs to import this module alone.
 __all__ = [
     "MAX_TRIALS", "MODEL", "Answer", "AnyParadigm", "Check", "Column", "Conditions", "Curve",
-    "Design", "GeometryT", "Illustration", "Layer", "Observer", "Paradigm", "Picture", "Preset",
-    "Published", "PublishedCurve", "Reply", "Stimulus", "Task", "Timing", "View", "click", "labels",
-    "places", "two_intervals", "yes_no",
+    "Design", "Files", "GeometryT", "Illustration", "Layer", "Observer", "Paradigm", "Picture",
+    "Preset", "Published", "PublishedCurve", "Reply", "Stimulus", "Task", "Timing", "View", "click",
+    "labels", "places", "two_intervals", "yes_no",
 ]  # fmt: skip
 
 DesignT = TypeVar("DesignT", bound=Design)
 _SIMULATED_SKILL = 0.6
+Files = Callable[[str], bytes]
+"""From the hash of a study's stored file to its content."""
+
+
+def no_files(file_hash: str) -> bytes:
+    raise LookupError("A study's files are reached through its lab, not through its definition.")
+
+
+def even_sizes(count: int, parts: int) -> list[int]:
+    return [len(each) for each in np.array_split(np.arange(count), parts) if len(each)]
 
 
 @dataclass(frozen=True)
@@ -79,6 +90,7 @@ class Check:
     label: str
     value: str
     explanation: str
+    is_warning: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +108,12 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     """By default, one with the paradigm's name and the design's defaults."""
     image_px: int = 512
     """The side of the native picture, unless `picture_px` says otherwise."""
+    is_scalable: bool = True
+    """If not, every screen gets the native picture, pixel for pixel."""
+    keeps_drawings: bool = True
+    """Whether native pictures are stored. Those made from stored files need not be."""
+    has_fixed_blocks: bool = False
+    """Whether a trial stays in its block when a subject's order is shuffled."""
     background_grey: int = 128
     outcome_label: str = ""
     """What the mean outcome of a click, or of a choice with no right answer, is called."""
@@ -130,7 +148,26 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     @abstractmethod
     def task(self, design: DesignT) -> Task: ...
 
+    def for_study(self, design: DesignT, files: Files) -> Self:
+        """Itself, unless the attributes above depend on the study, or it draws from files."""
+        return self
+
     # Stimuli
+
+    def block_sizes(self, design: DesignT) -> list[int]:
+        """The test trials in each block, the same in every sequence."""
+        return even_sizes(len(self.test_conditions(design)), design.blocks)
+
+    def plan(
+        self, design: DesignT, seed: int, number: int, rng: np.random.Generator
+    ) -> tuple[Iterator[Conditions], list[Conditions]]:
+        """The training trials and the test trials of the sequence of that number, in order.
+
+        `rng` is the sequence's own stream, and `seed` the study's, for what sequences share.
+        """
+        tests = self.test_conditions(design)
+        runs = (self.training_conditions(design, count, rng) for count in design.training_runs)
+        return chain.from_iterable(runs), [tests[at] for at in rng.permutation(len(tests))]
 
     def training_conditions(
         self, design: DesignT, count: int, rng: np.random.Generator
@@ -193,6 +230,8 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
                 answer = Answer(choice=stimulus.answer if knows and stimulus.answer else guess)
             elif knows and (target := self.target(picture)) and target.rings:
                 answer = Answer(target.rings[0][0], target.rings[0][1])
+            elif knows and target and target.lines:
+                answer = Answer(*np.reshape(target.lines, (-1, 2)).mean(axis=0).tolist())
             else:
                 answer = Answer(rng.uniform(0, width - 1), rng.uniform(0, height - 1))
             answers.append((answer, task.locked_ms(stimulus.conditions) + rng.gamma(4, 200)))

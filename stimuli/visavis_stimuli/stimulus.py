@@ -23,6 +23,8 @@ class Stimulus(Generic[GeometryT]):
     """The right choice, if the task has one."""
     name: str | None = None
     """Stimuli of one name are one stimulus, shown again. By default each is a new one."""
+    variant: int = 0
+    """Tells apart the conditions under which the pictures of one name are shown."""
 
 
 @dataclass(frozen=True)

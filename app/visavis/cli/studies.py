@@ -1,12 +1,13 @@
 """Studies as TOML files, and their stimuli without a server."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
 from visavis.cli.shared import (
-    EXISTING_FILE,
     PATH,
     SEED,
     built,
@@ -19,17 +20,25 @@ from visavis.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from visavis.studies.definition import Definition
+    from visavis.imports.drafts import Draft
+
+EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 
-def definition_from(source: str, name: str | None = None) -> "Definition":
-    """A preset's name, or a TOML file."""
-    from visavis.studies.definition import MAX_FILE_BYTES, from_preset, from_toml
+@contextmanager
+def draft_from(source: str) -> Iterator["Draft"]:
+    """A preset's name, or a study file, a zip or a folder."""
+    from visavis.imports.drafts import Draft, Reader
+    from visavis.studies.definition import from_preset
+    from visavis_stimuli.registry import presets
 
-    if not (source.lower().endswith(".toml") or Path(source).is_file()):
-        return from_preset(source)
-    with Path(source).open("rb") as file:
-        return from_toml(file.read(MAX_FILE_BYTES + 1), source, name)
+    path = Path(source)
+    is_path = path.is_file() or (path.is_dir() and source not in presets())
+    if is_path or source.lower().endswith((".toml", ".zip")):
+        with Reader(follow=follow).read(path, source) as draft:
+            yield draft
+    else:
+        yield Draft(from_preset(source))
 
 
 @click.group()
@@ -81,38 +90,50 @@ def show(name: str, data: Path | None) -> None:
 
 
 @study.command()
-@click.argument("file", type=EXISTING_FILE)
+@click.argument("file", type=EXISTING_PATH)
 @click.option("--name", help="Instead of the file's own, to put it beside its original.")
 @data_option
 def add(file: Path, name: str | None, data: Path | None) -> None:
-    """Create a draft study from a TOML FILE."""
+    """Create a draft study from FILE: a study file in TOML, or a zip or a folder of images."""
+    from visavis.imports.drafts import Reader
+    from visavis.imports.storing import materials_stored, warnings_of
     from visavis.jobs.sizing import check_room
     from visavis.studies.lifecycle import create_study, find_study
 
-    definition, lab = definition_from(str(file), name), lab_in(data)
-    say(str(check_room(lab, definition)))
-    create_study(lab, definition)
+    lab = lab_in(data)
+    reader = Reader(lab, name, follow=follow, must_be_new=True)
+    with reader.read(file, str(file)) as draft, materials_stored(lab, draft, follow):
+        definition = draft.definition
+        say(str(check_room(lab, definition)))
+        create_study(lab, definition)
     built(lab, find_study(lab, definition.name))
+    for warning in warnings_of(lab, definition):
+        say(f"Warning: {warning}")
     click.echo(
         f"{definition.name} is a draft. Open it with: visavis study status {definition.name} open"
     )
 
 
 @study.command()
-@click.argument("file", type=EXISTING_FILE)
+@click.argument("file", type=EXISTING_PATH)
 @click.option("--discard-pilots", is_flag=True, help="Allow a new design to delete pilot sessions.")
 @data_option
 def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     """Change the study that a TOML FILE names."""
+    from visavis.imports.drafts import Reader
+    from visavis.imports.storing import materials_stored
     from visavis.jobs.running import work_off
     from visavis.jobs.sizing import check_room
     from visavis.studies.lifecycle import find_study, needs_new_stimuli, update_study
 
-    definition, lab = definition_from(str(file)), lab_in(data, create=False)
-    stored = find_study(lab, definition.name)
-    if needs_new_stimuli(stored, definition):
-        say(str(check_room(lab, definition)))
-    update_study(lab, stored, definition, discard_pilots=discard_pilots)
+    lab = lab_in(data, create=False)
+    reader = Reader(lab, follow=follow, keeps_stored_table=True)
+    with reader.read(file, str(file)) as draft, materials_stored(lab, draft, follow):
+        definition = draft.definition
+        stored = find_study(lab, definition.name)
+        if needs_new_stimuli(stored, definition):
+            say(str(check_room(lab, definition)))
+        update_study(lab, stored, definition, discard_pilots=discard_pilots)
     work_off(lab, "clear")
     built(lab, find_study(lab, definition.name))
     click.echo(f"Updated {definition.name}.")
@@ -144,9 +165,10 @@ def generate(source: str, out: Path, seed: int | None) -> None:
     from visavis.files import whole_or_nothing
     from visavis.studies.lifecycle import new_seed
 
-    definition = definition_from(source)
-    seed = next(each for each in (seed, definition.seed, new_seed()) if each is not None)
-    total = definition.experiment.trial_count
-    with whole_or_nothing(out, is_folder=True) as folder:
-        follow(f"Drawing {definition.name}", write_fresh(definition, seed, folder), total)
+    with draft_from(source) as draft, whole_or_nothing(out, is_folder=True) as folder:
+        definition = draft.definition
+        seed = next(each for each in (seed, definition.seed, new_seed()) if each is not None)
+        total = definition.experiment.trial_count
+        steps = write_fresh(definition, seed, folder, draft.spool.read)
+        follow(f"Drawing {definition.name}", steps, total)
     say(f"Wrote {total} trials to {out}, from seed {seed}.")

@@ -41,6 +41,14 @@ _SERVERS_COLUMNS = {
     "answered_elsewhere": "1 if the subject also answered this trial in another browser, whose "
     "answer came too late to count.",
 }
+OWN_COLUMNS = {
+    *SESSION_COLUMNS,
+    *PLACE_COLUMNS,
+    *_SERVERS_COLUMNS,
+    *Report.model_fields.keys() - {"choice"},
+    *("stimulus", "answer", "response", "correct", "response_time", "seed"),
+}
+"""What any export may have, and so no condition may be called."""
 
 
 @dataclass(frozen=True)

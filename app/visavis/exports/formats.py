@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from visavis.errors import Conflict, Refused
-from visavis.exports import report, standards, stimulus_files
+from visavis.exports import report, standards, stimulus_files, study_folder
 from visavis.exports.columns import columns_of
 from visavis.exports.trial_rows import csv_chunks, exported_sessions, session_rows
 from visavis.files import whole_or_nothing
@@ -66,6 +66,12 @@ FORMATS = {
         "Psych-DS", "The CSV with its schema.org description.", "", standards.write_psych_ds
     ),
     "stimuli": Format("Stimuli", "Every image with its geometry.", "", stimulus_files.write_stored),
+    "study": Format(
+        "Study",
+        "Its settings, with any table and images, for another lab to import.",
+        "",
+        study_folder.write_study,
+    ),
     "report": Format(
         "Report", "Methods, figures and tables in one HTML file.", ".html", report.write_report
     ),

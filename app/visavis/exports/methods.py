@@ -33,7 +33,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     sentences = [who, study.paradigm.describe(design), *_describe_answers(study.task)]
     if design.training_runs:
         runs = " and ".join(map(str, design.training_runs))
-        sentences.append(f"Training on other stimuli ({runs} trials) was not analysed.")
+        sentences.append(f"Training ({runs} trials) was not analysed.")
     sequences = (
         "a single sequence"
         if design.sequences == 1
@@ -46,7 +46,12 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
     sentences.append(_describe_feedback(study))
-    if definition.display.calibration == "none":
+    if not study.paradigm.is_scalable:
+        sentences.append(
+            f"Images were shown pixel for pixel, {study.experiment.picture_px[0]} of each device's "
+            "own pixels wide, with no scaling; viewing distance was not controlled."
+        )
+    elif definition.display.calibration == "none":
         sentences.append(
             f"Images were {study.experiment.picture_px[0]} CSS pixels wide and drawn for each "
             "device's own pixels; viewing distance was not controlled."

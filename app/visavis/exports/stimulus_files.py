@@ -23,11 +23,13 @@ from visavis.studies.stimuli import (
 )
 from visavis.tabular.writing import Cell, csv_lines, guard
 from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.materials import hash_of
 from visavis_stimuli.observer import ask
-from visavis_stimuli.paradigm import AnyParadigm, Stimulus
+from visavis_stimuli.paradigm import AnyParadigm, Files, Stimulus, no_files
 from visavis_stimuli.task import PICTURE_NAMES
 
 _STIMULI_AT_ONCE = 16
+_LONGEST_STEM = 150
 
 
 def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
@@ -36,15 +38,20 @@ def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     paradigm = None if study.problem else study.paradigm
     for each in first_showings(shown):
         geometry = read_stimulus(lab, each.stimulus_id).geometry
-        _write_stimulus(paradigm, folder, each.name, geometry, stored_pngs(lab, each.stimulus_id))
+        pngs = stored_pngs(lab, each.stimulus_id)
+        if paradigm and not paradigm.keeps_drawings:
+            pngs = draw_native(study.experiment, geometry)
+        _write_stimulus(paradigm, folder, each.name, geometry, pngs)
     rows = [_cells(columns, each) for each in shown]
     _write_csv(folder / "trials.csv", [list(columns.trial), *rows])
     (folder / "study.toml").write_bytes(study.to_toml().encode())
 
 
-def write_fresh(definition: Definition, seed: int, folder: Path) -> Iterator[int]:
+def write_fresh(
+    definition: Definition, seed: int, folder: Path, files: Files = no_files
+) -> Iterator[int]:
     """One new sequence with the models' answers, with no database. Yields 1 for each trial."""
-    experiment, rows = definition.experiment, []
+    experiment, rows = definition.experiment_with(files), []
 
     def write(name: str, geometry: Any) -> None:
         pngs = draw_native(experiment, geometry)
@@ -85,12 +92,20 @@ def _cells(columns: Columns, shown: SequenceTrial) -> list[Cell]:
     return [shown.sequence, shown.phase, shown.block, shown.trial, *columns.cells_of(shown)]
 
 
+def file_stem(name: str) -> str:
+    """A stimulus's name, with % and a code for what a file's name cannot hold."""
+    stem = quote(name, safe=" ")
+    if len(stem) > _LONGEST_STEM:
+        return f"{stem[:_LONGEST_STEM]}-{hash_of(name.encode())[:12]}"
+    return stem
+
+
 def _write_stimulus(
     paradigm: AnyParadigm | None, folder: Path, name: str, geometry: Any, pngs: Mapping[str, bytes]
 ) -> None:
     def path(picture: str, suffix: str) -> Path:
         ending = "" if picture == PICTURE_NAMES[0] else f"-{picture}"
-        return folder / f"{quote(name, safe=' ')}{ending}{suffix}"
+        return folder / f"{file_stem(name)}{ending}{suffix}"
 
     for picture, png in pngs.items():
         path(picture, ".png").write_bytes(png)

@@ -117,23 +117,27 @@ def _insert_trials(
     """`sequence` is its id and its number."""
     sequence_id, number = sequence
     names = [each.name or default_name(study.name, number, trial) for trial, _, each in trials]
-    known = select(stimuli.c.name, stimuli.c.id).where(_is_own(study), stimuli.c.name.in_(names))
-    new = {name: stimulus for name, (_, _, stimulus) in zip(names, trials, strict=True)}
-    for name in connection.scalars(known):
-        del new[name]
+    keys = [(name, each.variant) for name, (_, _, each) in zip(names, trials, strict=True)]
+    known = select(*stimuli.c["name", "variant", "id"])
+    known = known.where(_is_own(study), stimuli.c.name.in_(names))
+    new = {key: stimulus for key, (_, _, stimulus) in zip(keys, trials, strict=True)}
+    for row in connection.execute(known):
+        new.pop((row.name, row.variant), None)
     if new:
         owner = {"study_id": study.id, "generation": study.generation}
-        rows = [vars(each) | owner | {"name": name} for name, each in new.items()]
+        rows = [vars(each) | owner | {"name": name} for (name, _), each in new.items()]
         connection.execute(stimuli.insert(), rows)
-    ids = {row.name: row.id for row in connection.execute(known)}
+    ids = {(row.name, row.variant): row.id for row in connection.execute(known)}
     places = [
-        {"trial": trial, "phase": run.phase, "block": run.block, "stimulus_id": ids[name]}
-        for name, (trial, run, _) in zip(names, trials, strict=True)
+        {"trial": trial, "phase": run.phase, "block": run.block, "stimulus_id": ids[key]}
+        for key, (trial, run, _) in zip(keys, trials, strict=True)
     ]
     connection.execute(sequence_trials.insert().values(sequence_id=sequence_id), places)
 
 
 def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[float]:
+    if not study.paradigm.keeps_drawings:
+        return
     every = select(stimuli.c.id, _is_drawn).where(_is_own(study))
     with lab.database.read() as connection:
         found = connection.execute(every).all()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement, Table, func, select
 
 from visavis.lab import Lab
+from visavis.store import materials
 from visavis.store.tables import sequences, sessions, stimuli, studies
 from visavis.studies.lifecycle import Study
 
@@ -32,6 +33,7 @@ def clear(lab: Lab, study: Study) -> Iterator[float]:
         while count := _delete_some(lab, table, which):
             deleted += count
             yield deleted / total
+    yield from (1.0 for _ in materials.clear_unused(lab.database))
 
 
 def _delete_some(lab: Lab, table: Table, which: ColumnElement[bool]) -> int:

@@ -3,13 +3,14 @@
 import json
 import time
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.store.database import JsonText
+from visavis.store.materials import read_file
 from visavis.studies.definition import Definition
-from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask
 from visavis_stimuli.png import encode_png
 
@@ -57,13 +58,14 @@ def measure(lab: Lab, definition: Definition) -> Size:
     """Counts every trial as a stimulus of its own, so it errs high if they are shown again."""
     # Test trials come in random order, so the first few are a fair sample.
     tests_only = definition.design.model_copy(update={"training_runs": []})
-    experiment = Experiment(definition.implementation, tests_only)
+    files = partial(read_file, lab.database)
+    experiment = definition.model_copy(update={"design": tests_only}).experiment_with(files)
     models = experiment.paradigm.observers(tests_only)
     sizes, times_s = [], []
     began = time.thread_time()
     for trial, (_, stimulus) in enumerate(islice(experiment.sequence(0, 1), _SAMPLE_STIMULI), 1):
         geometry = JsonText.of(stimulus.geometry)
-        pictures = experiment.task.pictures
+        pictures = experiment.task.pictures if experiment.paradigm.keeps_drawings else ()
         pngs = [encode_png(experiment.draw(stimulus.geometry, name)) for name in pictures]
         for name, observer in models.items():
             json.loads(geometry)  # As the drawing and each model will.

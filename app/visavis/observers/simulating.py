@@ -39,7 +39,7 @@ def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> I
         subjects = []
         for _ in range(min(at_once, count - start)):
             sequence_id = next(turns)
-            order = subjects_order(study.design, sequences[sequence_id], rng)
+            order = subjects_order(study.experiment, sequences[sequence_id], rng)
             rows = _answers(study.experiment, [stimuli[each] for each in order], rng)
             subjects.append((sequence_id, order, rows))
         with locked_unchanged(lab, study) as connection:

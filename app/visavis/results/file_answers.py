@@ -29,7 +29,7 @@ def specification_of(table: TextTable, notify: Notify) -> Specification:
     kind = _stated_kind(table, notify)
     if "correct" not in table and not ("answer" in table and "response" in table):
         return _without_right_answer(table)
-    scored = [each for each in paradigms().values() if _usual_task(each).has_right_answer]
+    scored = [each for each in _recognisable() if _usual_task(each).has_right_answer]
     matching = [each for each in scored if any(column.name in table for column in each.columns)]
     plain = Specification(kind, paradigm=_closest(matching, table) if matching else None)
     if kind == "click":
@@ -90,7 +90,7 @@ def _without_right_answer(table: TextTable) -> Specification:
     given = _words(table, "response")
     fitting = [
         paradigm
-        for paradigm in paradigms().values()
+        for paradigm in _recognisable()
         if not (task := _usual_task(paradigm)).has_right_answer
         and given & {choice.lower() for choice in task.choices}
     ]
@@ -181,6 +181,11 @@ def _closest(candidates: Sequence[AnyParadigm], table: TextTable) -> AnyParadigm
         return sum(column.name in table for column in paradigm.columns), -len(paradigm.columns)
 
     return max(candidates, key=closeness)
+
+
+def _recognisable() -> list[AnyParadigm]:
+    """One with no preset takes its columns and its task from each study's own table."""
+    return [each for each in paradigms().values() if each.presets]
 
 
 def _usual_task(paradigm: AnyParadigm) -> Task:

@@ -10,7 +10,8 @@ from visavis.errors import NotFound
 from visavis.lab import Lab, cached_in_lab
 from visavis.store.tables import sequence_trials, trials
 from visavis.studies.stimuli import read_stimulus
-from visavis_stimuli.paradigm import Design, Stimulus
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import Stimulus
 
 
 def sequence_order(connection: Connection, sequence_id: int) -> list[int]:
@@ -19,12 +20,17 @@ def sequence_order(connection: Connection, sequence_id: int) -> list[int]:
     return list(connection.scalars(query.order_by(sequence_trials.c.trial)))
 
 
-def subjects_order(design: Design, sequence: Sequence[int], rng: np.random.Generator) -> list[int]:
+def subjects_order(
+    experiment: Experiment, sequence: Sequence[int], rng: np.random.Generator
+) -> list[int]:
     """Training keeps its order, which may go from easy to hard."""
-    if design.order == "fixed":
+    if experiment.design.order != "shuffled":
         return list(sequence)
-    training = sum(design.training_runs)
-    return [*sequence[:training], *rng.permutation(sequence[training:]).tolist()]
+    order = list(sequence[: sum(experiment.design.training_runs)])
+    sizes = [run.trials for run in experiment.runs if run.phase == "test"]
+    for size in sizes if experiment.paradigm.has_fixed_blocks else [sum(sizes)]:
+        order += rng.permutation(sequence[len(order) : len(order) + size]).tolist()
+    return order
 
 
 def assign(connection: Connection, session_id: int, stimulus_ids: Sequence[int]) -> None:

@@ -64,7 +64,7 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
             progress = count_places(lab, connection, study, kind)
         now, sequence_id = time.time(), progress.emptiest_sequence_id()
         sequence = sequence_order(connection, sequence_id)
-        order = subjects_order(study.design, sequence, np.random.default_rng())
+        order = subjects_order(study.experiment, sequence, np.random.default_rng())
         own = {"code_hash": code_hash, "lacked_id": arrival.lacks_id}
         session_id = insert_session(connection, study, kind, sequence_id, order, **own)
         agreed = {

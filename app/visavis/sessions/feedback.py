@@ -50,4 +50,5 @@ def _trials_covered(experiment: Experiment, number: int) -> range:
 def _solution(experiment: Experiment, stimulus: Stimulus[Any]) -> dict[str, Any]:
     picture, geometry = experiment.telling_picture(stimulus)
     target = experiment.paradigm.target(geometry)
-    return {"answer": stimulus.answer, "picture": picture, "rings": target.rings if target else []}
+    marks = {"rings": target.rings if target else [], "lines": target.lines if target else []}
+    return {"answer": stimulus.answer, "picture": picture} | marks

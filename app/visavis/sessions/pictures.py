@@ -27,6 +27,17 @@ def size_steps_px(native_px: int) -> tuple[int, ...]:
     return tuple(round(native_px * step / 32) for step in range(16, 129))
 
 
+def offered_sizes_px(experiment: Experiment) -> tuple[int, ...]:
+    native_px = experiment.picture_px[0]
+    return size_steps_px(native_px) if experiment.paradigm.is_scalable else (native_px,)
+
+
+def native_png(lab: Lab, study: Study, stimulus_id: int, picture: str) -> bytes:
+    if study.paradigm.keeps_drawings or picture not in study.task.pictures:
+        return stored_png(lab, stimulus_id, picture)
+    return encode_png(study.experiment.draw(read_stimulus(lab, stimulus_id).geometry, picture))
+
+
 def stored_png(lab: Lab, stimulus_id: int, picture: str) -> bytes:
     with lab.database.read() as connection:
         png = connection.scalar(_STORED, {"id": stimulus_id, "picture": picture})
@@ -62,7 +73,7 @@ class Painter:
     def png(self, code: str, trial: int, picture: str, size_px: int) -> bytes:
         session = session_of_code(self._lab, code)
         experiment = experiment_of(self._lab, session.sequence_id)
-        if size_px not in size_steps_px(experiment.picture_px[0]):
+        if size_px not in offered_sizes_px(experiment):
             raise Refused(f"Images are not drawn at {size_px} pixels.")
         if picture not in experiment.task.pictures:
             raise NotFound("There is no such picture.")
@@ -71,7 +82,7 @@ class Painter:
         return padded_png(png) if could_tell else png
 
     def _png(self, experiment: Experiment, stimulus_id: int, picture: str, size_px: int) -> bytes:
-        if size_px == experiment.picture_px[0]:
+        if size_px == experiment.picture_px[0] and experiment.paradigm.keeps_drawings:
             return stored_png(self._lab, stimulus_id, picture)
         key = f"{stimulus_id} {picture} {size_px}"
         if cached := self._cache.get(key):

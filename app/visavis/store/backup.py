@@ -62,6 +62,7 @@ def _restore(path: Path, database: Database, data_folder: Path) -> None:
 def _copy_rows(source: Connection, target: Connection) -> None:
     for table in tables.metadata.sorted_tables:
         at_once = 100 if table in (tables.images, tables.stimuli) else 5000
+        at_once = 10 if table is tables.files else at_once
         rows = source.execute(select(table).execution_options(yield_per=at_once))
         for some in rows.mappings().partitions():
             target.execute(table.insert(), [dict(row) for row in some])

@@ -63,6 +63,7 @@ class Database:
                 pool_timeout=BUSY_TIMEOUT_S if self.is_sqlite else 5,
                 pool_pre_ping=not self.is_sqlite,
                 json_serializer=JsonText.of,
+                execution_options={"owner": self},
                 hide_parameters=True,  # They may hold recruitment IDs.
             )
         except ImportError:
@@ -82,6 +83,11 @@ class Database:
         self._rested_at = 0.0
         self._writers = 0
         self._writers_changed = threading.Condition()
+
+    @staticmethod
+    def of(connection: Connection) -> "Database":
+        owner: Database = connection.get_execution_options()["owner"]
+        return owner
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -134,9 +140,13 @@ class Database:
     def write_alone(self) -> Iterator[Connection]:
         """A transaction that no other `write_alone` overlaps, on any replica."""
         with self.write() as connection, self.patiently(connection):
-            if not self.is_sqlite:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK_ID})")
+            self.exclude_others(connection)
             yield connection
+
+    def exclude_others(self, connection: Connection) -> None:
+        """Makes a transaction one of `write_alone`'s from here on."""
+        if not self.is_sqlite:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK_ID})")
 
     @contextmanager
     def patiently(self, connection: Connection) -> Iterator[None]:

@@ -61,7 +61,34 @@ studies = Table(
     Column("built", Boolean, nullable=False),
     Column("withdrawals", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
+    # The hash of its own table and images, if it has any.
+    Column("materials", Text),
     sqlite_autoincrement=True,
+)
+
+# Studies' own tables and images. Copies of a study share them, so they belong to none.
+files = Table(
+    "files",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+materials = Table(
+    "materials",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    # While an import is storing them, they are kept although no study has them.
+    Column("held_until", Double, nullable=False),
+)
+
+material_files = Table(
+    "material_files",
+    metadata,
+    Column(
+        "materials_hash", Text, ForeignKey("materials.hash", ondelete="CASCADE"), primary_key=True
+    ),
+    Column("file_hash", Text, ForeignKey("files.hash"), primary_key=True, index=True),
 )
 
 sequences = Table(
@@ -82,10 +109,11 @@ stimuli = Table(
     # The study's, when this was made. Those of earlier ones are in no sequence, and soon deleted.
     Column("generation", Integer, nullable=False, server_default="1"),
     Column("name", Text, nullable=False),
+    Column("variant", Integer, nullable=False, server_default="0"),
     Column("answer", Text),
     Column("conditions", JSON, nullable=False),
     Column("geometry", JSON, nullable=False),
-    UniqueConstraint("study_id", "generation", "name"),
+    UniqueConstraint("study_id", "generation", "name", "variant"),
     sqlite_autoincrement=True,
 )
 

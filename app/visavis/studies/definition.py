@@ -20,7 +20,8 @@ from visavis.errors import Conflict, Refused
 from visavis.studies.texts import default_texts
 from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.experiment import Experiment
-from visavis_stimuli.paradigm import AnyParadigm, Design
+from visavis_stimuli.materials import TableDesign, TableParadigm
+from visavis_stimuli.paradigm import AnyParadigm, Design, Files, no_files
 from visavis_stimuli.registry import paradigms, presets
 
 MAX_FILE_BYTES = 200_000
@@ -164,7 +165,17 @@ class Definition(Checked):
 
     @property
     def experiment(self) -> Experiment:
-        return Experiment(self.implementation, self.design)
+        """It can plan and score, but has no stored files to make stimuli of."""
+        return self.experiment_with(no_files)
+
+    def experiment_with(self, files: Files) -> Experiment:
+        return Experiment(self.implementation.for_study(self.design, files), self.design)
+
+    @property
+    def materials(self) -> str | None:
+        """The hash of its own table and images, if it has any."""
+        contents = self.design.contents if isinstance(self.design, TableDesign) else None
+        return contents.hash if contents else None
 
     @property
     def all_texts(self) -> dict[str, str]:
@@ -172,10 +183,16 @@ class Definition(Checked):
 
     def to_toml(self) -> str:
         values = self.model_dump(mode="json", exclude_none=True, warnings=False)
+        values["design"].pop("contents", None)
         return tomli_w.dumps(values, multiline_strings=True)
 
     def check_before_saving(self) -> None:
         """Refuses what would fail subjects, but must not keep a stored study from opening."""
+        if self.display.calibration != "none" and not self.experiment.paradigm.is_scalable:
+            raise Refused(
+                "Pictures cannot be shown both pixel for pixel and at a visual angle. Give the "
+                "design a size, or choose no calibration."
+            )
         plan = self.recruitment
         if plan.mode == "sona" and "/services/" in urlsplit(plan.sona_credit_url).path.lower():
             raise Refused(
@@ -218,14 +235,23 @@ def from_preset(name: str) -> Definition:
     return Definition(name=name, title=preset.title, paradigm=paradigm.name, design=preset.design)
 
 
-def from_toml(content: bytes, source: str, name: str | None = None) -> Definition:
-    """`name` replaces the file's own."""
+def toml_values(content: bytes, source: str) -> dict[str, Any]:
     if len(content) > MAX_FILE_BYTES:
         raise Refused(f"{source} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a study.")
     try:
-        values = tomllib.loads(content.decode("utf-8-sig"))
-        return check(Definition, values if name is None else values | {"name": name})
+        return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeError:
         raise Refused(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError, Refused) as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Refused(f"{source}: {error}") from None
+
+
+def from_toml(content: bytes, source: str) -> Definition:
+    """For a study file that comes alone."""
+    values = toml_values(content, source)
+    if isinstance(paradigms().get(str(values.get("paradigm"))), TableParadigm):
+        raise Refused(f"{source} needs its table and images. Put them all in one zip.")
+    try:
+        return check(Definition, values)
+    except Refused as refusal:
+        raise Refused(f"{source}: {refusal}") from None

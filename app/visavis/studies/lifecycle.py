@@ -4,8 +4,8 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -13,12 +13,13 @@ from sqlalchemy import Connection, RowMapping, func, select
 
 from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab import Lab
-from visavis.store import job_queue
+from visavis.store import job_queue, materials
+from visavis.store.database import Database
 from visavis.store.tables import jobs, recruits, sequences, sessions, studies
 from visavis.studies.definition import Definition, unchecked
 from visavis.validation import describe, storable
 from visavis_stimuli.experiment import Experiment
-from visavis_stimuli.paradigm import AnyParadigm, Design, Published, Task
+from visavis_stimuli.paradigm import AnyParadigm, Design, Files, Published, Task
 from visavis_stimuli.registry import Registry, registry
 
 Status = Literal["draft", "open", "closed", "discarded"]
@@ -39,6 +40,9 @@ class Study:
     withdrawals: int
     problem: str | None
     """Why this installation cannot run it. Its data can still be exported and withdrawn."""
+    materials: str | None
+    """The hash of its own table and images, if it has any."""
+    files: Files = field(compare=False, repr=False)
 
     @property
     def paradigm(self) -> AnyParadigm:
@@ -52,7 +56,7 @@ class Study:
     def experiment(self) -> Experiment:
         if self.problem:
             raise Conflict(f"{self.name} is unavailable. {self.problem}", "unavailable")
-        return self.definition.experiment
+        return self.definition.experiment_with(self.files)
 
     @property
     def task(self) -> Task:
@@ -81,7 +85,14 @@ def new_seed() -> int:
 def all_studies(lab: Lab) -> list[Study]:
     with lab.database.read() as connection:
         rows = connection.execute(select(studies).where(_is_kept).order_by(studies.c.id)).mappings()
-        return [_study(row) for row in rows]
+        return [_study(lab.database, row) for row in rows]
+
+
+def free_name(wanted: str, others: list[Study]) -> str:
+    """With a number added, if another study has it."""
+    taken = {each.name for each in others}
+    names = (f"{wanted[:45]}-{number}" for number in range(2, len(taken) + 2))
+    return next(name for name in (wanted, *names) if name not in taken)
 
 
 def find_study(lab: Lab, name: str) -> Study:
@@ -90,7 +101,7 @@ def find_study(lab: Lab, name: str) -> Study:
         row = found.mappings().first()
     if row is None:
         raise NotFound(f"There is no study named {name!r}.")
-    return _study(row)
+    return _study(lab.database, row)
 
 
 def study_by_id(
@@ -101,7 +112,7 @@ def study_by_id(
     row = connection.execute(query.with_for_update() if lock else query).mappings().first()
     if row is None or (row["status"] == "discarded" and not even_discarded):
         raise NotFound("That study has been deleted.")
-    return _study(row)
+    return _study(Database.of(connection), row)
 
 
 @contextmanager
@@ -144,11 +155,15 @@ def needs_new_stimuli(study: Study, new: Definition) -> bool:
     )
 
 
+def check_name_is_free(connection: Connection, name: str) -> None:
+    if connection.scalar(select(studies.c.id).filter_by(name=storable(name))):
+        raise Conflict(f"There is a study named {name!r} already.", "taken")
+
+
 def create_study(lab: Lab, definition: Definition) -> None:
     definition.check_before_saving()
     with lab.database.write_alone() as connection:
-        if connection.scalar(select(studies.c.id).where(studies.c.name == definition.name)):
-            raise Conflict(f"There is a study named {definition.name!r} already.", "taken")
+        check_name_is_free(connection, definition.name)
         insert_study(connection, definition, "draft")
 
 
@@ -157,6 +172,7 @@ def insert_study(connection: Connection, definition: Definition, status: Status)
 
 
 def _insert(connection: Connection, definition: Definition, name: str, status: Status) -> int:
+    materials.check_kept(connection, definition.materials)
     inserting = studies.insert().values(
         name=name,
         definition=definition.model_dump_json(),
@@ -261,6 +277,7 @@ def _unbuilt(definition: Definition) -> dict[str, Any]:
         "seed": str(new_seed() if definition.seed is None else definition.seed),
         "paradigm_version": definition.implementation.version,
         "built": False,
+        "materials": definition.materials,
     }
 
 
@@ -284,7 +301,8 @@ def _parse(stored: str, paradigm_version: int, known: Registry) -> tuple[Definit
     return definition, None
 
 
-def _study(row: RowMapping) -> Study:
+def _study(database: Database, row: RowMapping) -> Study:
     definition, problem = _parse(row["definition"], row["paradigm_version"], registry())
     values = {**row, "definition": definition, "problem": problem, "seed": int(row["seed"])}
+    values["files"] = partial(materials.read_file, database)
     return Study(**{name: values[name] for name in Study.__dataclass_fields__})

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -27,6 +27,7 @@ from visavis.tabular.rows import (
 from visavis.tabular.writing import unguard
 
 MAX_ROWS = 3_000_000
+NO_SUCH_COLUMN = "no_such_column"
 MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
@@ -56,6 +57,8 @@ class TextTable:
     columns: dict[str, TextColumn]
     lines: NDArray[np.intp]
     separator: str
+    titles: dict[str, str] = field(default_factory=dict)
+    """Each column's heading as it was written."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
@@ -65,7 +68,13 @@ class TextTable:
         for name, column in self.columns.items():
             used, index = np.unique(column.index[keep], return_inverse=True)
             columns[name] = TextColumn([column.values[at] for at in used], index.astype(np.int32))
-        return TextTable(self.source, columns, self.lines[keep], self.separator)
+        return replace(self, columns=columns, lines=self.lines[keep])
+
+    def cells(self, name: str) -> list[str]:
+        """Text, kept as written. It may be empty."""
+        column = self.columns[name]
+        values = [unguard(_name(value)) for value in column.values]
+        return [values[at] for at in column.index]
 
     def names(self, name: str) -> tuple[list[str], NDArray[np.intp]]:
         """Identifiers, kept as written, in order of appearance; and each row's place among them."""
@@ -141,16 +150,19 @@ def read_table(
     file: BinaryIO,
     source: str,
     required: Sequence[str],
-    optional: Iterable[str] = (),
+    optional: Iterable[str] | None = (),
     max_rows: int = MAX_ROWS,
 ) -> TextTable:
-    """Reads the named columns, in any letter case, below the first row that holds the required."""
+    """Reads the named columns, in any letter case, below the first row that holds the required.
+
+    If `optional` is None, it reads every column.
+    """
     try:
         if Path(source).suffix.lower() == ".xlsx":
             separator, rows = "", sheet_rows(file, required)
         else:
             separator, rows = text_rows(file, source, required)
-        return _collect(rows, source, separator, required, {*required, *optional}, max_rows)
+        return _collect(rows, source, separator, required, optional, max_rows)
     except UnicodeError:
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
     except (BadZipFile, KeyError, ParseError) as error:
@@ -177,7 +189,8 @@ def _find_header(rows: Rows, source: str, required: Sequence[str]) -> Sequence[s
     missing = [name for name in required if name not in map(heading, closest)]
     raise Refused(
         f"{source} has no column named {' or '.join(missing)}. "
-        f"It needs a header row with {', '.join(required)}."
+        f"It needs a header row with {', '.join(required)}.",
+        NO_SUCH_COLUMN,
     )
 
 
@@ -186,11 +199,12 @@ def _collect(
     source: str,
     separator: str,
     required: Sequence[str],
-    wanted: set[str],
+    optional: Iterable[str] | None,
     max_rows: int,
 ) -> TextTable:
     header = _find_header(rows, source, required)
     headings = [heading(cell) for cell in header]
+    wanted = {*required, *(filter(None, headings) if optional is None else optional)}
     for name in wanted:
         if headings.count(name) > 1:
             raise Refused(f"{source} has two columns named {name}.")
@@ -212,7 +226,8 @@ def _collect(
     columns = {
         name: TextColumn(list(distinct[name]), np.concatenate(indices[name])) for name in places
     }
-    return TextTable(source, columns, np.array(lines, dtype=np.intp), separator)
+    titles = {name: unguard(_name(header[at])) for name, at in places.items()}
+    return TextTable(source, columns, np.array(lines, dtype=np.intp), separator, titles)
 
 
 def _records(rows: Rows, source: str, header: Sequence[str], separator: str) -> Rows:

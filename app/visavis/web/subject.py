@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from visavis.errors import NotFound, Refused
 from visavis.sessions.enrolment import door_for, page_version
-from visavis.sessions.pictures import illustrations, size_steps_px
+from visavis.sessions.pictures import illustrations, offered_sizes_px
 from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, plain_code
 from visavis.sessions.recruitment import read_link, way_back
 from visavis.sessions.withdrawal import withdraw_by_code
@@ -45,7 +45,7 @@ def run(name: str) -> ResponseReturnValue:
         "codeLength": CODE_LENGTH,
         "imagePx": experiment.picture_px[0],
         "imageHeightPx": experiment.picture_px[1],
-        "sizeStepsPx": size_steps_px(experiment.picture_px[0]),
+        "sizeStepsPx": offered_sizes_px(experiment),
         "grey": experiment.paradigm.background_grey,
         "frames": task.frames,
         "variesByTrial": task.varies_by_trial,

@@ -10,10 +10,9 @@ from flask.typing import ResponseReturnValue
 
 from visavis import accounts
 from visavis.web.admin import data, design, inspector, recruitment, results, studies, subjects
+from visavis.web.admin.shared import MAX_UPLOAD_BYTES
 from visavis.web.services import csrf, lab
 from visavis.web.tools import detector
-
-MAX_UPLOAD_BYTES = 64_000_000
 
 admin = Blueprint("admin", __name__, url_prefix="/admin")
 for area in (studies, design, subjects, results, inspector, recruitment, data, detector):

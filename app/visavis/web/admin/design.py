@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import PureWindowsPath
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from visavis.errors import Refused
-from visavis.jobs.previewing import preview_with_size, size_that_fits
+from visavis.imports.sources import PAGE_LIMITS
+from visavis.imports.storing import add_upload
+from visavis.jobs.previewing import gallery_of, preview_with_size, size_that_fits
 from visavis.jobs.sizing import Size
 from visavis.sessions.progress import progress_of
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
@@ -15,15 +20,18 @@ from visavis.studies.lifecycle import (
     all_studies,
     create_study,
     find_study,
+    free_name,
     needs_new_stimuli,
     update_study,
 )
 from visavis.web.admin import stale_form, study_form
-from visavis.web.admin.shared import download, study, study_blueprint
+from visavis.web.admin.shared import MAX_UPLOAD_BYTES, download, study, study_blueprint
+from visavis.web.errors import explain
 from visavis.web.services import lab, services
 from visavis_stimuli.paradigm import AnyParadigm
-from visavis_stimuli.registry import paradigms, registry
+from visavis_stimuli.registry import paradigms, presets, registry
 
+_OWN_TO_A_DESIGN = ("design.", "texts.")
 pages = Blueprint("design", __name__)
 one = study_blueprint("one")
 pages.register_blueprint(one)
@@ -37,9 +45,7 @@ def new() -> ResponseReturnValue:
     elif "preset" in request.args:
         start = from_preset(request.args["preset"])
     else:
-        return render_template(
-            "admin/presets.html", paradigms=paradigms().values(), problems=registry().problems
-        )
+        return _starting_points()
     return _form_beside_others(start)
 
 
@@ -62,6 +68,8 @@ def create() -> ResponseReturnValue:
 @pages.post("/import")
 def upload() -> ResponseReturnValue:
     file = request.files["file"]
+    if (file.filename or "").lower().endswith(".zip"):
+        return _upload_zip(file)
     try:
         definition = from_toml(file.read(MAX_FILE_BYTES + 1), (file.filename or "")[:100])
     except Refused as refusal:
@@ -75,15 +83,59 @@ def upload() -> ResponseReturnValue:
     return redirect(url_for("admin.studies.index"), 303)
 
 
+def _upload_zip(file: FileStorage) -> ResponseReturnValue:
+    label = PureWindowsPath(file.filename or "").name[-100:]
+    typed = {own: request.form.get(f"{own}_column", "").strip() for own in ("image", "answer")}
+    columns = {own: theirs for own, theirs in typed.items() if theirs}
+    with lab().scratch() as folder:
+        file.save(path := folder / "upload")
+        try:
+            name, warnings = services().worker.call(add_upload, path, label, columns)
+        except Refused as refusal:
+            return _starting_points(str(refusal), **columns), 422  # It may be too long for a flash.
+    flash("The study has been created as a draft. Its Settings have a preview.", "success")
+    for warning in warnings:
+        flash(warning, "error")
+    return redirect(url_for("admin.studies.one.overview", name=name), 303)
+
+
+@pages.errorhandler(RequestEntityTooLarge)
+def _too_large(error: RequestEntityTooLarge) -> ResponseReturnValue:
+    if request.endpoint != "admin.design.upload":
+        return explain(error)
+    return _starting_points(_too_large_to_upload()), 413
+
+
+def _too_large_to_upload() -> str:
+    return f"This page takes up to {MAX_UPLOAD_BYTES // 10**6} MB.{PAGE_LIMITS.advice}"
+
+
+def _starting_points(error: str = "", **columns: str) -> str:
+    said, *by_row = error.split("\n")
+    return render_template(
+        "admin/presets.html",
+        paradigms=[each for each in paradigms().values() if each.presets],
+        error=said,
+        by_row=by_row,
+        columns=columns,
+        problems=registry().problems,
+        most_bytes=MAX_UPLOAD_BYTES,
+        too_large=_too_large_to_upload(),
+    )
+
+
 @pages.post("/preview")
 def sample() -> ResponseReturnValue:
     paradigm = _posted_paradigm()
     # The preview needs the design alone, whatever state the rest of the form is in.
-    others = study_form.form_values(from_preset(paradigm.presets[0].name))
-    form = {name: value for name, value in others.items() if not name.startswith("design.")}
+    others = study_form.form_values(from_preset(next(iter(presets()))))
+    form = {name: value for name, value in others.items() if not name.startswith(_OWN_TO_A_DESIGN)}
     form |= {name: value for name, value in request.form.items() if name.startswith("design.")}
     try:
         definition = study_form.read_form(paradigm, form)
+        if definition.materials:
+            gallery = services().worker.call(gallery_of, definition.model_dump_json())
+            return render_template("admin/gallery.html", gallery=gallery)
         shown, size = services().worker.call(preview_with_size, definition.model_dump_json())
     except Refused as refusal:
         return render_template("admin/preview.html", error=str(refusal)), 422
@@ -153,12 +205,7 @@ def _opening_values(definition: Definition) -> dict[str, str]:
 
 def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnValue:
     """With a name that no study has yet."""
-    taken = {each.name for each in all_studies(lab())}
-    names = (
-        start.name if number == 1 else f"{start.name[:45]}-{number}"
-        for number in range(1, len(taken) + 2)
-    )
-    name = next(name for name in names if name not in taken)
+    name = free_name(start.name, all_studies(lab()))
     return _form(start.implementation, _opening_values(start) | {"name": name}, error=error)
 
 

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from visavis.results.dataset import Dataset
 from visavis.review import inspector
 from visavis.review.datasets import load_dataset
-from visavis.sessions.pictures import stored_png
+from visavis.sessions.pictures import native_png
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 from visavis.web.admin.shared import one_page, study, study_blueprint, who
 from visavis.web.services import lab
@@ -61,4 +61,4 @@ def image(sequence: int, trial: int) -> ResponseReturnValue:
     picture = request.args.get("picture", "image")
     if picture not in study().task.pictures:
         abort(404, "This study's trials have no such picture.")
-    return Response(stored_png(lab(), stimulus.stimulus_id, picture), mimetype="image/png")
+    return Response(native_png(lab(), study(), stimulus.stimulus_id, picture), mimetype="image/png")

@@ -19,6 +19,7 @@ from visavis.tabular.writing import Table
 from visavis.web.errors import explain
 from visavis.web.services import lab
 
+MAX_UPLOAD_BYTES = 64_000_000
 Item = TypeVar("Item")
 
 

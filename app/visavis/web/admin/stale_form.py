@@ -4,6 +4,7 @@ Values are as a browser sends them, so a switch that is off has none.
 """
 
 from collections.abc import Iterable, Mapping
+from urllib.parse import quote, unquote
 
 from visavis.errors import Refused
 from visavis.studies.definition import Definition
@@ -15,14 +16,15 @@ Values = Mapping[str, str]
 
 def fingerprint(stored: Values) -> str:
     """Goes out with the form, and comes back to tell which values it started from."""
-    return " ".join(f"{name}={_digest(value)}" for name, value in stored.items() if value)
+    return " ".join(f"{quote(name)}={_digest(value)}" for name, value in stored.items() if value)
 
 
 def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], list[str]]:
     """The fields that someone else has changed to other values; and those of them typed in too."""
     if not seen:
         return [], []
-    before = dict(pair.partition("=")[::2] for pair in seen.split())
+    pairs = (pair.partition("=") for pair in seen.split())
+    before = {unquote(name): digested for name, _, digested in pairs}
     theirs = [
         name
         for name in before | dict(stored)

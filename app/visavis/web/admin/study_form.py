@@ -1,5 +1,7 @@
 """The study form, made from the fields of the definition and of the paradigm's design."""
 
+import csv
+import json
 import re
 import zlib
 from collections.abc import Mapping
@@ -23,7 +25,17 @@ class FormField:
     name: str
     label: str
     help: str
-    kind: Literal["text", "number", "optional", "list", "number or list", "switch", "select"]
+    kind: Literal[
+        "text",
+        "number",
+        "optional",
+        "list",
+        "number or list",
+        "switch",
+        "select",
+        "labels",
+        "hidden",
+    ]
     options: tuple[str, ...]
     has_decimals: bool = False
 
@@ -38,8 +50,10 @@ def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
     return {
         prefix.rstrip("."): [
             _field(prefix + name, field.title, field.description or "", field.annotation)
-            for name, field in model.model_fields.items()
             if field.title
+            else FormField(prefix + name, name, "", "hidden", ())
+            for name, field in model.model_fields.items()
+            if field.title or model is paradigm.design_type
         ]
         for prefix, model in models.items()
     }
@@ -52,7 +66,11 @@ def form_values(definition: Definition) -> dict[str, str]:
     for section, fields in sections(definition.implementation).items():
         for field in fields:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
-            if value is not False and value is not None:
+            if field.kind == "hidden":
+                values[field.name] = json.dumps(value)
+            elif field.kind == "labels":
+                values[field.name] = ", ".join(map(_quoted, value))
+            elif value is not False and value is not None:
                 values[field.name] = _written(value)
     return values
 
@@ -101,6 +119,11 @@ def label_of(paradigm: AnyParadigm, name: str) -> str:
 def _field(name: str, label: str, help_text: str, annotation: Any) -> FormField:
     if get_origin(annotation) is Literal:
         return FormField(name, label, help_text, "select", get_args(annotation))
+    if get_origin(annotation) is list and str in (
+        *get_args(annotation),
+        *get_args(*get_args(annotation)),
+    ):
+        return FormField(name, label, f"{help_text} Separate with commas.", "labels", ())
     if lists := [each for each in (annotation, *get_args(annotation)) if get_origin(each) is list]:
         (item,) = get_args(lists[0])
         has_decimals = float in (item, *get_args(item))
@@ -123,10 +146,22 @@ def _written(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def _quoted(label: str) -> str:
+    return '"' + label.replace('"', '""') + '"' if re.search('[,"]', label) else label
+
+
 def _parsed(field: FormField, form: Mapping[str, str]) -> object:
     text = form.get(field.name, "").strip()
     if field.kind == "switch":
         return field.name in form
+    if field.kind == "labels":
+        cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+        return [cell for cell in cells if cell.strip()]
+    if field.kind == "hidden":
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise Refused("This form is incomplete. Load it again.") from None
     if field.kind == "number or list" and _may_be_thousands(text) and not field.has_decimals:
         raise Refused(
             f"{field.label}: write thousands with no separator, and a comma and a space between "

@@ -1,0 +1,1 @@
+"""The experimenter's own images, with a table of trials."""

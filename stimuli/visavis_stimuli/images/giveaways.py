@@ -1,0 +1,97 @@
+"""Whether an image's size, shape, mean luminance or contrast alone gives the right answer."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visavis_stimuli.images.design import ImagesDesign, choice_meant
+from visavis_stimuli.images.table import Table
+from visavis_stimuli.materials import ImageFile
+from visavis_stimuli.paradigm import Check
+
+_SHUFFLES = 499
+_MOST_STIMULI = 2000
+_STIMULI_IN_A_BIN, _MOST_BINS = 10, 40
+_RARE = 0.01
+_RARE_IF_ALWAYS_RIGHT = 0.15
+"""Three images against three can be no rarer than 0.1."""
+_UNSEEN = 0.005
+"""Measures that are all within this share of each other count as matched."""
+_LEAST_GAIN = 0.2
+"""Of the way from the rate with shuffled answers to always right."""
+
+Floats = NDArray[np.float64]
+Rule = Callable[[NDArray[np.intp]], float]
+"""From the right answers to the share of them that the best rule gives."""
+
+
+def giveaways(design: ImagesDesign, table: Table, rng: np.random.Generator) -> list[Check]:
+    """The best rule on each measure, against the best with the answers shuffled."""
+    task = design.make_task()
+    if not (task.choices and task.has_right_answer):
+        return []
+    shown = {(table.cell("stimulus", row), table.cell("answer", row)): row for row in table.tests}
+    rows = rng.permutation(list(shown.values()))[:_MOST_STIMULI].tolist()
+    meant = (choice_meant(table.cell("answer", row), task.kind, task.choices) for row in rows)
+    answers = np.array([task.choices.index(choice or "") for choice in meant])
+    images = [[table.image(name, row) for name in table.picture_columns] for row in rows]
+    measures: dict[str, Callable[[ImageFile], float]] = {
+        "Size": lambda each: (
+            each.opaque_share * each.width * each.height * design.scale_of(*each[1:3]) ** 2
+        ),
+        "Shape": lambda each: each.width / each.height,
+        "Mean luminance": lambda each: each.luminance,
+        "Contrast": lambda each: each.contrast,
+    }
+    checks = []
+    for name, measure in measures.items():
+        values = np.round([[measure(each) for each in row] for row in images], 4)
+        if np.ptp(values) < _UNSEEN * values.mean():
+            values = np.zeros_like(values)
+        rule = _by_bins(values[:, 0], answers) if values.shape[1] == 1 else _by_extreme(values)
+        checks.append(_check(name, rule, answers, rng))
+    return checks
+
+
+def _check(name: str, rule: Rule, answers: NDArray[np.intp], rng: np.random.Generator) -> Check:
+    rate = rule(answers)
+    shuffled = np.array([rule(rng.permutation(answers)) for _ in range(_SHUFFLES)])
+    p, by_luck = (1 + np.sum(shuffled >= rate - 1e-9)) / (1 + _SHUFFLES), shuffled.mean()
+    is_rare = p <= (_RARE_IF_ALWAYS_RIGHT if rate > 1 - 1e-9 else _RARE)
+    tells = bool(is_rare and rate - by_luck >= _LEAST_GAIN * (1 - by_luck))
+    return Check(
+        f"{name} alone",
+        "gives the answer away" if tells else "was not found to give the answer away",
+        f"The best rule on it is right for {rate:.0%} of {len(answers):,} test stimuli, and for "
+        f"{by_luck:.0%} with their answers shuffled.",
+        is_warning=tells,
+    )
+
+
+def _by_bins(values: Floats, answers: NDArray[np.intp]) -> Rule:
+    """One image: each range of values gets an answer. A rare answer weighs as much as any."""
+    counts = np.bincount(answers)
+    kinds = int(np.count_nonzero(counts))
+    bin_count = max(kinds, min(len(values) // _STIMULI_IN_A_BIN, _MOST_BINS))
+    distinct, bins, ties = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) > bin_count:
+        middle_rank = np.cumsum(ties) - ties / 2
+        bins = (middle_rank * bin_count / len(values)).astype(np.intp)[bins]
+
+    def rule(right: NDArray[np.intp]) -> float:
+        cells = np.bincount(bins * len(counts) + right, minlength=bin_count * len(counts))
+        shares = cells.reshape(bin_count, -1) / np.maximum(counts, 1)
+        return float(shares.max(axis=1).sum() / kinds)
+
+    return rule
+
+
+def _by_extreme(values: Floats) -> Rule:
+    """Several images: always the highest, always the lowest, or always the odd one out."""
+    oddness = np.abs(values - values.mean(axis=1, keepdims=True)).round(4)
+    picked = np.array(
+        [each == each.max(axis=1, keepdims=True) for each in (values, -values, oddness)]
+    )
+    chances = picked / picked.sum(axis=2, keepdims=True)  # Ties are guessed.
+    return lambda right: float(chances[:, np.arange(len(right)), right].mean(axis=1).max())
