@@ -40,6 +40,8 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         else f"one of {design.sequences} sequences, assigned in balance"
     )
     order = "an order of their own" if design.order == "shuffled" else "the sequence's fixed order"
+    if design.order == "shuffled" and study.paradigm.has_fixed_blocks:
+        order += " within each block"
     sentences.append(
         f"Each subject took {sum(tests)} test trials in {len(tests)} "
         f"block{'s' * (len(tests) > 1)}, from {sequences} "

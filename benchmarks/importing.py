@@ -1,0 +1,64 @@
+"""Importing photographs with `study add`, against Pillow alone on the same cores."""
+
+import io
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from benchmarks.harness import Row, duration
+from benchmarks.processes import command
+from visavis_stimuli.images.drawing import pink_noise
+
+CATEGORIES = 10
+# How many, their size, and their EXIF orientation. One that must be turned is stored as a PNG.
+SETS = {
+    "10,000 JPEGs of 500 × 375": (10_000, (500, 375), 1),
+    "10,000 JPEGs of 500 × 375 to turn": (10_000, (500, 375), 6),
+    "20 JPEGs of 24 megapixels to turn": (20, (6000, 4000), 6),
+}
+
+
+def write_photographs(folder: Path, count: int, size: tuple[int, int], orientation: int) -> None:
+    """Stand-ins with a photograph's 1/f spectrum: each is another part of one field of noise."""
+    width, height = size[0] + 500, size[1] + 500
+    grey, red, blue = (pink_noise(seed, (width, height), width) for seed in range(3))
+    planes = [Image.fromarray(each) for each in (grey, red // 4 + 96, blue // 4 + 96)]
+    field, exif = Image.merge("YCbCr", planes), Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    for number, place in enumerate(np.random.default_rng(0).permutation(500**2)[:count].tolist()):
+        left, top = divmod(place, 500)
+        path = folder / f"category-{number % CATEGORIES}" / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        field.crop((left, top, left + size[0], top + size[1])).save(path, quality=90, exif=exif)
+
+
+def pillow_s(folder: Path) -> float:
+    """To decode each file and encode it without loss, storing nothing."""
+
+    def convert(path: Path) -> None:
+        with Image.open(path) as image:
+            image.save(io.BytesIO(), "PNG")
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(convert, folder.rglob("*.jpg")))
+    return time.perf_counter() - start
+
+
+def run() -> Iterator[Row]:
+    for label, (count, size, orientation) in SETS.items():
+        with TemporaryDirectory() as scratch:
+            photos, data = Path(scratch, "photos"), Path(scratch, "data")
+            write_photographs(photos, count, size, orientation)
+            floor_s, start = pillow_s(photos), time.perf_counter()
+            row = command("Import and build", label, "study", "add", photos, "--data", data)
+            ratio = (time.perf_counter() - start) / floor_s
+            against = f"{ratio:.2f} times Pillow's decoding and PNG encoding ({duration(floor_s)})"
+            yield replace(row, comparison=against)
