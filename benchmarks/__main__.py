@@ -6,7 +6,16 @@ from importlib import import_module
 
 from benchmarks.harness import print_rows
 
-PARTS = ("alignments", "priors", "commands", "importing", "saves", "heavy_work", "results", "timing")
+PARTS = (
+    "alignments",
+    "priors",
+    "commands",
+    "importing",
+    "saves",
+    "heavy_work",
+    "results",
+    "timing",
+)
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -42,12 +42,8 @@ def test_every_setting_column_and_field_is_documented():
         conditions = dict.fromkeys(each.name for each in paradigm.columns)
         for choices in ((), ("a", "b")):
             assert undocumented(Columns(conditions, choices, True, True, True).all, "data") == []
-        assert (
-            undocumented(
-                paradigm.design_type.model_fields, "tasks", "alignments", "bayesian-observers"
-            )
-            == []
-        )
+        pages = ("tasks", "alignments", "bayesian-observers", "images")
+        assert undocumented(paradigm.design_type.model_fields, *pages) == []
 
 
 def test_every_command_and_option_is_documented():

@@ -26,7 +26,7 @@ def test_the_example_is_uploaded_previewed_and_piloted(lab, server, page):
     for _ in range(4):
         go_on_to(page, "choice")
         page.click('[data-choice="square"]')
-    page.wait_for_function("document.body.dataset.screen === 'choice'")
+    wait_for(page, "choice")
     rows = stored_rows(lab, "shapes", "pilot")
     assert [row["phase"] for row in rows] == ["training"] * 3 + ["test"]
     assert all(row["correct"] == str(int("square" in row["stimulus"])) for row in rows)

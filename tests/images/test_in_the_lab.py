@@ -146,7 +146,7 @@ def test_files_are_kept_once_and_for_as_long_as_a_study_has_them(lab, admin, fol
 @sqlite_only
 def test_a_downloaded_study_is_the_same_study_in_another_lab(lab, admin, tmp_path):
     files = {"x/é.jpg": encoded(noise(0), "JPEG"), "y/é.jpg": encoded(noise(1), "GIF")}
-    trials = b"file,key,level,phase\nx/\xc3\xa9.jpg,-a,1.25,\ny/\xc3\xa9.jpg,b,,\nx/\xc3\xa9.jpg,b,2,training"
+    trials = "file,key,level,phase\nx/é.jpg,-a,1.25,\ny/é.jpg,b,,\nx/é.jpg,b,2,training".encode()
     upload(admin, files | {"t.csv": trials}, image_column="file", answer_column="key")
     work_off(lab)
     download = admin.get("/admin/studies/own/data/study").data
