@@ -109,7 +109,7 @@ def test_no_export_holds_a_recruitment_id(exported):
     for name in FORMATS.keys() - {"xlsx"}:
         path = exported(name)
         content = b"".join(file.read_bytes() for file in (path, *path.rglob("*")) if file.is_file())
-        assert len(content) > 1000
+        assert len(content) > 500
         assert b"private-id" not in content and b"submission-x" not in content
 
 

@@ -6,7 +6,7 @@ import click
 
 from visavis.cli.shared import PATH, SEED, built, data_option, follow, lab_in, say
 
-EXPORT_FORMATS = ("csv", "dictionary", "xlsx", "bids", "psych-ds", "stimuli", "report")
+EXPORT_FORMATS = ("csv", "dictionary", "xlsx", "bids", "psych-ds", "stimuli", "study", "report")
 
 
 @click.command()
