@@ -136,3 +136,11 @@ def test_a_column_that_cannot_be_an_axis_is_refused_with_the_cause(analyze):
         ("--by own", "30 values"),
     ):
         assert cause in analyze(rows, *options.split(), without=["answer"], fails=True)
+
+
+def test_responses_that_are_spelled_unlike_the_answers_are_never_all_wrong(analyze):
+    rows = [trial("a", at, 1 + at % 3, 1.0 + at % 3, load=f"{at % 2}back") for at in range(6)]
+    found = analyze([*rows, rows[0] | {"response": ""}], "--x", "load", without=["correct"])
+    assert [(row["x"], row["mean"]) for row in found["curves"]] == [("0back", 0.75), ("1back", 1)]
+    keys = [row | {"response": "f"} for row in rows]
+    assert "no response is among the answers" in analyze(keys, without=["correct"], fails=True)

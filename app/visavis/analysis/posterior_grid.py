@@ -117,7 +117,7 @@ def _zoom(
     for _ in range(_ZOOMS):
         axes = [axis.around(mass[0]) for axis, mass in zip(axes, masses, strict=True)]
         masses = _marginals(answers @ _log_probabilities(levels.x[used], axes, family), axes)
-        if masses[0].max() < 0.1 and masses[1].max() < 0.5:
+        if masses[0].max() < 12 / axes[0].cells and masses[1].max() < 0.5:
             break
     return np.asarray(_summarise(masses, axes)[0])
 

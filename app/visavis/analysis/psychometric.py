@@ -206,8 +206,10 @@ def _logistic_through_d_prime_1(
     level: Singles, threshold: Singles, log_scale: Singles, root_lapse: Singles, z_guess: Singles
 ) -> tuple[Singles, Singles]:
     guess, lapse = ndtr(z_guess), root_lapse**2
-    midpoint = threshold - np.exp(log_scale) * _logit_at_d_prime_1(guess, lapse)
-    rate, _ = _logistic(level, midpoint, log_scale, root_lapse, guess)
+    # As a product of two small tables of odds, which is far quicker than a logistic of their sum.
+    odds_against = np.exp(np.clip((threshold - level) / np.exp(log_scale), -40, 40))
+    odds_against = odds_against * np.exp(-_logit_at_d_prime_1(guess, lapse))
+    rate = guess + (1 - guess - lapse) / (1 + odds_against)
     return rate, 9 * np.log1p(-lapse) + np.log(root_lapse)
 
 

@@ -1,5 +1,6 @@
 """Which task a trial table holds, and what was answered on each of its rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
@@ -7,7 +8,7 @@ from typing import Any, cast, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats
+from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, Indices
 from visavis.errors import Refused
 from visavis.results.file_conditions import spellings
 from visavis.results.file_studies import Notify
@@ -149,11 +150,10 @@ def _choices(
 
 
 def _labels_seen(table: TextTable) -> list[str]:
-    """Sorted. Only in an export, which states their count, may they differ in case alone."""
     answers, responses = (
-        spellings(table, name)[0] if name in table else [] for name in ("answer", "response")
+        _cells(table, name)[0] if name in table else [] for name in ("answer", "response")
     )
-    is_export = "choice_count" in table and "observer_kind" in table
+    is_export = _is_export(table)
     no_response = {""} if is_export else MISSING
     labels: dict[str, str] = {}
     for label in [*filter(None, answers), *(r for r in responses if r.lower() not in no_response)]:
@@ -192,8 +192,21 @@ def _usual_task(paradigm: AnyParadigm) -> Task:
     return paradigm.task(paradigm.presets[0].design)
 
 
+def _cells(table: TextTable, name: str) -> tuple[list[str], Indices]:
+    """As `spellings`. pandas writes the choice 1 as 1.0 in a column that has an empty cell."""
+    written, row = spellings(table, name)
+    if not _is_export(table):
+        written = [re.sub(r"^(-?\d+)\.0+$", r"\1", each) for each in written]
+    return written, row
+
+
+def _is_export(table: TextTable) -> bool:
+    """Its choices are spelled exactly, so two may differ in case alone."""
+    return "choice_count" in table and "observer_kind" in table
+
+
 def _words(table: TextTable, name: str) -> set[str]:
-    return {each.lower() for each in spellings(table, name)[0] if each} if name in table else set()
+    return {each.lower() for each in _cells(table, name)[0] if each} if name in table else set()
 
 
 # The rows
@@ -205,7 +218,7 @@ def _places(table: TextTable, name: str, choices: Sequence[str], *, may_be_empty
     places = dict.fromkeys(MISSING if may_be_empty else (), NO_CHOICE)
     places |= {choice.lower(): at for at, choice in enumerate(choices)}
     places |= {choice: at for at, choice in enumerate(choices)}
-    written, row = spellings(table, name)
+    written, row = _cells(table, name)
     found = np.array([places.get(each, places.get(each.lower(), np.nan)) for each in written])[row]
     if (is_other := np.isnan(found)).any():
         at = is_other.argmax()
@@ -219,6 +232,11 @@ def _places(table: TextTable, name: str, choices: Sequence[str], *, may_be_empty
 def _correct(table: TextTable, response: Choices, answer: Choices, is_unanswered: Flags) -> Flags:
     matches: Flags = (response == answer) & ~is_unanswered
     if "correct" not in table:
+        if not np.isin(response, answer).any() and not is_unanswered.all():
+            raise Refused(
+                f"{table.source}: no response is among the answers, so all would be wrong. Name "
+                "the choices alike in both columns, or add the column correct."
+            )
         return matches
     correct = _flags(table, "correct", may_be_empty=is_unanswered)
     is_told_twice = (response != NO_CHOICE) & (answer != NO_CHOICE)

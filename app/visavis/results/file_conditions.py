@@ -1,5 +1,6 @@
 """The conditions in a trial table, each as numbers or as text."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from visavis.errors import Refused
 from visavis.results.file_studies import Notify
 from visavis.tabular.reading import MISSING, TextTable
 from visavis_stimuli.paradigm import AnyParadigm, Conditions
+
+_LIKE_A_NUMBER = re.compile(r"[-+−]?[\d.,\s]+(e[-+]?\d+)?")
 
 
 def read_conditions(
@@ -55,12 +58,12 @@ def _examples(paradigm: AnyParadigm) -> list[Conditions]:
 
 
 def _column(table: TextTable, name: str, examples: set[Any]) -> NDArray[Any]:
-    """Of the kind of the paradigm's own values. With none, numbers if most cells start as one."""
+    """Of the kind of the paradigm's own values. With none, numbers if most cells are."""
     if examples:
         is_text = any(isinstance(each, str | bool) for each in examples)
     else:
         cells = {value.strip().lower() for value in table.columns[name].values} - MISSING
-        numeric = [cell for cell in cells if cell.lstrip("+-−.,")[:1].isdigit()]
+        numeric = [cell for cell in cells if _LIKE_A_NUMBER.fullmatch(cell)]
         is_text = 2 * len(numeric) <= len(cells) and bool(cells)
     if not is_text:
         return table.numbers(name, allow_missing=True)

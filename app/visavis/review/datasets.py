@@ -66,13 +66,14 @@ def load_trials(
     answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
     unasked = np.full(len(session), np.nan)
     response = np.nan_to_num(read.get("choice", unasked), nan=NO_CHOICE).astype(np.int8)
+    counted = answers[stimulus] if task.has_right_answer else 0
     trials = Trials(
         list(observers),
         np.array([label in models for label in observers], dtype=np.bool_),
         stimulus_columns([each.name for each in shown], [each.conditions for each in shown]),
         observer_of_session[session],
         stimulus,
-        outcome=read["correct"] == 1 if task.has_right_answer else response == 0,
+        outcome=response == counted if task.choices else read["correct"] == 1,
         rt_ms=read["rt_ms"].copy(),  # A view would keep every column that was read.
         response=response,
         answer=answers[stimulus],
@@ -133,7 +134,7 @@ def _columns(study: Study, extras: Sequence[str]) -> dict[str, ColumnElement[Any
     """Only those that the task fills, since each takes time to read. All are numbers."""
     task = study.task
     is_filled = {
-        "correct": task.has_right_answer,
+        "correct": not task.choices,
         "timed_out": task.deadline_ms,
         "confidence": task.confidence_levels,
     }
