@@ -65,6 +65,7 @@ def _draw_cells(axes: Axes, percentages: Floats, colours: ScalarMappable, cell_i
     shown = np.where(percentages > 0, percentages, np.nan)
     axes.imshow(shown, colours.cmap, _scale(), aspect="auto", interpolation="none")
     axes.spines[:].set_visible(True)
+    axes.tick_params(labelsize=7 * min(cell_in / LINE_IN, 1))
     if cell_in < _NUMBERED_CELL_IN:
         return
     size = 5 if cell_in < 0.2 else 6.5
