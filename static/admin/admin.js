@@ -34,10 +34,26 @@ async function keepLive() {
 async function followProgress(bar) {
   for (;;) {
     await sleep(1000);
-    const { left, of } = JSON.parse(await fetchText(bar.dataset.progress ?? ""));
+    const reply = await fetch(bar.dataset.progress ?? "").catch(() => null);
+    if (!reply || reply.status >= 500) continue; // The server is restarting.
+    // The page itself then says what is wrong, or asks for a login.
+    const { left, of } = await reply.json().catch(() => ({}));
     if (!left) return location.reload();
     bar.setAttribute("value", String(1 - left / of));
   }
+}
+
+/** @param {HTMLElement} link Shows a bar from a click until the server's cookie says "ready". */
+function showPreparing(link) {
+  const bar = link.closest("article")?.querySelector("progress");
+  const cookie = `ready-${link.dataset.download}=`;
+  link.addEventListener("click", async () => {
+    // biome-ignore lint/suspicious/noDocumentCookie: The Cookie Store API needs HTTPS.
+    document.cookie = `${cookie}; max-age=0; path=${location.pathname}`;
+    bar?.removeAttribute("hidden");
+    while (!document.cookie.includes(cookie)) await sleep(250);
+    bar?.setAttribute("hidden", "");
+  });
 }
 
 /** @param {HTMLElement} pane Shows what the design in the form would give, as it is typed. */
@@ -87,6 +103,7 @@ for (const details of all("details[data-load]")) {
 for (const field of all("[data-select-all]")) {
   field.addEventListener("focus", () => /** @type {HTMLInputElement} */ (field).select());
 }
+all("[data-download]").forEach(showPreparing);
 all("[data-progress]").forEach(followProgress);
 all("[data-preview]").forEach(keepPreview);
 keepLive();

@@ -1,11 +1,10 @@
 """Running a lab: the server, accounts and backups."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from visavis.cli.shared import EXISTING_FILE, PATH, built, data_option, lab_in
+from visavis.cli.shared import EXISTING_FILE, PATH, built, data_option, lab_in, say
 from visavis.errors import Refused
 
 
@@ -28,8 +27,10 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     accounts.add_configured_account(lab)
     restart_failed(lab)
     for study in needed_at_start(lab):
-        with suppress(Refused):  # Its page shows the cause, and the other studies are served.
+        try:
             built(lab, study)
+        except Refused as refusal:  # The other studies are still served.
+            say(f"{study.name} was not built. {refusal}")
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
         address, f"[{address}]" if ":" in address else address
     )

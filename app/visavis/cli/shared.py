@@ -59,10 +59,11 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
 
 def built(lab: "Lab", study: "Study") -> "Study":
     """Builds what is missing of the study first."""
-    from visavis.jobs.running import run_here
     from visavis.studies.lifecycle import find_study
 
     if not study.built and not study.problem:
+        from visavis.jobs.running import run_here
+
         shares = chain([0.0], run_here(lab, study, "build", threads=2), [1.0])
         follow(f"Building {study.name}", (now - before for before, now in pairwise(shares)), 1)
     return find_study(lab, study.name)

@@ -1,4 +1,4 @@
-"""The study form's calls. A definition comes as JSON, since a plug-in's design may not pickle."""
+"""The calls that look at a design. It comes as JSON, since a plug-in's may not pickle."""
 
 from functools import partial
 
@@ -7,7 +7,9 @@ from visavis.lab import Lab
 from visavis.store.materials import read_file
 from visavis.studies.definition import Definition
 from visavis.studies.gallery import Gallery, gallery
-from visavis.studies.preview import Preview, preview
+from visavis.studies.lifecycle import find_study
+from visavis.studies.preview import Preview, preview, sequence_checks
+from visavis_stimuli.paradigm import Check
 
 
 def preview_with_size(lab: Lab, definition_json: str) -> tuple[Preview, Size]:
@@ -22,3 +24,7 @@ def gallery_of(lab: Lab, definition_json: str) -> Gallery:
 
 def size_that_fits(lab: Lab, definition_json: str) -> Size:
     return check_room(lab, Definition.model_validate_json(definition_json))
+
+
+def checks_of_sequence(lab: Lab, study_name: str, sequence: int) -> list[Check]:
+    return sequence_checks(lab, find_study(lab, study_name), sequence)

@@ -32,6 +32,7 @@ step. It stores as it goes, passes over what is stored, and may run in two proce
 MAX_DEATHS = 3
 WORKER_DIED = "The worker process stopped {} times while doing it, perhaps for lack of memory."
 _TURN_S = 0.1
+_SUSPECT_S = 5
 _REPORT_EVERY_S = 1
 _MAX_CAUSE_LENGTH = 1000
 
@@ -58,6 +59,10 @@ def request(lab: Lab, study: Study, kind: str, **arguments: Any) -> None:
             job_queue.add(connection, study.id, kind, **arguments)
 
 
+def unfinished(lab: Lab, kind: str) -> list[Job]:
+    return [job for job in job_queue.unfinished(lab.database) if job.kind == kind]
+
+
 def restart_failed(lab: Lab) -> None:
     job_queue.restart_failed(lab.database)
 
@@ -80,8 +85,9 @@ def work_off(lab: Lab, kind: str | None = None) -> None:
 @dataclass
 class _Running:
     steps: Iterator[float]
-    suspect_until: float | None
-    """A share done. Until it is passed, this job may be what killed the last worker."""
+    first_share: float
+    suspect_until: float
+    """Until then, or until it gets further, this job may be what killed the last worker."""
 
 
 class Rota:
@@ -95,7 +101,7 @@ class Rota:
     def go_round(self) -> bool:
         """Takes at most one more job, and gives each a turn. False if there is nothing to do."""
         # Suspects are let in one by one, so that deaths add up only for the job that causes them.
-        if all(each.suspect_until is None for each in self._running.values()):
+        if all(each.suspect_until < time.monotonic() for each in self._running.values()):
             self._take_one()
         was_busy = bool(self._running)
         for job_id in list(self._running):
@@ -111,16 +117,17 @@ class Rota:
         if job and job.deaths >= MAX_DEATHS:
             job_queue.fail(self._lab.database, job, WORKER_DIED.format(job.deaths))
         elif job:
-            suspect_until = job.share_done if job.deaths else None
-            self._running[job.id] = _Running(_perform(self._lab, job, {}), suspect_until)
+            suspect_until = time.monotonic() + _SUSPECT_S if job.deaths else 0
+            steps = _perform(self._lab, job, {})
+            self._running[job.id] = _Running(steps, job.share_done, suspect_until)
 
 
 def _take_turn(running: _Running) -> bool:
     """False once the job is finished."""
     turn_ends = time.monotonic() + _TURN_S
     for share in running.steps:
-        if running.suspect_until is not None and share > running.suspect_until:
-            running.suspect_until = None
+        if share > running.first_share:
+            running.suspect_until = 0
         if time.monotonic() > turn_ends:
             return True
     return False

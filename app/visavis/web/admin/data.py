@@ -4,7 +4,7 @@ import io
 from contextlib import ExitStack
 from pathlib import Path
 
-from flask import abort, render_template, request, send_file
+from flask import abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.exports.columns import columns_of
@@ -38,6 +38,8 @@ def download(format_name: str) -> ResponseReturnValue:
         file, media_type, as_attachment=True, download_name=path.name, conditional=False
     )
     response.content_length = path.stat().st_size
+    # A page cannot otherwise tell that a download has begun.
+    response.set_cookie(f"ready-{format_name}", "1", 60, path=url_for(".index"), samesite="Lax")
     return response
 
 

@@ -3,11 +3,13 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from visavis.errors import Refused
 from visavis.exports.methods import describe_study
+from visavis.jobs.previewing import checks_of_sequence
+from visavis.jobs.running import unfinished
 from visavis.sessions.progress import Progress, progress_of
 from visavis.sessions.recruitment import count_without_id, link_query, pilot_token
 from visavis.studies import lifecycle
-from visavis.studies.preview import sequence_checks
 from visavis.web.admin.shared import reported, study, study_blueprint
 from visavis.web.services import lab, services
 
@@ -24,7 +26,7 @@ def subject_link(of: lifecycle.Study) -> str:
 @pages.get("", strict_slashes=False)
 def index() -> ResponseReturnValue:
     every: list[Progress] = [progress_of(lab(), each) for each in lifecycle.all_studies(lab())]
-    return render_template("admin/studies.html", studies=every)
+    return render_template("admin/studies.html", studies=every, clearing=unfinished(lab(), "clear"))
 
 
 @one.get("")
@@ -40,7 +42,11 @@ def overview() -> ResponseReturnValue:
 
 @one.get("/checks/<int:sequence>")
 def checks(sequence: int) -> ResponseReturnValue:
-    return render_template("admin/checks.html", checks=sequence_checks(lab(), study(), sequence))
+    try:
+        found = services().worker.call(checks_of_sequence, study().name, sequence)
+    except Refused as refusal:
+        return render_template("admin/preview.html", error=str(refusal)), 409
+    return render_template("admin/checks.html", checks=found)
 
 
 @one.post("/status")
