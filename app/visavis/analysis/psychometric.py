@@ -137,9 +137,9 @@ def fit_yes_no(
     both = _tally(*map(np.append, vars(rescaled.tallies).values(), absent))
     axes = [
         Axis(-0.25, 1.25, 45),
-        Axis(np.log(0.015), np.log(0.6), 9),
+        Axis(np.log(0.015), np.log(0.6), 7),
         Axis(0, np.sqrt(0.2), 3),
-        Axis(-2.8, 0.7, 14),
+        Axis(-2.8, 0.7, 11),
     ]
     summaries = summarise_posteriors(both, fitted, axes, _logistic_through_d_prime_1)
     summaries[:, -1] = ndtr(summaries[:, -1])
