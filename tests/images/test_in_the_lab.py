@@ -168,6 +168,7 @@ def test_the_example_runs_from_the_command_line(tmp_path, monkeypatch):
     # The printed file is far from its table, which the lab has.
     write(tmp_path, {"changed.toml": shown.replace("repeats = 1", "repeats = 2").encode()})
     run("study", "update", tmp_path / "changed.toml")
+    run("study", "add", tmp_path / "changed.toml", "--name", "copy")
     run("simulate", "shapes", "--subjects", 3)
     run("export", "shapes", "--out", tmp_path / "trials.csv", "--simulated")
     assert len((tmp_path / "trials.csv").read_text().splitlines()) == 1 + 3 * (3 + 36)

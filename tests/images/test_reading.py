@@ -67,6 +67,12 @@ def test_with_no_table_sub_folders_are_the_categories(tmp_path, read):
         assert [(each.name, each.answer) for each in shown] == [(name, name[:3]) for name in images]
 
 
+def test_a_table_is_found_beside_other_files_and_folders(tmp_path, read):
+    files = {f"study/{name}": content for name, content in (pngs(2) | {"t.csv": TWO}).items()}
+    path = zip_of(tmp_path, files | {"README.txt": b"", "old/0.png": encoded(noise(0))})
+    assert read(path).task.choices == ("a", "b")
+
+
 def test_a_psychopy_sheet_works_by_naming_its_columns(tmp_path, read):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in (["imageFile", "corrAns", "age"], ["0.png", "right", 20], ["1.png", "left", 60]):
@@ -132,6 +138,9 @@ def test_every_problem_is_listed_by_its_row(folder_of, read, tmp_path):
         ({"study.toml": study_file(table="../trials.csv"), "x": b""}, "leads outside"),
         ({"study.toml": study_file()}, "its table, trials.csv, is missing"),
         ({"a.csv": TWO, "b.csv": TWO}, "Leave only the one"),
+        ({"a/t.csv": TWO, "b/t.csv": TWO}, "in a and in b"),
+        ({"a/" * 50 + "0.png": b""}, "40 deep"),
+        (pngs(2) | {"study.toml": study_file(table="")}, "its table is empty"),
         ({"notes.txt": b""}, "has no images"),
         (pngs(2), "no column named answer"),
         ({"trials.csv": TWO, "0.PNG": b"", "0.Png": b""}, "either of two files"),

@@ -101,7 +101,7 @@ def add(file: Path, name: str | None, data: Path | None) -> None:
     from visavis.studies.lifecycle import create_study, find_study
 
     lab = lab_in(data)
-    reader = Reader(lab, name, follow=follow, must_be_new=True)
+    reader = Reader(lab, name, follow=follow, must_be_new=True, on_reuse=say)
     with reader.read(file, str(file)) as draft, materials_stored(lab, draft, follow):
         definition = draft.definition
         say(str(check_room(lab, definition)))
@@ -127,7 +127,7 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     from visavis.studies.lifecycle import find_study, needs_new_stimuli, update_study
 
     lab = lab_in(data, create=False)
-    reader = Reader(lab, follow=follow, keeps_stored_table=True)
+    reader = Reader(lab, follow=follow, on_reuse=say)
     with reader.read(file, str(file)) as draft, materials_stored(lab, draft, follow):
         definition = draft.definition
         stored = find_study(lab, definition.name)

@@ -17,6 +17,7 @@ Place = tuple[str, ...]
 """A path from the top, spelled as it is stored."""
 
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
+_DEEPEST = 40
 _LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
@@ -150,6 +151,8 @@ class Zip(Source):
             place = tuple(part for part in name.split("/") if part not in ("", "."))
             if ".." in place or PureWindowsPath(name).drive:
                 raise Refused(f"The zip has {name[:200]!r}, which leads outside it.")
+            if len(place) > _DEEPEST:
+                raise Refused(f"The zip has folders more than {_DEEPEST} deep, which is the limit.")
             if name.endswith("/") or not place or is_litter(place[-1]) or "__MACOSX" in place:
                 continue
             if entry.flag_bits & _ENCRYPTED:

@@ -35,7 +35,7 @@ def materials_stored(lab: Lab, draft: Draft, follow: Follower = unwatched) -> It
     try:
         files = ((each, spool.read(each)) for each in spool.spans)
         steps = materials.store(lab.database, table_hash, files)
-        follow("Storing the images", steps, len(spool.spans))
+        follow(f"Storing {say_bytes(new_bytes)} of images", steps, len(spool.spans))
         yield
     finally:
         materials.release(lab.database, table_hash)

@@ -297,7 +297,7 @@ def choice_meant(answer: str, task: Kind, choices: tuple[str, ...]) -> str | Non
         return answer
     for number, choice in enumerate(choices, 1):
         others = {"labels": (), "yes/no": _YES_NO.get(choice, ())}.get(task, (str(number),))
-        if answer.casefold() in (choice.casefold(), *others):
+        if answer.casefold() == choice.casefold() or answer.lower().removesuffix(".0") in others:
             return choice
     return None
 

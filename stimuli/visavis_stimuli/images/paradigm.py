@@ -25,6 +25,10 @@ Geometry = dict[str, Any]
 """`pictures`, each a `Placed` with any `region`; and a `mask` like them, or a `noise_seed`."""
 
 _CURVE_BINS = 6
+_CLICK_FEEDBACK = (
+    "The outline marks the target in each picture, and the cross marks your click. You found "
+    "{found} of {trials}."
+)
 _CLICK_COLUMNS = tuple(
     base.Column(name, name.replace("_", " ").capitalize(), description)
     for name, description in zip(
@@ -180,6 +184,8 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
     # Words and checks
 
     def wording(self, design: ImagesDesign) -> Mapping[str, str]:
+        if design.task == "click":
+            return {"feedback": _CLICK_FEEDBACK}
         if design.task not in ("intervals", "places") or design.known.answers:
             return {}
         return {"instructions": "Choose one of the pictures each time.", "question": "Which one?"}

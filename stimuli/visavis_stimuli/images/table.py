@@ -74,8 +74,8 @@ class Table:
         blocks: dict[str, list[int]] = {}
         for row in self.tests:
             blocks.setdefault(self.cell("block", row) or "", []).append(row)
-        is_numbered = all(name.isdecimal() for name in blocks)
-        return [blocks[name] for name in (sorted(blocks, key=int) if is_numbered else blocks)]
+        is_numbered = all(_is_within(name, -1e9, 1e9) for name in blocks)
+        return [blocks[name] for name in (sorted(blocks, key=float) if is_numbered else blocks)]
 
     @cached_property
     def answers(self) -> list[str]:
