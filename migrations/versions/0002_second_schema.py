@@ -98,7 +98,7 @@ def _free_stimuli_from_places() -> None:
         sa.Column("answer", sa.Text()),
     ):
         op.add_column("stimuli", column)
-    op.add_column("stimuli", sa.Column("variant", sa.Integer(), server_default="0", nullable=False))
+    op.add_column("stimuli", sa.Column("variant", sa.Integer(), server_default="1", nullable=False))
     op.execute(
         "UPDATE stimuli SET (study_id, name) = ("
         "SELECT studies.id, studies.name || '-s' || sequences.number || '-' || "

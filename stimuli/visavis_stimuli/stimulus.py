@@ -13,6 +13,12 @@ Conditions = dict[str, Any]
 """One stimulus's values of the paradigm's `columns`: numbers or short strings."""
 GeometryT = TypeVar("GeometryT", bound=Mapping[str, Any])
 """Plain JSON values: all that is needed to draw and score one stimulus."""
+VARIANT = "stimulus_variant"
+"""A condition, where one name's pictures are shown under several conditions: which, from 1."""
+
+
+def variant_in(conditions: Conditions) -> int:
+    return int(conditions.get(VARIANT, 1))
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,10 @@ class Stimulus(Generic[GeometryT]):
     """The right choice, if the task has one."""
     name: str | None = None
     """Stimuli of one name are one stimulus, shown again. By default each is a new one."""
-    variant: int = 0
-    """Tells apart the conditions under which the pictures of one name are shown."""
+
+    @property
+    def variant(self) -> int:
+        return variant_in(self.conditions)
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def test_a_column_gives_each_trial_its_duration_and_its_mask(folder_of, read):
     rows = [("0.png", "a", 50, "1.png"), ("0.png", "b", 100, "")]
     experiment = read(folder_of(pngs(2), table("image,answer,Image MS,mask", rows), order="table"))
     first, second = shown(experiment)
-    assert (first.name, first.variant, second.name, second.variant) == ("0.png", 0, "0.png", 1)
+    assert (first.name, first.variant, second.name, second.variant) == ("0.png", 1, "0.png", 2)
     assert experiment.task.durations_ms(second.conditions) == [500, 100, 200]
     assert (experiment.draw(first.geometry, "mask") == noise(1)).all()
     assert experiment.draw(second.geometry, "mask").shape == (16, 24)

@@ -17,10 +17,13 @@ from tests.support.programs import ROOT
 from tests.support.subjects import Subject
 from visavis.cli import main
 from visavis.errors import Refused
-from visavis.exports.formats import FORMATS
+from visavis.exports.formats import FORMATS, export
 from visavis.jobs.running import work_off
 from visavis.observers.running import run_model
 from visavis.opening import back_up, open_lab, restore
+from visavis.results.files import datasets_for_analysis
+from visavis.review.datasets import load_dataset
+from visavis.review.inspector import list_for_inspection
 from visavis.settings import load_settings
 from visavis.store import tables
 from visavis.studies.lifecycle import all_studies, delete_study, find_study, set_status
@@ -77,6 +80,25 @@ def test_results_and_exports_work_from_the_tables_own_words(lab, admin):
     settings = admin.get("/admin/studies/own/settings").text
     form |= {"seen": re.search('name="seen" value="(.*?)"', settings)[1], "texts.choice_a b": "A"}
     assert "have been saved" in admin.submit("/admin/studies/own/settings", form, "/admin/new").text
+
+
+@sqlite_only
+@pytest.mark.parametrize("is_scored", [True, False])
+def test_one_file_under_two_conditions_is_analysed_as_two(lab, client, folder_of, is_scored):
+    rows = [("0.png", "a" * is_scored, 50), ("0.png", "b" * is_scored, 900)]
+    path = folder_of(
+        pngs(1), table("image,answer,image_ms", rows), choices=["a", "b"], order="table"
+    )
+    study = add(lab, path)
+    Subject(client, "own").start().answer(choice="a").answer(choice="a" if is_scored else "b")
+    listed = list_for_inspection(
+        load_dataset(lab, study), list_sequence_trials(lab, study), {}, False
+    )
+    assert [(each.stimulus.name, each.rate) for each in listed] == [("0.png", 1), ("0.png", 0)]
+    export(lab, study, "csv", path.with_name("out.csv"), simulated=False)
+    (dataset,) = datasets_for_analysis([path.with_name("out.csv")], None, print, ["image_ms"])
+    trials = dataset.trials
+    assert trials.stimuli["image_ms"][trials.stimulus[trials.outcome]].tolist() == [50]
 
 
 @sqlite_only

@@ -14,6 +14,7 @@ from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
+from visavis_stimuli.stimulus import VARIANT
 
 SESSION_COLUMNS = {
     "subject": "The observer's label within the study. It is never a recruitment ID.",
@@ -46,7 +47,7 @@ OWN_COLUMNS = {
     *PLACE_COLUMNS,
     *_SERVERS_COLUMNS,
     *Report.model_fields.keys() - {"choice"},
-    *("stimulus", "answer", "response", "correct", "response_time", "seed"),
+    *("stimulus", "answer", "response", "correct", "response_time", "seed", VARIANT),
 }
 """What any export may have, and so no condition may be called."""
 

@@ -125,7 +125,10 @@ def _insert_trials(
         new.pop((row.name, row.variant), None)
     if new:
         owner = {"study_id": study.id, "generation": study.generation}
-        rows = [vars(each) | owner | {"name": name} for (name, _), each in new.items()]
+        rows = [
+            vars(each) | owner | {"name": name, "variant": variant}
+            for (name, variant), each in new.items()
+        ]
         connection.execute(stimuli.insert(), rows)
     ids = {(row.name, row.variant): row.id for row in connection.execute(known)}
     places = [

@@ -23,6 +23,7 @@ from visavis.analysis.trials import (
 from visavis.errors import Refused
 from visavis.results.specification import NO, Specification
 from visavis_stimuli.paradigm import AnyParadigm, Published
+from visavis_stimuli.stimulus import VARIANT
 
 Key = ParamSpec("Key")
 Value = TypeVar("Value")
@@ -189,7 +190,7 @@ class Dataset:
         counts = {}
         for name, column in self.trials.stimuli.items():
             levels = np.unique(column[self.has_levels])
-            if name != "stimulus" and len(levels) > 1 and is_known(levels).all():
+            if name not in ("stimulus", VARIANT) and len(levels) > 1 and is_known(levels).all():
                 counts[name] = len(levels)
         return counts
 

@@ -29,7 +29,7 @@ def specification_of(table: TextTable, notify: Notify) -> Specification:
     """The task of one study's test trials, with the paradigm whose columns they have, if any."""
     kind = _stated_kind(table, notify)
     if "correct" not in table and not ("answer" in table and "response" in table):
-        return _without_right_answer(table)
+        return _without_right_answer(table, kind, notify)
     scored = [each for each in _recognisable() if _usual_task(each).has_right_answer]
     matching = [each for each in scored if any(column.name in table for column in each.columns)]
     plain = Specification(kind, paradigm=_closest(matching, table) if matching else None)
@@ -87,7 +87,7 @@ def _stated_kind(table: TextTable, notify: Notify) -> Kind | None:
     return kinds[0] if kinds else None
 
 
-def _without_right_answer(table: TextTable) -> Specification:
+def _without_right_answer(table: TextTable, kind: Kind | None, notify: Notify) -> Specification:
     given = _words(table, "response")
     fitting = [
         paradigm
@@ -95,6 +95,8 @@ def _without_right_answer(table: TextTable) -> Specification:
         if not (task := _usual_task(paradigm)).has_right_answer
         and given & {choice.lower() for choice in task.choices}
     ]
+    if not fitting and kind and kind != "click" and given:
+        return Specification(kind, _choices(table, kind, None, notify), has_right_answer=False)
     if not fitting:
         raise Refused(f"{table.source} has no column named correct, nor response with answer.")
     paradigm = _closest(fitting, table)

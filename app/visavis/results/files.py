@@ -25,9 +25,10 @@ from visavis.results.specification import NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
+from visavis_stimuli.stimulus import VARIANT
 
 _BOOKKEEPING = (
-    *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus"),
+    *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus", VARIANT),
     *file_answers.COLUMNS,
 )
 _STATUSES = ("finished", "unfinished", "excluded", "screened out")
@@ -203,8 +204,10 @@ def _stimuli(
     else:
         named = group_codes(list(conditions.values()), len(observer))
         names = [str(code) for code in range(named.max() + 1)]
-    # One name may stand for a display both with its target and without.
-    _, first, shown = np.unique(2 * named + lacks_target, return_index=True, return_inverse=True)
+    # One name may stand for a display both with its target and without, or for several variants.
+    variant = group_codes([table.words(VARIANT)], len(named)) if VARIANT in table else 0
+    told_apart = 2 * (variant * len(names) + named) + lacks_target
+    _, first, shown = np.unique(told_apart, return_index=True, return_inverse=True)
     for name, values in conditions.items():
         above = values[first][shown]
         if (differs := (values != above) & (is_known(values) | is_known(above))).any():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from visavis.analysis.trials import Floats, as_column
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.paradigm import AnyParadigm, Column, Conditions, Curve, Task
+from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.task import YES_NO, Kind
 
 YES, NO = YES_NO.index("yes"), YES_NO.index("no")
@@ -117,3 +118,10 @@ def stimulus_columns(
     columns = dict.fromkeys(name for each in conditions for name in each)
     values = {name: as_column([each.get(name) for each in conditions]) for name in columns}
     return values | {"stimulus": np.array(names, dtype=np.str_)}
+
+
+def identities(stimuli: Columns) -> list[tuple[str, int]]:
+    """The name and the variant of each of `Trials.stimuli`. Repeated showings share both."""
+    names = stimuli["stimulus"].tolist()
+    variants = stimuli[VARIANT].astype(int).tolist() if VARIANT in stimuli else [1] * len(names)
+    return list(zip(names, variants, strict=True))

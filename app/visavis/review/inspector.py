@@ -17,6 +17,7 @@ from visavis.analysis.trials import Floats, Trials, ratio
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, number
+from visavis.results.specification import identities
 from visavis.sessions.records import Session, list_sessions
 from visavis.store.tables import answered_trials, responses, sessions, trials
 from visavis.studies.lifecycle import Study
@@ -100,7 +101,7 @@ def list_for_inspection(
     """The stimuli with the wanted conditions: in order, or by the evidence of disagreement."""
     outcomes = _outcomes_by_stimulus(dataset)
     listed = [
-        Listed(each, *outcomes.get(each.name, ()))
+        Listed(each, *outcomes.get(each.identity, ()))
         for each in distinct_stimuli(shown)
         if all(str(each.conditions.get(name)) == value for name, value in wanted.items())
     ]
@@ -110,12 +111,18 @@ def list_for_inspection(
 
 
 @kept_with_dataset
-def _outcomes_by_stimulus(dataset: Dataset) -> dict[str, tuple[Any, ...]]:
-    """The fields of `Listed` that follow the stimulus, by the stimulus's name."""
-    names, name_of_showing = np.unique(dataset.trials.stimuli["stimulus"], return_inverse=True)
+def _outcomes_by_stimulus(dataset: Dataset) -> dict[tuple[str, int], tuple[Any, ...]]:
+    """The fields of `Listed` that follow the stimulus, by its name and variant."""
+    places: dict[tuple[str, int], int] = {}
+    showings = identities(dataset.trials.stimuli)
+    place_of_showing = np.array(
+        [places.setdefault(each, len(places)) for each in showings], np.intp
+    )
 
     def total(trials: Trials, values: NDArray[Any] | None = None) -> Floats:
-        return np.bincount(name_of_showing[trials.stimulus], values, len(names)).astype(np.float64)
+        return np.bincount(place_of_showing[trials.stimulus], values, len(places)).astype(
+            np.float64
+        )
 
     def rate(trials: Trials) -> Floats:
         return ratio(total(trials, trials.outcome), total(trials))
@@ -129,12 +136,12 @@ def _outcomes_by_stimulus(dataset: Dataset) -> dict[str, tuple[Any, ...]]:
     least_dissent, _ = wilson(ratio(dissenters, total(compared)), total(compared))
     seen, subjects_rate, model_rates = total(subjects), rate(subjects), [*map(rate, models)]
     outcomes = {}
-    for at, name in enumerate(names.tolist()):
+    for identity, at in places.items():
         of_models = [number(each[at]) for each in model_rates]
         fields: tuple[Any, ...] = (int(seen[at]), number(subjects_rate[at]), of_models)
         if not math.isnan(least_dissent[at]):
             fields += (int(dissenters[at]), round(float(least_dissent[at]), 9))
-        outcomes[name] = fields
+        outcomes[identity] = fields
     return outcomes
 
 

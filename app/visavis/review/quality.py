@@ -8,7 +8,7 @@ from visavis.analysis.trials import Floats, Trials
 from visavis.lab import Lab
 from visavis.results.dataset import count_of, number
 from visavis.results.observers import MEAN_RT
-from visavis.results.specification import Specification
+from visavis.results.specification import Specification, identities
 from visavis.review.datasets import load_trials
 from visavis.sessions.records import Session
 from visavis.studies.lifecycle import Study
@@ -88,11 +88,11 @@ def _means(study: Study, trials: Trials) -> dict[Heading, Floats]:
 
 def _fast_limits_ms(lab: Lab, study: Study, trials: Trials) -> tuple[Floats, str]:
     """For each stimulus, the reaction time below which nobody has looked; and that in words."""
-    locked_by_name = {
-        each.name: study.task.locked_ms(each.conditions)
+    locked_by_stimulus = {
+        each.identity: study.task.locked_ms(each.conditions)
         for each in list_sequence_trials(lab, study)
     }
-    locked_ms = np.array([locked_by_name[name] for name in trials.stimuli["stimulus"]])
+    locked_ms = np.array([locked_by_stimulus[each] for each in identities(trials.stimuli)])
     if not locked_ms.any():
         return locked_ms + FAST_MS, f"under {FAST_MS} ms from the picture's onset"
     return locked_ms + SLIP_MS, f"under {SLIP_MS} ms from when answers began to count"

@@ -109,7 +109,7 @@ stimuli = Table(
     # The study's, when this was made. Those of earlier ones are in no sequence, and soon deleted.
     Column("generation", Integer, nullable=False, server_default="1"),
     Column("name", Text, nullable=False),
-    Column("variant", Integer, nullable=False, server_default="0"),
+    Column("variant", Integer, nullable=False, server_default="1"),
     Column("answer", Text),
     Column("conditions", JSON, nullable=False),
     Column("geometry", JSON, nullable=False),

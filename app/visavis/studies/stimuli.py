@@ -14,6 +14,7 @@ from visavis.store.tables import sequence_trials, sequences, stimuli
 from visavis.studies.lifecycle import Study, study_by_id
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Conditions, Stimulus
+from visavis_stimuli.stimulus import variant_in
 
 REPLACED = "This study's stimuli have been replaced."
 
@@ -31,6 +32,10 @@ class SequenceTrial:
     name: str
     conditions: Conditions
     answer: str | None
+
+    @property
+    def identity(self) -> tuple[str, int]:
+        return self.name, variant_in(self.conditions)
 
 
 def default_name(study_name: str, sequence: int, trial: int) -> str:

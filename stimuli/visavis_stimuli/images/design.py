@@ -47,6 +47,7 @@ class TableContents(Contents):
     answers: list[str]
     has_regions: bool
     masked_rows: int
+    has_variants: bool
     has_blocks: bool
     training_rows: int
     test_rows: list[Annotated[int, Field(ge=1)]] = Field(min_length=1)

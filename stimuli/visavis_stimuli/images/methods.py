@@ -17,10 +17,11 @@ def _images(design: ImagesDesign) -> list[str]:
         f"level {design.background_grey}."
     ]
     if design.size_px:
-        how = "each" if design.scaling == "each to the size" else "all by one factor"
+        how = "each by its own factor" if design.scaling == "each to the size" else design.scaling
         sentences.append(
             f"The server scaled them{'' if known.is_one_size else f', {how},'} to fit a frame of "
-            f"{width} × {height} (Lanczos filter on the sRGB values)."
+            f"{width} × {height}, and that to each screen, in one step (Lanczos filter on the sRGB "
+            "values)."
         )
     if not known.is_one_size:
         sentences.append(

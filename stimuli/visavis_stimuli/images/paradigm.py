@@ -19,6 +19,7 @@ from visavis_stimuli.images.giveaways import giveaways
 from visavis_stimuli.images.sampling import Dealer
 from visavis_stimuli.images.table import Table
 from visavis_stimuli.materials import ImageFile, Materials, Problem, TableParadigm
+from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.task import MASK
 
 Geometry = dict[str, Any]
@@ -28,6 +29,9 @@ _CURVE_BINS = 6
 _CLICK_FEEDBACK = (
     "The outline marks the target in each picture, and the cross marks your click. You found "
     "{found} of {trials}."
+)
+_VARIANT_COLUMN = base.Column(
+    VARIANT, "Variant", "Which of the table's different rows with this stimulus was shown, from 1."
 )
 _CLICK_COLUMNS = tuple(
     base.Column(name, name.replace("_", " ").capitalize(), description)
@@ -62,6 +66,8 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
             base.Column(each.name, each.name, "A condition in the study's table.")
             for each in conditions
         )
+        if design.known.has_variants:
+            own += (_VARIANT_COLUMN,)
         region = (*tables.CIRCLE, *tables.RECTANGLE)
         varied = [each for each in conditions if each.level_count > 1 and each.name not in region]
         factors = [each for each in varied if each.level_count <= MAX_LEVELS]
@@ -130,7 +136,9 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
             own |= _add_region(pictures[0], table.image("image", row), region)
         elif design.known.answers:
             answer = choice_meant(table.cell("answer", row), design.task, self._choices)
-        return base.Stimulus(geometry, own, answer, name, table.variants[row])
+        if design.known.has_variants:
+            own[VARIANT] = table.variants[row]
+        return base.Stimulus(geometry, own, answer, name)
 
     @cached_property
     def _choices(self) -> tuple[str, ...]:

@@ -95,7 +95,7 @@ class Table:
         for row in self.materials.rows:
             own = seen.setdefault(self.cell("stimulus", row), {})
             cells = tuple(self.cell(name, row) for name in telling)
-            variants.append(own.setdefault(cells, len(own)))
+            variants.append(own.setdefault(cells, len(own) + 1))
         return variants
 
     def conditions(self, row: int) -> Conditions:
@@ -204,6 +204,7 @@ def contents(table: Table) -> TableContents:
         answers=table.answers if len(table.answers) <= tasks.MAX_CHOICES else [],
         has_regions=bool(table.region_columns),
         masked_rows=sum(map(bool, materials.columns.get(MASK, ()))),
+        has_variants=max(table.variants) > 1,
         has_blocks=len(table.blocks) > 1,
         training_rows=len(table.training),
         test_rows=[len(rows) for rows in table.blocks],
