@@ -122,8 +122,9 @@ def _read(
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
         ids = [session.id for session in chosen[start : start + _SESSIONS_AT_ONCE]]
         lab.database.give_way()
-        with lab.database.read() as connection:
-            rows = connection.execute(query.where(responses.c.session_id.in_(ids))).all()
+        some = query.where(responses.c.session_id.in_(ids))
+        with lab.database.read() as connection, connection.execute(some) as result:
+            rows = result.cursor.fetchall()  # The driver's own tuples take half the time.
         parts.append(np.fromiter(chain.from_iterable(rows), np.float64))
     cells = np.concatenate(parts)
     cells[cells == _NULL] = np.nan

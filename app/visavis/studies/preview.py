@@ -17,7 +17,7 @@ from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask
-from visavis_stimuli.paradigm import Check, Layer, Stimulus
+from visavis_stimuli.paradigm import Check, Stimulus
 from visavis_stimuli.png import encode_png
 
 MAX_PREVIEW_TRIALS = 500
@@ -25,12 +25,10 @@ MAX_PREVIEW_TRIALS = 500
 
 @dataclass(frozen=True)
 class Preview:
-    sample_png: bytes
     sample: list[tuple[MarkedPicture, bytes]]
     """Each picture of one stimulus, with its PNG file."""
     sample_answer: str | None
     picture_px: tuple[int, int]
-    sample_target: Layer | None
     sample_caption: str
     curves_svg: bytes | None
     curves_caption: str
@@ -46,17 +44,14 @@ def preview(definition: Definition) -> Preview:
     results = Results([dataset])
     sample = _clearest(experiment, dataset, shown)
     pictures = marked_pictures(experiment, sample, with_model=False)
-    picture, geometry = experiment.telling_picture(sample)
     crossed = [
         name for name in paradigm.condition_columns if sample.conditions.get(name) is not None
     ]
     curves = results.figure("curves")
     return Preview(
-        encode_png(experiment.draw(sample.geometry, picture)),
         [(each, encode_png(experiment.draw(sample.geometry, each.name))) for each in pictures],
         sample.answer,
         experiment.picture_px,
-        paradigm.target(geometry),
         dataset.say_condition({name: sample.conditions[name] for name in crossed}),
         results.figure_file("curves", "svg") if curves else None,
         curves.caption if curves else "",
