@@ -4,6 +4,7 @@ from visavis import __version__
 from visavis.lab import Lab
 from visavis.results import priors, thresholds
 from visavis.results.dataset import Dataset
+from visavis.results.sensitivity import overall, say_indices
 from visavis.sessions.records import software_versions
 from visavis.studies.lifecycle import Study
 from visavis_stimuli.paradigm import Task
@@ -107,8 +108,7 @@ def describe_analysis(study: Study, dataset: Dataset) -> str:
     if study.withdrawals:
         sentences.append(f"The data of {study.withdrawals} more were deleted on withdrawal.")
     sentences.append("No trial was removed as an outlier.")
-    if study.paradigm.difficulty_column:
-        sentences.append(thresholds.METHOD)
+    sentences += [*say_indices(dataset, overall(dataset)), thresholds.say_method(dataset)]
     if model := study.paradigm.fitted_model:
         sentences += [model.method, priors.METHOD]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))

@@ -120,9 +120,9 @@ def _attempt(dataset: Dataset, observer: int, trials: int) -> _Attempt:
 
 
 def _trial_counts(dataset: Dataset) -> dict[int, int]:
-    """Of each observer who has any."""
-    counts = dataset.trials.count_by_observer()
-    return {observer: int(counts[observer]) for observer in np.flatnonzero(counts).tolist()}
+    """With misses, for each observer who has given any answer."""
+    counts, answered = dataset.table.count_by_observer(), dataset.trials.count_by_observer()
+    return {observer: int(counts[observer]) for observer in np.flatnonzero(answered).tolist()}
 
 
 def _key(dataset: Dataset, observer: int) -> str:

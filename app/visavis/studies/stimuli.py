@@ -1,11 +1,9 @@
 """Reading a study's stored stimuli."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import select
 
 from visavis.errors import NotFound
@@ -65,11 +63,6 @@ def first_showings(shown: Iterable[SequenceTrial]) -> list[SequenceTrial]:
     for each in shown:
         first.setdefault(each.stimulus_id, each)
     return list(first.values())
-
-
-def condition_columns(each: Sequence[Conditions]) -> dict[str, NDArray[Any]]:
-    names = each[0] if each else ()
-    return {name: np.array([conditions[name] for conditions in each]) for name in names}
 
 
 @cached_in_lab(1000)

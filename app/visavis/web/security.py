@@ -24,6 +24,7 @@ _HEADERS = [
     ("Referrer-Policy", "same-origin"),  # Links may hold recruitment IDs.
 ]
 HEADERS_AND_NO_STORE = [*_HEADERS, ("Cache-Control", "no-store")]
+_FOR_FIGURES = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
 
 class _Cookies(SecureCookieSessionInterface):
@@ -47,6 +48,8 @@ def protect(app: Flask, settings: Settings) -> None:
 
 def _add_headers(response: Response) -> Response:
     response.headers.extend(_HEADERS if request.endpoint == "static" else HEADERS_AND_NO_STORE)
+    if response.mimetype == "image/svg+xml":  # A figure in a tab of its own styles itself.
+        response.headers["Content-Security-Policy"] = _FOR_FIGURES
     return response
 
 
