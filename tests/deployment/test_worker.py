@@ -1,6 +1,7 @@
 """The worker as a real process: killed, killing itself, and beside another server's."""
 
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -12,7 +13,10 @@ from tests.support.labs import add_study, add_troubles, read_csv, troubled
 from tests.support.programs import eventually
 from tests.support.server import Server, is_alive
 from tests.support.subjects import HttpClient, Subject
+from visavis.errors import Conflict, NotFound
+from visavis.jobs import delegating
 from visavis.jobs.running import work_off
+from visavis.lab import Lab
 from visavis.observers.simulating import simulate_subjects
 from visavis.sessions.progress import progress_of
 from visavis.store import job_queue
@@ -108,3 +112,23 @@ def test_another_server_takes_over_a_build_and_serves_its_own_downloads(lab, swi
         first.process.kill()
         eventually(lambda: progress(lab, "slow").build.worker not in (None, holder))
         assert progress(lab, "slow").state == "building"
+
+
+@only_sqlite
+def test_a_call_that_fails_or_kills_the_worker_says_so_and_the_next_works(lab, monkeypatch):
+    monkeypatch.setattr(delegating, "MAX_WAITING_CALLS", 1)
+    worker = delegating.WorkerProcess(lab, "a server")
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            deadly = pool.submit(worker.call, sys.exit)
+            eventually(lambda: worker._link)
+            with pytest.raises(Conflict, match="under way already"):
+                worker.call(Lab.check_health)
+            assert "stopped 2 times" in str(deadly.exception())
+        with pytest.raises(Conflict, match="TypeError: object of type 'Lab' has no len"):
+            worker.call(len)
+        with pytest.raises(NotFound, match="no study named 'lost'"):
+            worker.call(find_study, "lost")
+        assert worker.call(Lab.sign, purpose="this") == lab.sign("this")
+    finally:
+        worker.stop()

@@ -166,7 +166,7 @@ def _drawn(
     lab: Lab, study: Study, ids: Sequence[int], threads: int
 ) -> Iterator[tuple[int, dict[str, bytes]]]:
     """A few at a time, and none while the caller stores them."""
-    at_once = 1 if threads == 1 else _STEP_STIMULI
+    at_once = 1 if threads == 1 else 4 * threads
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(ids), at_once):
             some = stimuli.c.id.in_(ids[start : start + at_once])

@@ -95,10 +95,10 @@ def _has_body(headers: Any) -> bool:
 def _start_app(settings: Settings) -> _Served:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
-    # long to get it back from an export or a figure.
+    # long to get it back from a results page or a figure.
     sys.setswitchinterval(0.001)
     if platform.libc_ver()[0] == "glibc":
-        # It would give threads many heaps, each keeping the memory of the largest job it ever had.
+        # It would give threads many heaps, each keeping the memory of its largest picture.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     lab = open_lab(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
