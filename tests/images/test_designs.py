@@ -149,17 +149,21 @@ def test_a_region_follows_its_image_into_the_frame(folder_of, read, columns, siz
         ({}, []),
         ({"size": (48, 32)}, ["Size alone"]),
         ({"size": (16, 24)}, ["Shape alone"]),
-        ({"low": 126, "high": 150}, ["Contrast alone"]),
-        ({"low": 100, "high": 249}, ["Mean luminance alone"]),
+        ({"contrast": 2}, ["Contrast alone"]),
+        ({"luminance": 2}, ["Mean luminance alone"]),
     ],
 )
 @pytest.mark.parametrize("in_pairs", [False, True])
 def test_a_measure_that_gives_the_answer_away_is_warned_of(
     folder_of, read, other, warned, in_pairs
 ):
-    usual, files = {"size": (24, 16), "low": 75, "high": 192}, {}
-    for at in range(32):
-        files[f"{at}.png"] = encoded(noise(at, **usual | (other if at % 2 else {})))
+    def stripes(seed, size=(24, 16), luminance=1, contrast=1):
+        mean, swing = np.random.default_rng(seed).uniform(0.2, 0.27, 2) * (luminance, contrast)
+        linear = mean * (1 + swing * np.array([-1, 1]))
+        levels = np.round(255 * (1.055 * linear ** (1 / 2.4) - 0.055)).astype(np.uint8)
+        return encoded(np.resize(levels, size[::-1]))
+
+    files = {f"{at}.png": stripes(at, **other if at % 2 else {}) for at in range(32)}
     trials = table("image,answer", [(f"{at}.png", "ab"[at % 2]) for at in range(32)])
     if in_pairs:
         pairs = [(f"{at}.png", f"{at ^ 1}.png", 1 + at % 2) for at in range(32) if at % 4 in (0, 3)]
@@ -167,3 +171,11 @@ def test_a_measure_that_gives_the_answer_away_is_warned_of(
     experiment = read(folder_of(files, trials))
     checks = experiment.paradigm.checks(experiment.design, [], np.random.default_rng(0))
     assert [each.label for each in checks if each.is_warning] == warned
+
+
+def test_a_cut_that_parts_few_and_many_is_found(folder_of, read):
+    files = {f"{at}.png": encoded(np.full((4, 4), 9 * at, np.uint8)) for at in range(13)}
+    trials = table("image,answer", [(name, "ab"[at < 3]) for at, name in enumerate(files)])
+    experiment = read(folder_of(files, trials))
+    luminance = experiment.paradigm.checks(experiment.design, [], np.random.default_rng(0))[2]
+    assert luminance.is_warning and "right for 100%" in luminance.explanation

@@ -94,6 +94,10 @@ def test_codes_stay_text_and_doubtful_numbers_are_refused(folder_of, read):
         {"code": "007", "n": None},
         {"code": "12", "n": 3},
     ]
+    spaced = read(folder_of(pngs(2), b"image;answer;n\n0.png;a;1 250,5\n1.png;b;9"))
+    assert stimuli(spaced)[0].conditions == {"n": 1250.5}
+    with pytest.raises(Refused, match="Row 3: n '#DIV/0!' must be a plain number"):
+        read(folder_of(pngs(2), b"image,answer,n\n0.png,a,1\n1.png,b,#DIV/0!"))
     with pytest.raises(Refused, match="decimals or thousands"):
         read(folder_of(pngs(2), b'image,answer,n\n0.png,a,"1,250"\n1.png,b,900'))
 

@@ -1,6 +1,7 @@
 """A study's table of stimuli: read from a file, or made from sub-folders."""
 
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +24,14 @@ MAX_PROBLEMS_LISTED = 1000
 _ROLES = (*FILE_COLUMNS, *WORD_COLUMNS)
 _PSYCHOPY_ANSWERS = ("corrans", "correctans")
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan")
-_LIKE_A_NUMBER = re.compile(r"[+−-]?(?!0\d)(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.I)
+# With a leading zero it is a code. Beyond 15 digits a number would lose some.
+_LIKE_A_NUMBER = re.compile(
+    r"[+−-]?(?!0\d)(\d{1,15}([.,]\d*)?|[.,]\d+|\d{1,3}([\s.,]\d{3}){1,4}([.,]\d+)?)"
+    r"(e[+-]?\d{1,2})?",
+    re.IGNORECASE,
+)
+# A spreadsheet's error, an accountant's negative, or full-width digits.
+_SPOILT_NUMBER = re.compile(r"#[A-Z/0]+[!?]|\([\d.,]+\)|[\d.,]+-|-?[０-９][０-９．]*")
 
 
 @dataclass
@@ -109,17 +117,34 @@ def _add_column(sheet: Sheet, table: TextTable, key: str, name: str) -> None:
         if len(cell) > MAX_CELL_LENGTH
     ]
     sheet.columns[name] = [cell or None for cell in cells]
+    if name not in _ROLES:
+        _read_as_numbers(sheet, table, key, name)
+
+
+def _read_as_numbers(sheet: Sheet, table: TextTable, key: str, name: str) -> None:
+    """If every filled cell is one, or was meant to be."""
+    cells = table.cells(key)
     filled = {cell for cell in cells if cell.lower() not in _NO_NUMBER}
-    if name not in _ROLES and filled and all(map(_LIKE_A_NUMBER.fullmatch, filled)):
-        try:
-            numbers = table.numbers(key, allow_missing=True).tolist()
-            sheet.columns[name] = list(map(_plain_number, numbers))
-        except Refused as refusal:
-            sheet.problems.append((None, str(refusal)))
+    numeric = set(filter(_LIKE_A_NUMBER.fullmatch, filled))
+    spoilt = set(filter(_SPOILT_NUMBER.fullmatch, filled))
+    if not numeric or filled != numeric | spoilt:
+        return
+    if spoilt:
+        sheet.problems += [
+            (row, f"{name} {cell!r} must be a plain number, as in its other rows.")
+            for row, cell in enumerate(cells)
+            if cell in spoilt
+        ]
+        return
+    try:
+        numbers = table.numbers(key, allow_missing=True).tolist()
+        sheet.columns[name] = list(map(_plain_number, numbers))
+    except Refused as refusal:
+        sheet.problems.append((None, str(refusal)))
 
 
 def _plain_number(number: float) -> float | None:
-    if number != number:
+    if math.isnan(number):
         return None
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
 

@@ -12,7 +12,9 @@ from visavis_stimuli.paradigm import Check
 
 _SHUFFLES = 499
 _MOST_STIMULI = 2000
-_STIMULI_IN_A_BIN, _MOST_BINS = 10, 40
+_MOST_STEPS = 160
+"""The places at which a range may end."""
+_ENOUGH_FOR_ONE_MORE = 30
 _RARE = 0.01
 _RARE_IF_ALWAYS_RIGHT = 0.15
 """Three images against three can be no rarer than 0.1."""
@@ -22,8 +24,9 @@ _LEAST_GAIN = 0.2
 """Of the way from the rate with shuffled answers to always right."""
 
 Floats = NDArray[np.float64]
-Rule = Callable[[NDArray[np.intp]], float]
-"""From the right answers to the share of them that the best rule gives."""
+Indices = NDArray[np.intp]
+Rule = Callable[[Indices], Floats]
+"""From orders of the right answers, one a row, to the share of each that the best rule gives."""
 
 
 def giveaways(design: ImagesDesign, table: Table, rng: np.random.Generator) -> list[Check]:
@@ -49,14 +52,14 @@ def giveaways(design: ImagesDesign, table: Table, rng: np.random.Generator) -> l
         values = np.round([[measure(each) for each in row] for row in images], 4)
         if np.ptp(values) < _UNSEEN * values.mean():
             values = np.zeros_like(values)
-        rule = _by_bins(values[:, 0], answers) if values.shape[1] == 1 else _by_extreme(values)
+        rule = _by_ranges(values[:, 0]) if values.shape[1] == 1 else _by_extreme(values)
         checks.append(_check(name, rule, answers, rng))
     return checks
 
 
-def _check(name: str, rule: Rule, answers: NDArray[np.intp], rng: np.random.Generator) -> Check:
-    rate = rule(answers)
-    shuffled = np.array([rule(rng.permutation(answers)) for _ in range(_SHUFFLES)])
+def _check(name: str, rule: Rule, answers: Indices, rng: np.random.Generator) -> Check:
+    rates = rule(np.array([answers, *(rng.permutation(answers) for _ in range(_SHUFFLES))]))
+    rate, shuffled = rates[0], rates[1:]
     p, by_luck = (1 + np.sum(shuffled >= rate - 1e-9)) / (1 + _SHUFFLES), shuffled.mean()
     is_rare = p <= (_RARE_IF_ALWAYS_RIGHT if rate > 1 - 1e-9 else _RARE)
     tells = bool(is_rare and rate - by_luck >= _LEAST_GAIN * (1 - by_luck))
@@ -69,20 +72,29 @@ def _check(name: str, rule: Rule, answers: NDArray[np.intp], rng: np.random.Gene
     )
 
 
-def _by_bins(values: Floats, answers: NDArray[np.intp]) -> Rule:
-    """One image: each range of values gets an answer. A rare answer weighs as much as any."""
-    counts = np.bincount(answers)
-    kinds = int(np.count_nonzero(counts))
-    bin_count = max(kinds, min(len(values) // _STIMULI_IN_A_BIN, _MOST_BINS))
-    distinct, bins, ties = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) > bin_count:
-        middle_rank = np.cumsum(ties) - ties / 2
-        bins = (middle_rank * bin_count / len(values)).astype(np.intp)[bins]
+def _by_ranges(values: Floats) -> Rule:
+    """One image: the values are cut into ranges, and each range gets an answer.
 
-    def rule(right: NDArray[np.intp]) -> float:
-        cells = np.bincount(bins * len(counts) + right, minlength=bin_count * len(counts))
-        shares = cells.reshape(bin_count, -1) / np.maximum(counts, 1)
-        return float(shares.max(axis=1).sum() / kinds)
+    There is a range for each answer, and with enough stimuli one more, for an answer that lies
+    between two stretches of another. A rare answer weighs as much as any.
+    """
+    distinct, steps, ties = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) > _MOST_STEPS:
+        steps = ((np.cumsum(ties) - ties) * _MOST_STEPS // len(values))[steps]
+    step_count = int(steps.max()) + 1
+
+    def rule(orders: Indices) -> Floats:
+        _, right, counts = np.unique(orders, return_inverse=True, return_counts=True)
+        right, kinds = right.reshape(orders.shape), len(counts)
+        shares = np.zeros((step_count, len(orders), kinds))
+        np.add.at(shares, (steps, np.arange(len(orders))[:, None], right), 1)
+        shares *= len(orders) / (counts * kinds)
+        # The best share so far: by the number of ranges, the order, and the last range's answer.
+        best = np.zeros((kinds + (len(values) >= _ENOUGH_FOR_ONE_MORE), len(orders), kinds))
+        for at_this_step in shares:
+            best[1:] = np.maximum(best[1:], best[:-1].max(axis=2, keepdims=True))
+            best += at_this_step
+        return np.asarray(best[-1].max(axis=1))
 
     return rule
 
@@ -90,8 +102,7 @@ def _by_bins(values: Floats, answers: NDArray[np.intp]) -> Rule:
 def _by_extreme(values: Floats) -> Rule:
     """Several images: always the highest, always the lowest, or always the odd one out."""
     oddness = np.abs(values - values.mean(axis=1, keepdims=True)).round(4)
-    picked = np.array(
-        [each == each.max(axis=1, keepdims=True) for each in (values, -values, oddness)]
-    )
+    scores = np.array([values, -values, oddness])
+    picked = scores == scores.max(axis=2, keepdims=True)
     chances = picked / picked.sum(axis=2, keepdims=True)  # Ties are guessed.
-    return lambda right: float(chances[:, np.arange(len(right)), right].mean(axis=1).max())
+    return lambda orders: chances[:, np.arange(len(values)), orders].mean(axis=2).max(axis=0)
