@@ -1,4 +1,4 @@
-"""Importing photographs with `study add`, against Pillow alone on the same cores."""
+"""Importing photographs with `study add`, against Pillow alone, before and after it."""
 
 import io
 import os
@@ -17,11 +17,12 @@ from benchmarks.processes import command
 from visavis_stimuli.images.drawing import pink_noise
 
 CATEGORIES = 10
+SAMPLED = 500
 # How many, their size, and their EXIF orientation. One that must be turned is stored as a PNG.
 SETS = {
     "10,000 JPEGs of 500 × 375": (10_000, (500, 375), 1),
     "10,000 JPEGs of 500 × 375 to turn": (10_000, (500, 375), 6),
-    "20 JPEGs of 24 megapixels to turn": (20, (6000, 4000), 6),
+    "10 JPEGs of 24 megapixels to turn": (10, (6000, 4000), 6),
 }
 
 
@@ -40,7 +41,9 @@ def write_photographs(folder: Path, count: int, size: tuple[int, int], orientati
 
 
 def pillow_s(folder: Path) -> float:
-    """To decode each file and encode it without loss, storing nothing."""
+    """To decode each file and encode it without loss, storing nothing. Scaled up from a sample."""
+    paths = sorted(folder.rglob("*.jpg"))
+    sample = paths[:: max(1, len(paths) // SAMPLED)]
 
     def convert(path: Path) -> None:
         with Image.open(path) as image:
@@ -48,8 +51,8 @@ def pillow_s(folder: Path) -> float:
 
     start = time.perf_counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(convert, folder.rglob("*.jpg")))
-    return time.perf_counter() - start
+        list(pool.map(convert, sample))
+    return (time.perf_counter() - start) * len(paths) / len(sample)
 
 
 def run() -> Iterator[Row]:
@@ -57,8 +60,10 @@ def run() -> Iterator[Row]:
         with TemporaryDirectory() as scratch:
             photos, data = Path(scratch, "photos"), Path(scratch, "data")
             write_photographs(photos, count, size, orientation)
-            floor_s, start = pillow_s(photos), time.perf_counter()
+            before_s, start = pillow_s(photos), time.perf_counter()
             row = command("Import and build", label, "study", "add", photos, "--data", data)
-            ratio = (time.perf_counter() - start) / floor_s
+            import_s = time.perf_counter() - start
+            floor_s = (before_s + pillow_s(photos)) / 2
+            ratio = import_s / floor_s
             against = f"{ratio:.2f} times Pillow's decoding and PNG encoding ({duration(floor_s)})"
             yield replace(row, comparison=against)

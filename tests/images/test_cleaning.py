@@ -123,6 +123,7 @@ def test_what_cannot_be_shown_is_refused():
         encoded(noise(0), "EPS"): "no format",
         encoded(frames[0], "GIF", save_all=True, append_images=frames[1:]): "several frames",
         encoded(Image.new("1", (8000, 8000))): "52,000,000 pixels",
+        encoded(GREYS.astype(np.int32), "TIFF"): "white is unknown",
         encoded(GREYS.astype(np.float32), "TIFF"): "outside 0 to 1",
     }.items():
         with pytest.raises(Refused, match=cause):

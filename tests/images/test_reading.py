@@ -142,6 +142,7 @@ def test_every_problem_is_listed_by_its_row(folder_of, read, tmp_path):
         ({"study.toml": study_file(table="../trials.csv"), "x": b""}, "leads outside"),
         ({"study.toml": study_file()}, "its table, trials.csv, is missing"),
         ({"a.csv": TWO, "b.csv": TWO}, "Leave only the one"),
+        (pngs(2) | {"t.csv": b"image,answer,image_ms\n0.png,a,50\n1.png,b,050"}, "Row 3: image_ms"),
         ({"a/t.csv": TWO, "b/t.csv": TWO}, "in a and in b"),
         ({"a/" * 50 + "0.png": b""}, "40 deep"),
         (pngs(2) | {"study.toml": study_file(table="")}, "its table is empty"),

@@ -21,24 +21,40 @@ from visavis.cli.shared import (
 
 if TYPE_CHECKING:
     from visavis.imports.drafts import Draft
+    from visavis.studies.definition import Definition
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
+
+
+def definition_from(source: str) -> "Definition":
+    """A preset's name, or a study file that needs no other."""
+    from visavis.studies.definition import MAX_FILE_BYTES, from_preset, from_toml
+
+    if not _is_a_path(source):
+        return from_preset(source)
+    with Path(source).open("rb") as file:
+        return from_toml(file.read(MAX_FILE_BYTES + 1), source)
+
+
+def _is_a_path(source: str) -> bool:
+    """A folder that is named after a preset is likely its earlier output."""
+    from visavis_stimuli.registry import presets
+
+    path = Path(source)
+    is_folder = path.is_dir() and source not in presets()
+    return is_folder or path.is_file() or path.suffix.lower() in (".toml", ".zip")
 
 
 @contextmanager
 def draft_from(source: str) -> Iterator["Draft"]:
     """A preset's name, or a study file, a zip or a folder."""
     from visavis.imports.drafts import Draft, Reader
-    from visavis.studies.definition import from_preset
-    from visavis_stimuli.registry import presets
 
-    path = Path(source)
-    is_path = path.is_file() or (path.is_dir() and source not in presets())
-    if is_path or source.lower().endswith((".toml", ".zip")):
-        with Reader(follow=follow).read(path, source) as draft:
+    if _is_a_path(source):
+        with Reader(follow=follow).read(Path(source), source) as draft:
             yield draft
     else:
-        yield Draft(from_preset(source))
+        yield Draft(definition_from(source))
 
 
 @click.group()
@@ -160,7 +176,7 @@ def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None
 )
 @paradigms_option
 def generate(source: str, out: Path, seed: int | None) -> None:
-    """Write one sequence as images and tables. STUDY is a preset or a TOML file."""
+    """Write one sequence as images and tables. STUDY is a preset, a TOML file or a zip."""
     from visavis.exports.stimulus_files import write_fresh
     from visavis.files import whole_or_nothing
     from visavis.studies.lifecycle import new_seed

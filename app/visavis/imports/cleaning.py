@@ -123,6 +123,10 @@ def _in_srgb(image: Image.Image) -> Image.Image:
 
 def _from_deep_grey(image: Image.Image) -> Image.Image:
     """Whole numbers have 16 bits, and fractions run from 0 to 1."""
+    if image.mode == "I" and image.format not in ("PNG", "PPM"):
+        raise Refused(
+            "has signed or 32-bit numbers, whose white is unknown. Save it with 8 or 16 bits"
+        )
     values, white = np.asarray(image), 1 if image.mode == "F" else 65535
     if not 0 <= values.min() <= values.max() <= white:
         raise Refused(f"has values outside 0 to {white}. Save it with 8 or 16 bits")

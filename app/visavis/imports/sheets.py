@@ -161,6 +161,11 @@ def _from_sub_folders(source: Source, folder: Place, limits: Limits, name: str) 
     while len({path[0] for path in paths}) == 1 and all(len(path) > 1 for path in paths):
         folder, paths = source.find(paths[0][0], folder), [path[1:] for path in paths]
     sheet = Sheet(name, folder, {"image": ["/".join(path) for path in paths]})
+    sheet.problems += [
+        (row, f"The name of {'/'.join(path)!r} is not in UTF-8. Rename it.")
+        for row, path in enumerate(paths)
+        if re.search("[\ud800-\udfff]", "".join(path))
+    ]
     if any(len(path) > 1 for path in paths):
         categories: list[Value] = [path[0] for path in paths]
         sheet.columns |= {"answer": categories, "category": categories}

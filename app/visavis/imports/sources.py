@@ -49,7 +49,8 @@ def is_litter(name: str) -> bool:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    """NFKC also finds a name with a no-break space, as macOS gives its screenshots."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class Source(ABC):

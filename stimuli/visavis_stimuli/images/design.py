@@ -1,9 +1,17 @@
 """The parameters of a study of own images, and what it knows of its table."""
 
 import math
+import unicodedata
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from visavis_stimuli import task as tasks
 from visavis_stimuli.design import MAX_TRIALS
@@ -26,6 +34,7 @@ Label = Annotated[
     StringConstraints(
         strip_whitespace=True, min_length=1, max_length=MAX_LABEL_LENGTH, pattern=r"^[^\x00-\x1f]*$"
     ),
+    AfterValidator(lambda label: unicodedata.normalize("NFC", label)),  # As the table's are.
 ]
 
 

@@ -74,17 +74,20 @@ class Table:
         blocks: dict[str, list[int]] = {}
         for row in self.tests:
             blocks.setdefault(self.cell("block", row) or "", []).append(row)
-        is_numbered = all(_is_within(name, -1e9, 1e9) for name in blocks)
+        is_numbered = all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", name) for name in blocks)
         return [blocks[name] for name in (sorted(blocks, key=float) if is_numbered else blocks)]
 
     @cached_property
     def answers(self) -> list[str]:
-        """Sorted, so that their order tells nothing of the rows'."""
+        """Sorted, so that their order tells nothing of the rows'.
+
+        Cat and cat are one answer, but A and a may well be two.
+        """
         spellings: dict[str, list[str]] = {}
-        for answer in filter(None, self.materials.columns.get("answer", ())):
-            spellings.setdefault(str(answer).casefold(), []).append(str(answer))
+        for answer in map(str, filter(None, self.materials.columns.get("answer", ()))):
+            spellings.setdefault(answer.casefold() if answer[1:] else answer, []).append(answer)
         commonest = (Counter(each).most_common(1)[0][0] for each in spellings.values())
-        return sorted(commonest, key=_natural_order)
+        return sorted(sorted(commonest), key=_natural_order)
 
     @cached_property
     def variants(self) -> list[int]:
@@ -185,10 +188,9 @@ def _region_problems(table: Table, row: int) -> Iterator[Problem]:
 
 def _is_within(value: Value, least: float, most: float) -> bool:
     """One cell with text makes its whole column text, and only that one is at fault."""
-    try:
-        return value is not None and least <= float(value) <= most
-    except ValueError:
-        return False
+    if isinstance(value, str):
+        value = float(value) if re.fullmatch(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?", value) else None
+    return value is not None and least <= value <= most
 
 
 # What follows from it
@@ -197,12 +199,17 @@ def _is_within(value: Value, least: float, most: float) -> bool:
 def contents(table: Table) -> TableContents:
     materials = table.materials
     sizes = {(each.width, each.height) for each in materials.images.values()}
+    # The task can be changed later, so these say only what would serve one.
+    has_answers = (
+        all(materials.columns.get("answer", ())) and len(table.answers) <= tasks.MAX_CHOICES
+    )
+    region_problems = (each for row in materials.rows for each in _region_problems(table, row))
     return TableContents(
         hash=hash_of(materials.encoded),
         picture_count=len(table.picture_columns),
         file_count=len({each.hash for each in materials.images.values()}),
-        answers=table.answers if len(table.answers) <= tasks.MAX_CHOICES else [],
-        has_regions=bool(table.region_columns),
+        answers=table.answers if has_answers else [],
+        has_regions=bool(table.region_columns) and not any(region_problems),
         masked_rows=sum(map(bool, materials.columns.get(MASK, ()))),
         has_variants=max(table.variants) > 1,
         has_blocks=len(table.blocks) > 1,

@@ -19,7 +19,7 @@ from visavis.cli.shared import (
     print_table,
     say,
 )
-from visavis.cli.studies import draft_from
+from visavis.cli.studies import definition_from
 from visavis.errors import Refused
 from visavis.tools.angles import CONVENTIONS, UNITS, Angles
 
@@ -88,8 +88,7 @@ def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
     """
     from visavis.tools.false_alarms import count_batch, false_alarm_table
 
-    with draft_from(source) as draft:
-        count = partial(count_batch, draft.definition.design, seed)
+    count = partial(count_batch, definition_from(source).design, seed)
     batches = [
         (start, min(_ARRAYS_AT_ONCE, arrays - start)) for start in range(0, arrays, _ARRAYS_AT_ONCE)
     ]
