@@ -34,6 +34,7 @@ def test_a_paradigm_and_a_table_are_a_whole_study(tmp_path, read):
         ("1.png", "cat", {"Set Size": 0.5}),
     ]
     assert (experiment.draw(stimuli(experiment)[1].geometry, "image") == noise(1)).all()
+    assert stimuli(read(tmp_path / "sub/t.csv")) == stimuli(experiment)
 
 
 @pytest.mark.parametrize("code_page", ["utf-8", "cp850"])
@@ -62,7 +63,9 @@ def test_with_no_table_sub_folders_are_the_categories(tmp_path, read):
     images = dict(zip(["cat/a.png", "cat/more/b.png", "dog/a.png"], pngs(3).values(), strict=True))
     files = images | {"cat/Thumbs.db": b"", "cat/._a.png": b"", "notes.txt": b""}
     wrapped = zip_of(tmp_path, {f"x/y/{name}": content for name, content in files.items()})
-    for path in (wrapped, write(tmp_path / "folder", files)):
+    folder = write(tmp_path / "folder", files)
+    (folder / "cat/circle").symlink_to(folder)
+    for path in (wrapped, folder):
         shown = stimuli(read(path))
         assert [(each.name, each.answer) for each in shown] == [(name, name[:3]) for name in images]
 

@@ -110,7 +110,7 @@ def show(name: str, data: Path | None) -> None:
 @click.option("--name", help="Instead of the file's own, to put it beside its original.")
 @data_option
 def add(file: Path, name: str | None, data: Path | None) -> None:
-    """Create a draft study from FILE: a study file in TOML, or a zip or a folder of images."""
+    """Create a draft study from FILE: a study file in TOML, or a zip, folder or table of images."""
     from visavis.imports.drafts import Reader
     from visavis.imports.storing import materials_stored, warnings_of
     from visavis.jobs.sizing import check_room

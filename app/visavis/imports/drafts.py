@@ -14,7 +14,7 @@ from pydantic import model_validator
 from visavis.errors import NotFound, Refused
 from visavis.imports import study_files
 from visavis.imports.gathering import Gatherer, Spool
-from visavis.imports.sheets import Sheet, read_sheet
+from visavis.imports.sheets import TABLE_SUFFIXES, Sheet, read_sheet
 from visavis.imports.sources import COMMAND_LIMITS, Folder, Limits, Place, Source, open_zip
 from visavis.jobs.sizing import RESERVE_BYTES, say_bytes
 from visavis.lab import Lab
@@ -104,6 +104,8 @@ class Reader:
             source = Folder(path)
         elif label.lower().endswith(".zip"):
             source = cleanup.enter_context(open_zip(path, label, self.limits))
+        elif label.lower().endswith(TABLE_SUFFIXES):
+            return _Origin(Folder(path.parent), (), label), study_files.implied(table=path.name)
         else:
             with path.open("rb") as file:
                 values = toml_values(file.read(MAX_FILE_BYTES + 1), label)

@@ -120,7 +120,10 @@ class Folder(Source):
 
     def children(self, folder: Place) -> list[str]:
         path = self._top.joinpath(*folder)
-        return [each.name for each in path.iterdir()] if path.is_dir() else []
+        above = (self._top.joinpath(*folder[:depth]) for depth in range(len(folder)))
+        if not path.is_dir() or any(map(path.samefile, above)):  # A link may lead in a circle.
+            return []
+        return [each.name for each in path.iterdir()]
 
     def is_file(self, place: Place) -> bool:
         return self._top.joinpath(*place).is_file()

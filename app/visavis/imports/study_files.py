@@ -25,8 +25,13 @@ def found_in(source: Source, label: str) -> tuple[Place, dict[str, Any]]:
         except Refused as refusal:
             raise Refused(f"{study_file} {refusal}.") from None
         return folder, toml_values(content, study_file)
+    return folder, implied()
+
+
+def implied(**design: str) -> dict[str, Any]:
+    """The values where there is no study file."""
     takers = (each for each in paradigms().values() if isinstance(each, TableParadigm))
-    return folder, {"paradigm": next(takers).name}
+    return {"paradigm": next(takers).name, "design": design}
 
 
 def table_in(source: Source, folder: Place, label: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,6 +12,8 @@ from pydantic import (
     ConfigDict,
     Field,
     SerializeAsAny,
+    TypeAdapter,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -224,6 +227,11 @@ def unchecked(stored: str) -> Definition:
         "recruitment": Recruitment,
         "display": Display,
     }
+    if isinstance(paradigm, TableParadigm):
+        contents = values["design"].get("contents")
+        kind = sections["design"].model_fields["contents"].annotation
+        with suppress(ValidationError):  # With them, its settings can be shown and mended.
+            values["design"]["contents"] = TypeAdapter(kind).validate_python(contents)
     made = {name: kind.model_construct(**values.get(name, {})) for name, kind in sections.items()}
     return Definition.model_construct(**values | made)
 
