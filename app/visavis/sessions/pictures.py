@@ -65,6 +65,7 @@ class Painter:
         if not self._room_for_early.acquire(blocking=False):
             return None
         try:
+            self._lab.database.give_way()
             return self.png(code, trial, picture, size_px)
         finally:
             self._room_for_early.release()

@@ -16,6 +16,7 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_u
 from visavis.errors import Refused, Unavailable
 
 BUSY_TIMEOUT_S = 15
+_LONGEST_GIVING_WAY_S = 0.1
 _JOURNAL_ATTEMPT_MS = 50
 _SHORTEST_REST_S, _LONGEST_REST_S = 0.003, 0.05
 _SETUP_LOCK_ID = 0x76697361
@@ -47,10 +48,10 @@ class JsonText(str):
 
 class Database:
     def __init__(
-        self, url: URL, *, foreign_keys: bool = True, give_way: Callable[[], None] = lambda: None
+        self, url: URL, *, foreign_keys: bool = True, give_way: Callable[[], None] | None = None
     ) -> None:
-        self.give_way = give_way
-        """Long reads call this between transactions. In the worker, other jobs then get a turn."""
+        self.give_way = give_way or self._give_way_to_writers
+        """Long reads call this between steps, outside any transaction."""
         self.url = url
         self.is_sqlite = url.drivername == "sqlite"
         try:
@@ -80,6 +81,8 @@ class Database:
         self._turn_to_write: AbstractContextManager[Any] = turn()
         self._turn_among_unhurried: AbstractContextManager[Any] = turn()
         self._rested_at = 0.0
+        self._writers = 0
+        self._writers_changed = threading.Condition()
 
     @staticmethod
     def of(connection: Connection) -> "Database":
@@ -113,7 +116,7 @@ class Database:
         On Postgres, lock the rows read with `with_for_update`.
         """
         queue = nullcontext() if urgent else self._turn_among_unhurried
-        with queue, self._turn_to_write, self.read() as connection:
+        with self._counted_as_writer(), queue, self._turn_to_write, self.read() as connection:
             if self.is_sqlite:
                 _begin_writing(connection)
             yield connection
@@ -186,6 +189,11 @@ class Database:
             within_file: int = connection.exec_driver_sql(reusable).scalar_one()
         return within_file + shutil.disk_usage(Path(self.url.database or "").resolve().parent).free
 
+    def _give_way_to_writers(self) -> None:
+        """Threads share one interpreter, and saves go first."""
+        with self._writers_changed:
+            self._writers_changed.wait_for(lambda: not self._writers, _LONGEST_GIVING_WAY_S)
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -213,6 +221,17 @@ class Database:
                 return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
             finally:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout={1000 * BUSY_TIMEOUT_S}")
+
+    @contextmanager
+    def _counted_as_writer(self) -> Iterator[None]:
+        with self._writers_changed:
+            self._writers += 1
+        try:
+            yield
+        finally:
+            with self._writers_changed:
+                self._writers -= 1
+                self._writers_changed.notify_all()
 
 
 def _begin_writing(connection: Connection) -> None:
