@@ -34,7 +34,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     sentences = [who, study.paradigm.describe(design), *_describe_answers(study.task)]
     if design.training_runs:
         runs = " and ".join(map(str, design.training_runs))
-        sentences.append(f"Training ({runs} trials) was not analysed.")
+        sentences.append(f"Training ({runs} trial{'s' * (runs != '1')}) was not analysed.")
     sequences = (
         "a single sequence"
         if design.sequences == 1
