@@ -63,7 +63,8 @@ def test_every_stored_format_opens_whole(backup, tmp_path, database_url):
         ).fetchall():
             if name in metadata.tables:
                 (count,) = old.execute(f"SELECT count(*) FROM {name}").fetchone()
-                assert len(contents(lab)[name]) >= count > 0
+                assert len(contents(lab)[name]) >= count
+                assert count or name == "jobs"  # A fixture's work is all done.
         for study in all_studies(lab):
             then = read_csv(backup.with_name(f"{backup.stem}-{study.name}.csv").read_bytes())
             now = read_csv(b"".join(csv_chunks(lab, study, simulated=True)))
