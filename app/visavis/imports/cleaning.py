@@ -6,9 +6,8 @@ Every other image becomes a PNG. Transparency is kept, and drawn on the study's 
 
 import io
 import re
-import threading
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 
 import numpy as np
@@ -20,7 +19,8 @@ from visavis_stimuli.materials import ImageFile, hash_of
 MAX_FILE_BYTES = 200_000_000
 MAX_PIXELS = 52_000_000
 _CLEANED_ALONE_PIXELS = 6_000_000
-_turn_for_large = threading.Lock()
+# Each thread keeps the memory that it once needed, so large images all go to one.
+_thread_for_large = ThreadPoolExecutor(1)
 # Pillow leaves these to other programs, or only recognises them.
 _NOT_READ = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
 _FIRST_FRAME_IS_THE_IMAGE = ("MPO", "PSD")
@@ -68,18 +68,16 @@ def opened(content: bytes) -> Image.Image:
 
 def clean(content: bytes) -> tuple[bytes, ImageFile]:
     image = opened(content)
-    # However many threads are at work, memory holds only one large image.
-    is_large = image.width * image.height > _CLEANED_ALONE_PIXELS
-    turn: AbstractContextManager[object] = _turn_for_large if is_large else nullcontext()
-    with turn:
-        try:
-            return _clean(image, content)
-        except (Refused, MemoryError):
-            raise
-        except Exception as error:  # Pillow's decoders raise many kinds.
-            raise Refused(f"is damaged ({error})") from None
-        finally:
-            image.close()
+    try:
+        if image.width * image.height > _CLEANED_ALONE_PIXELS:
+            return _thread_for_large.submit(_clean, image, content).result()
+        return _clean(image, content)
+    except (Refused, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders raise many kinds.
+        raise Refused(f"is damaged ({error})") from None
+    finally:
+        image.close()
 
 
 def _clean(image: Image.Image, content: bytes) -> tuple[bytes, ImageFile]:
