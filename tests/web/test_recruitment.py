@@ -9,7 +9,7 @@ from sqlalchemy import select
 from tests.support.labs import add_study, read_csv, stored_rows
 from tests.support.subjects import Subject, plan_in, report
 from visavis.errors import Refused
-from visavis.sessions.progress import progress_of
+from visavis.sessions.progress import count_active, progress_of
 from visavis.sessions.records import consent_of, exclude, find_session, list_sessions
 from visavis.sessions.recruitment import STAND_IN_CODE, add_links, pilot_token, unused_links
 from visavis.store.tables import metadata
@@ -322,3 +322,12 @@ def test_withdrawal_is_from_this_study_only_and_can_be_asked_twice(lab, client):
     assert (withdraw("other"), len(stored_rows(lab))) == (404, 1)
     assert [withdraw(name) for name in ("small", "small", "other")] == [200, 200, 404]
     assert subject.send(report(2)).json["code"] == "withdrawn"
+
+
+def test_only_people_who_have_just_answered_make_a_crowd(lab, client, wait_minutes):
+    add_study(lab)
+    subjects = [Subject(client).start() for _ in range(3)]
+    assert count_active(lab, 60) == 3  # The model's session is as new, and does not count.
+    wait_minutes(2)
+    subjects[0].answer()
+    assert count_active(lab, 60) == 1

@@ -15,6 +15,7 @@ from visavis.errors import Refused, Unavailable
 from visavis.jobs.running import Failed, Rota, cause_of
 from visavis.jobs.turns import Turns
 from visavis.lab import Lab
+from visavis.sessions.progress import count_active
 from visavis.store import job_queue
 from visavis.store.database import Database
 from visavis_stimuli.registry import use_data_folder
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 _IDLE_S = 0.25
 _DATABASE_AWAY_S = 2
 _LAST_WRITE_S = 1
+_CROWD, _CROWD_WITHIN_S = 100, 5
+_WORK_S, _REST_S = 0.05, 0.3
 
 
 def outcome_of(lab: Lab, call: bytes) -> bytes:
@@ -44,7 +47,8 @@ class _Worker:
         self._turns = Turns()
         self._name, settings, url, secret_key = pickle.load(calls)
         use_data_folder(settings.data_folder)
-        self._lab = Lab(settings, Database(url, give_way=self._turns.give_way), secret_key)
+        self._lab = Lab(settings, Database(url, give_way=self._give_way), secret_key)
+        self._rested_at = 0.0
 
     def run(self) -> NoReturn:
         _start(self._do_stored_jobs)
@@ -53,6 +57,14 @@ class _Worker:
                 _start(self._answer, *pickle.load(self._calls))
         _start(job_queue.let_go, self._lab.database, self._name).join(_LAST_WRITE_S)
         os._exit(0)
+
+    def _give_way(self) -> None:
+        """On a small machine a busy worker slows the process beside it, so it rests for a crowd."""
+        if time.monotonic() - self._rested_at > _WORK_S:
+            if count_active(self._lab, _CROWD_WITHIN_S) >= _CROWD:
+                time.sleep(_REST_S)
+            self._rested_at = time.monotonic()
+        self._turns.give_way()
 
     def _answer(self, number: int, call: bytes) -> None:
         with self._turns.taking_part():

@@ -106,3 +106,11 @@ def count_places(lab: Lab, connection: Connection, study: Study, kind: str) -> P
     return Progress(
         study, places, None if study.built else job_queue.find(connection, study.id, "build")
     )
+
+
+def count_active(lab: Lab, within_s: float) -> int:
+    """The people, in any study, who have just consented or answered."""
+    is_recent = sessions.c.last_seen_at > time.time() - within_s
+    query = select(func.count()).where(is_recent, sessions.c.code_hash.is_not(None))
+    with lab.database.read() as connection:
+        return connection.execute(query).scalar_one()
