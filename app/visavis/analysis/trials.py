@@ -20,6 +20,7 @@ _WHEN_UNKNOWN = {
     "answer": np.int8(NO_CHOICE),
     "timed_out": np.False_,
     "confidence": np.float32("nan"),
+    "probability": np.float32("nan"),
 }
 _PER_TRIAL = ("outcome", "rt_ms", *_WHEN_UNKNOWN)
 
@@ -50,6 +51,8 @@ class Trials:
     """A miss: the deadline passed with no response."""
     confidence: NDArray[np.float32] = field(default_factory=_unknown)
     """NaN where there is none."""
+    probability: NDArray[np.float32] = field(default_factory=_unknown)
+    """What a model gave the outcome, such as the right answer. NaN where it gave none."""
 
     def __post_init__(self) -> None:
         for name, value in _WHEN_UNKNOWN.items():
