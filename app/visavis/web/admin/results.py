@@ -84,6 +84,12 @@ def fitting() -> ResponseReturnValue:
     return {"left": waiting, "of": len(results.dataset.trials.observers)}
 
 
+@pages.get("/models")
+def models_page() -> ResponseReturnValue:
+    results, _ = _results()
+    return render_template("admin/models.html", results=results)
+
+
 @pages.get("/agreement")
 def agreement_page() -> ResponseReturnValue:
     results, _ = _results()
