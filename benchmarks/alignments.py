@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,10 @@ from visavis_stimuli.alignments.arrays import make_array, make_background, orien
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.images import detect_image
 from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.alignments.observer import observe
 from visavis_stimuli.alignments.paradigm import PARADIGM
+from visavis_stimuli.alignments.rivals import Bayesian
+from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.png import encode_png
 
 DESIGNS = (AlignmentDesign(), AlignmentDesign(elements=600, frequency=0.12))
@@ -28,12 +32,29 @@ def run() -> Iterator[Row]:
     for count in (600, 6000, 100_000):
         array = make_background(count, rng)
         yield _detection(f"{count:,} elements", positions(array), orientations(array))
+    for design in DESIGNS:
+        yield _bayesian(design, rng)
     # Long chains that all tie are the hardest to prune.
     grid = np.array(list(np.ndindex(317, 317)), float)
     yield _detection(f"{len(grid):,} parallel elements on a grid", grid, np.zeros(len(grid)))
     for design in DESIGNS:
         for size_px in (512, 1620):
             yield _image(design, size_px, rng)
+
+
+def _bayesian(design: AlignmentDesign, rng: np.random.Generator) -> Row:
+    stimulus = PARADIGM.make_stimulus(design, {"n": 7, "jitter_deg": 22.5, "turn_deg": 0}, rng)
+    view = Experiment(PARADIGM, design).view(stimulus, "bayesian", (0, 1, 1))
+    answer = partial(Bayesian().observe, design, view)
+    ours_s, detector_s = median_s(answer, 200), median_s(partial(observe, design, view), 200)
+    return Row(
+        "The Bayesian observer",
+        "Python",
+        f"{design.elements} elements",
+        duration(ours_s),
+        allocated_mb(answer),
+        f"{ours_s / detector_s:.1f} times the detector's time ({duration(detector_s)})",
+    )
 
 
 def _drawing(design: AlignmentDesign, rng: np.random.Generator) -> Row:

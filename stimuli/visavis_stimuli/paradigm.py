@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from visavis_stimuli.design import MAX_TRIALS, Design
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.observer import MODEL, Observer, Reply, View
+from visavis_stimuli.rival import Rival
 from visavis_stimuli.stimulus import Answer, Column, Conditions, GeometryT, Layer, Picture, Stimulus
 from visavis_stimuli.task import Task, Timing, click, labels, places, two_intervals, yes_no
 
@@ -19,8 +20,8 @@ from visavis_stimuli.task import Task, Timing, click, labels, places, two_interv
 __all__ = [
     "MAX_TRIALS", "MODEL", "Answer", "AnyParadigm", "Check", "Column", "Conditions", "Curve",
     "Design", "Files", "GeometryT", "Illustration", "Layer", "Observer", "Paradigm", "Picture",
-    "Preset", "Published", "PublishedCurve", "Reply", "Stimulus", "Task", "Timing", "View", "click",
-    "labels", "places", "two_intervals", "yes_no",
+    "Preset", "Published", "PublishedCurve", "Reply", "Rival", "Stimulus", "Task", "Timing", "View",
+    "click", "labels", "places", "two_intervals", "yes_no",
 ]  # fmt: skip
 
 DesignT = TypeVar("DesignT", bound=Design)
@@ -130,6 +131,8 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     difficulty_column: str | None = None
     """The x axis of the psychometric function."""
     fitted_model: FittedModel | None = None
+    rivals: tuple[type[Rival], ...] = ()
+    """Built-in models that a study has only if it asks for them."""
 
     @abstractmethod
     def test_conditions(self, design: DesignT) -> list[Conditions]:
@@ -207,6 +210,9 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     def observers(self, design: DesignT) -> Mapping[str, Observer]:
         """The built-in models, by name. The first is named MODEL."""
         return {}
+
+    def rivals_for(self, design: DesignT) -> dict[str, type[Rival]]:
+        return {each.name: each for each in self.rivals if each.is_defined_for(design)}
 
     def elements(self, geometry: GeometryT) -> dict[str, Any]:
         """What anyone can see in a picture, for models that do not start from pixels."""

@@ -28,6 +28,7 @@ from visavis_stimuli.alignments.methods import describe_design
 from visavis_stimuli.alignments.nfa import Floats, chain_log10_nfa
 from visavis_stimuli.alignments.observer import best_chain, log10_searches, observe
 from visavis_stimuli.alignments.presets import PRESETS
+from visavis_stimuli.alignments.rivals import RIVALS
 from visavis_stimuli.alignments.simulation import simulate_subject
 from visavis_stimuli.alignments.wording import texts_for
 from visavis_stimuli.fitted_model import Columns
@@ -234,4 +235,5 @@ PARADIGM = Alignments(
     curves=CURVES,
     condition_columns=CONDITION_COLUMNS,
     difficulty_column="target_log10_nfa",
+    rivals=RIVALS,
 )
