@@ -12,7 +12,7 @@ from tests.support import browser as driving
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
-from visavis.accounts import add_account
+from visavis.accounts.logins import add_account
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.web.app import create_app

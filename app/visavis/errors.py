@@ -15,6 +15,10 @@ class NotFound(Refused):
         super().__init__(message, code)
 
 
+class Forbidden(Refused):
+    """It is not this account's to see or to do."""
+
+
 class Conflict(Refused):
     """The request is well formed, but the study or session is not in a state to take it."""
 

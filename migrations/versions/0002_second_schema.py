@@ -14,6 +14,7 @@ def upgrade() -> None:
     _allow_any_task()
     _make_builds_jobs()
     _keep_materials()
+    _know_the_people()
 
 
 def _owner(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
@@ -203,3 +204,33 @@ def _keep_materials() -> None:
         sa.PrimaryKeyConstraint("materials_hash", "file_hash", name=op.f("pk_material_files")),
     )
     op.create_index(op.f("ix_material_files_file_hash"), "material_files", ["file_hash"])
+
+
+def _know_the_people() -> None:
+    op.add_column(
+        "admins",
+        sa.Column("is_administrator", sa.Boolean(), server_default=sa.true(), nullable=False),
+    )
+    op.create_table(
+        "members",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account"], ["admins.name"], name=op.f("fk_members_account"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "account", name=op.f("pk_members")),
+    )
+    op.create_table(
+        "history",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer()),
+        sa.Column("study_name", sa.Text()),
+        sa.Column("at", sa.Double(), nullable=False),
+        *(
+            sa.Column(name, sa.Text(), nullable=False)
+            for name in ("actor", "via", "action", "what")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_history")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_history_study_id"), "history", ["study_id"])

@@ -10,7 +10,7 @@ from PIL import Image
 
 from tests.support.labs import column, read_csv
 from tests.support.programs import ROOT
-from visavis.accounts import log_in
+from visavis.accounts.logins import log_in
 from visavis.cli import main
 from visavis.cli.data import EXPORT_FORMATS
 from visavis.errors import Refused

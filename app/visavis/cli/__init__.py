@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from visavis import __version__
+from visavis.accounts.actors import Via, acting_as, system_user
 from visavis.cli import analysis, data, fitting, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
@@ -17,7 +18,8 @@ from visavis.errors import Refused, Unavailable
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with acting_as(system_user(Via.COMMAND)):
+                return super().invoke(ctx)
         except (Refused, Unavailable) as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:

@@ -44,12 +44,15 @@ def export(
     name: str, out: Path, format_name: str | None, simulated: bool, data: Path | None
 ) -> None:
     """Write every stored trial, with unfinished and excluded sessions marked."""
+    from visavis.accounts.history import Action, record_reading
     from visavis.exports import formats
     from visavis.studies.lifecycle import find_study
 
     format_name = format_name or {".xlsx": "xlsx", ".html": "report"}.get(out.suffix.lower(), "csv")
     lab = lab_in(data, create=False)
-    formats.export(lab, built(lab, find_study(lab, name)), format_name, out, simulated=simulated)
+    study = built(lab, find_study(lab, name))
+    formats.export(lab, study, format_name, out, simulated=simulated)
+    record_reading(lab, study, Action.DOWNLOADED, f"an export in the format {format_name}")
     say(
         f"Wrote {out}."
         + (" --format dictionary explains its columns." if format_name == "csv" else "")

@@ -14,7 +14,7 @@ from visavis.errors import Refused
 @click.option("--port", type=int, help="Default: 8000.")
 def serve(data: Path | None, host: str | None, port: int | None) -> None:
     """Serve the studies and the experimenter's pages."""
-    from visavis import accounts
+    from visavis.accounts import logins
     from visavis.jobs.building import needed_at_start
     from visavis.jobs.running import restart_failed
     from visavis.opening import open_lab, tidy_up
@@ -24,7 +24,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     settings = load_settings(data, host=host, port=port)
     address = server.resolve_free_address(settings)
     lab = open_lab(settings)
-    accounts.add_configured_account(lab)
+    logins.add_configured_account(lab)
     restart_failed(lab)
     for study in needed_at_start(lab):
         try:
@@ -37,7 +37,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     url = settings.public_url.rstrip("/") or f"http://{shown_host}:{settings.port}"
     click.echo(f"visavis is at {url}/admin (stop it with Ctrl+C)")
     click.echo(f"Data folder: {settings.data_folder}")
-    if token := accounts.setup_token(lab):
+    if token := logins.setup_token(lab):
         click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
     lab.close()  # Connections must not cross into the serving process.
     try:
@@ -57,7 +57,7 @@ def admin() -> None:
 @data_option
 def add(name: str, password: str, data: Path | None) -> None:
     """Add an account."""
-    from visavis.accounts import add_account
+    from visavis.accounts.logins import add_account
 
     # A mistyped folder does not exist. An empty one has been made for a new lab.
     is_empty = data is not None and data.is_dir() and not any(data.iterdir())
@@ -71,7 +71,7 @@ def add(name: str, password: str, data: Path | None) -> None:
 @data_option
 def reset(name: str, password: str, data: Path | None) -> None:
     """Set a new password, and end the account's logins."""
-    from visavis.accounts import reset_password
+    from visavis.accounts.logins import reset_password
 
     reset_password(lab_in(data, create=False), name, password)
     click.echo(f"{name} has a new password.")

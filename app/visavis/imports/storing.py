@@ -14,7 +14,7 @@ from visavis.jobs.sizing import RESERVE_BYTES, check_room, say_bytes
 from visavis.lab import Lab
 from visavis.store import materials
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import all_studies, create_study, find_study, free_name
+from visavis.studies.lifecycle import create_study, find_study, free_name
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def add_upload(
 ) -> tuple[str, list[str]]:
     """Makes a draft of a zip, under a name that is free. Returns that, and any warnings."""
     with Reader(lab, columns=columns, limits=PAGE_LIMITS).read(path, label) as draft:
-        name = free_name(draft.definition.name, all_studies(lab))
+        name = free_name(lab, draft.definition.name)
         draft = replace(draft, definition=draft.definition.model_copy(update={"name": name}))
         with materials_stored(lab, draft):
             check_room(lab, draft.definition)

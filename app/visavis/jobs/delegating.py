@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from visavis.accounts.actors import AUTOMATIC, acting_as, current_actor
 from visavis.errors import Conflict, Unavailable
 from visavis.jobs import running
 from visavis.jobs.worker import outcome_of
@@ -47,7 +48,8 @@ class Worker:
 
         The arguments and the result are pickled. Pass files as paths in a `lab.scratch()`.
         """
-        outcome = self._outcome(function, pickle.dumps((function, arguments, named)))
+        call = pickle.dumps((current_actor(), function, arguments, named))
+        outcome = self._outcome(function, call)
         if isinstance(outcome, Exception):
             raise outcome
         result: Result = outcome
@@ -56,7 +58,8 @@ class Worker:
     def request(self, study: Study, kind: str, **arguments: Any) -> None:
         """Asks for a stored job."""
         running.request(self._lab, study, kind, **arguments)
-        running.work_off(self._lab, kind)
+        with acting_as(AUTOMATIC):
+            running.work_off(self._lab, kind)
 
     def warm_up(self) -> None:
         """For a page from which a call is likely to come."""

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
+from visavis.accounts.actors import AUTOMATIC, acting_as
 from visavis.errors import Refused, Unavailable
 from visavis.jobs.running import Failed, Rota, cause_of
 from visavis.jobs.turns import Turns
@@ -31,8 +32,9 @@ _WORK_S, _REST_S = 0.05, 0.3
 def outcome_of(lab: Lab, call: bytes) -> bytes:
     """A pickled call's pickled result, or else the error to raise in the request that waits."""
     try:
-        function, arguments, named = pickle.loads(call)
-        return pickle.dumps(function(lab, *arguments, **named))
+        actor, function, arguments, named = pickle.loads(call)
+        with acting_as(actor):
+            return pickle.dumps(function(lab, *arguments, **named))
     except (Refused, Unavailable) as refusal:
         return pickle.dumps(refusal)
     except Exception as error:
@@ -77,7 +79,7 @@ class _Worker:
         rota = None
         while True:
             try:
-                with self._turns.taking_part():
+                with self._turns.taking_part(), acting_as(AUTOMATIC):
                     if rota is None:
                         # What is held in this name was held by this server's last worker.
                         job_queue.let_go(self._lab.database, self._name, died=True)

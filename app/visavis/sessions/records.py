@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, func, or_, select
 
+from visavis.accounts.history import Action, record
 from visavis.errors import Conflict, NotFound, Refused
 from visavis.lab import Lab
 from visavis.sessions.assignment import assign
@@ -19,7 +20,7 @@ from visavis.store.tables import (
     sequences,
     sessions,
 )
-from visavis.studies.lifecycle import Study
+from visavis.studies.lifecycle import Study, study_by_id
 from visavis.validation import storable
 
 Kind = Literal["human", "pilot", "simulated", "model"]
@@ -159,11 +160,11 @@ def exclude(lab: Lab, session: Session, reason: str) -> None:
         raise Refused(
             f"Give a reason for the exclusion, in at most {MAX_REASON_LENGTH} characters."
         )
-    _update(lab, session, exclusion_reason=storable(reason.strip()))
+    _update(lab, session, Action.EXCLUDED, session.label, exclusion_reason=storable(reason.strip()))
 
 
 def include(lab: Lab, session: Session) -> None:
-    _update(lab, session, exclusion_reason=None)
+    _update(lab, session, Action.INCLUDED, session.label, exclusion_reason=None)
 
 
 def replace_code(lab: Lab, session: Session) -> str:
@@ -171,10 +172,15 @@ def replace_code(lab: Lab, session: Session) -> str:
     if session.kind == "simulated":
         raise Conflict("A simulated subject has no private code.")
     code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
-    _update(lab, session, code_hash=hash_code(code))
+    what = f"the private code of {session.label}"
+    _update(lab, session, Action.REPLACED, what, code_hash=hash_code(code))
     return "-".join(re.findall("....", code))
 
 
-def _update(lab: Lab, session: Session, **values: object) -> None:
+def _update(lab: Lab, session: Session, action: Action, what: str, **values: object) -> None:
+    """A request that changes nothing, such as a second click, leaves no entry in the history."""
+    differs = or_(*(sessions.c[name].is_distinct_from(value) for name, value in values.items()))
+    changing = sessions.update().where(sessions.c.id == session.id, differs)
     with lab.database.write() as connection:
-        connection.execute(sessions.update().where(sessions.c.id == session.id).values(values))
+        if connection.execute(changing.values(values)).rowcount:
+            record(connection, study_by_id(connection, session.study_id), action, what)

@@ -2,25 +2,27 @@
 
 from sqlalchemy import select
 
+from visavis.accounts.history import Action, record
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.sessions.participation import UNKNOWN_CODE
 from visavis.sessions.records import Session, hash_code, select_sessions
 from visavis.store.scratch import sweep
 from visavis.store.tables import fits, recruits, sessions, studies, withdrawn_codes
-from visavis.studies.lifecycle import Study
+from visavis.studies.lifecycle import Study, study_by_id
 
 
 def withdraw(lab: Lab, session: Session) -> None:
     """Deletes the session with its answers, consent, questionnaire, recruitment ID and fits."""
     with lab.database.write() as connection:
         # Enrolment locks the study first too, so the two cannot deadlock.
-        study = studies.c.id == session.study_id
-        connection.execute(select(studies.c.id).where(study).with_for_update())
+        study = study_by_id(connection, session.study_id, lock=True, even_discarded=True)
         deleted = connection.execute(
             sessions.delete().filter_by(id=session.id).returning(sessions.c.code_hash)
         ).first()
         connection.execute(fits.delete().filter_by(study_id=session.study_id, session_id=None))
+        if deleted:
+            record(connection, study, Action.DELETED, f"all data of {session.label}")
         if deleted and deleted.code_hash:
             gone = {"code_hash": deleted.code_hash}
             connection.execute(withdrawn_codes.delete().filter_by(**gone))
@@ -28,7 +30,7 @@ def withdraw(lab: Lab, session: Session) -> None:
             lab.database.rewrite(connection, recruits)
         if deleted and session.kind == "human":
             connection.execute(
-                studies.update().where(study).values(withdrawals=studies.c.withdrawals + 1)
+                studies.update().filter_by(id=study.id).values(withdrawals=study.withdrawals + 1)
             )
     _clear_files(lab)
 

@@ -57,6 +57,7 @@ def _restore(path: Path, database: Database, data_folder: Path) -> None:
                 _copy_rows(source, target)
                 if not database.is_sqlite:
                     _continue_ids(target)
+                _pass_over_deleted_studies(target, database)
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:
@@ -73,3 +74,14 @@ def _continue_ids(postgres: Connection) -> None:
         if "id" in table.c:
             counter = func.pg_get_serial_sequence(table.name, "id")
             postgres.execute(select(func.setval(counter, func.max(table.c.id))))
+
+
+def _pass_over_deleted_studies(target: Connection, database: Database) -> None:
+    """A new study that got the id of a deleted one would get its members and its history too."""
+    known = (tables.studies.c.id, tables.history.c.study_id)
+    last_id = max(target.scalar(select(func.max(ids))) or 0 for ids in known)
+    if database.is_sqlite:
+        target.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = 'studies'")
+        target.exec_driver_sql("INSERT INTO sqlite_sequence VALUES ('studies', ?)", (last_id,))
+    elif last_id:
+        target.execute(select(func.setval(func.pg_get_serial_sequence("studies", "id"), last_id)))

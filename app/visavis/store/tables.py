@@ -14,6 +14,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     false,
+    true,
 )
 
 metadata = MetaData(
@@ -44,6 +45,30 @@ admins = Table(
     Column("password_hash", Text, nullable=False),
     # What a login cookie holds. Replacing it ends every login to the account.
     Column("login_token", Text, nullable=False, unique=True),
+    Column("is_administrator", Boolean, nullable=False, server_default=true()),
+)
+
+# These two outlive their study, so that its members can still read who deleted it.
+members = Table(
+    "members",
+    metadata,
+    Column("study_id", Integer, primary_key=True),
+    Column("account", Text, ForeignKey("admins.name", ondelete="CASCADE"), primary_key=True),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # None for what concerns the whole lab.
+    Column("study_id", Integer, index=True),
+    Column("study_name", Text),
+    Column("at", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("via", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 # Ids are never reused (sqlite_autoincrement), so caches may be keyed by them.

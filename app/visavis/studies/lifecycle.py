@@ -11,11 +11,14 @@ from typing import Any, Literal
 from pydantic import ValidationError
 from sqlalchemy import Connection, RowMapping, func, select
 
+from visavis.accounts.access import admit_creator, is_within_reach, require_access
+from visavis.accounts.history import Action, record
 from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab import Lab
 from visavis.store import job_queue, materials
 from visavis.store.database import Database
 from visavis.store.tables import jobs, recruits, sequences, sessions, studies
+from visavis.studies.changes import describe_changes
 from visavis.studies.definition import Definition, unchecked
 from visavis.validation import describe, storable
 from visavis_stimuli.experiment import Experiment
@@ -83,14 +86,17 @@ def new_seed() -> int:
 
 
 def all_studies(lab: Lab) -> list[Study]:
+    """Those that the actor reaches."""
+    reached = select(studies).where(_is_kept, is_within_reach(studies.c.id))
     with lab.database.read() as connection:
-        rows = connection.execute(select(studies).where(_is_kept).order_by(studies.c.id)).mappings()
+        rows = connection.execute(reached.order_by(studies.c.id)).mappings()
         return [_study(lab.database, row) for row in rows]
 
 
-def free_name(wanted: str, others: list[Study]) -> str:
-    """With a number added, if another study has it."""
-    taken = {each.name for each in others}
+def free_name(lab: Lab, wanted: str) -> str:
+    """With a number added, if another study has it, whoever its members are."""
+    with lab.database.read() as connection:
+        taken = set(connection.scalars(select(studies.c.name)))
     names = (f"{wanted[:45]}-{number}" for number in range(2, len(taken) + 2))
     return next(name for name in (wanted, *names) if name not in taken)
 
@@ -99,9 +105,9 @@ def find_study(lab: Lab, name: str) -> Study:
     with lab.database.read() as connection:
         found = connection.execute(select(studies).where(_is_kept).filter_by(name=storable(name)))
         row = found.mappings().first()
-    if row is None:
-        raise NotFound(f"There is no study named {name!r}.")
-    return _study(lab.database, row)
+        if row is None:
+            raise NotFound(f"There is no study named {name!r}.")
+        return _reached(connection, row)
 
 
 def study_by_id(
@@ -112,7 +118,13 @@ def study_by_id(
     row = connection.execute(query.with_for_update() if lock else query).mappings().first()
     if row is None or (row["status"] == "discarded" and not even_discarded):
         raise NotFound("That study has been deleted.")
-    return _study(Database.of(connection), row)
+    return _reached(connection, row)
+
+
+def _reached(connection: Connection, row: RowMapping) -> Study:
+    study = _study(Database.of(connection), row)
+    require_access(connection, study)
+    return study
 
 
 @contextmanager
@@ -168,7 +180,10 @@ def create_study(lab: Lab, definition: Definition) -> None:
 
 
 def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
-    job_queue.add(connection, _insert(connection, definition, definition.name, status), "build")
+    study_id = _insert(connection, definition, definition.name, status)
+    admit_creator(connection, study_id)
+    record(connection, study_by_id(connection, study_id), Action.CREATED, "the study")
+    job_queue.add(connection, study_id, "build")
 
 
 def _insert(connection: Connection, definition: Definition, name: str, status: Status) -> int:
@@ -202,8 +217,13 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
                 "Copy the study to change them."
             )
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
+        if described := describe_changes(old, new):
+            record(connection, study, Action.CHANGED, described)
         if needs_new_stimuli(stored, new) and not has_subjects:
             _protect_pilots(connection, study, discard_pilots)
+            record(
+                connection, study, Action.REPLACED, "the stimuli, and deleted all answers to them"
+            )
             _start_again(connection, stored, new)
             changes |= _unbuilt(new) | {"generation": stored.generation + 1}
         connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
@@ -211,9 +231,10 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
 
 def set_status(lab: Lab, study: Study, status: Status) -> None:
     with lab.database.write() as connection:
-        connection.execute(
-            studies.update().where(_is_kept).filter_by(id=study.id).values(status=status)
-        )
+        changing = studies.update().where(_is_kept, studies.c.status != status)
+        if connection.execute(changing.filter_by(id=study.id).values(status=status)).rowcount:
+            action = Action.OPENED if status == "open" else Action.CLOSED
+            record(connection, study, action, "the study")
 
 
 def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
@@ -229,6 +250,7 @@ def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> Non
             "generation": stored.generation + 1,
         }
         connection.execute(studies.update().filter_by(id=study.id).values(gone))
+        record(connection, study, Action.DELETED, "the study")
         job_queue.add(connection, study.id, "clear")
 
 

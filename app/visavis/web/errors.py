@@ -7,15 +7,16 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, InternalServerError
 
-from visavis.errors import Conflict, NotFound, Refused
+from visavis.errors import Conflict, Forbidden, NotFound, Refused
 
 log = logging.getLogger(__name__)
+_STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, Refused: 422}
 
 
 def explain(error: Exception) -> ResponseReturnValue:
     headers = {}
     if isinstance(error, Refused):
-        status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         code, message = error.code, str(error)
     elif isinstance(error, HTTPException):
         status, code, message = error.code or 500, "http", error.description or error.name

@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from visavis import accounts
+from visavis.accounts import logins
 from visavis.errors import Refused
 from visavis.web.services import count_attempt, csrf, forget_attempts, lab
 
@@ -28,18 +28,18 @@ def log_in() -> ResponseReturnValue:
                 wanted if wanted.startswith(f"{home}/") and wanted.isprintable() else home, 303
             )
         error = "That name and password do not match."
-    page = render_template("login.html", error=error, no_accounts=not accounts.account_names(lab()))
+    page = render_template("login.html", error=error, no_accounts=not logins.account_names(lab()))
     return page, 401 if error else 200
 
 
 @pages.route("/setup", methods=["GET", "POST"])
 def set_up() -> ResponseReturnValue:
-    if not accounts.is_setup_token(lab(), request.args.get("token", "")):
+    if not logins.is_setup_token(lab(), request.args.get("token", "")):
         abort(403, "This link is not valid, or has been used already.")
     error = None
     if request.method == "POST":
         try:
-            accounts.add_account(
+            logins.add_account(
                 lab(), request.form["username"], request.form["password"], only_if_first=True
             )
         except Refused as refusal:
@@ -51,7 +51,7 @@ def set_up() -> ResponseReturnValue:
 
 
 def _start_session() -> bool:
-    token = accounts.log_in(lab(), request.form["username"], request.form["password"])
+    token = logins.log_in(lab(), request.form["username"], request.form["password"])
     if token:
         session.clear()
         session["login"] = token

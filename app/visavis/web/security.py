@@ -9,6 +9,7 @@ from flask import Flask, Response, request
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from visavis.accounts.actors import VISITOR, acting_as
 from visavis.settings import Settings
 
 _HEADERS = [
@@ -38,7 +39,7 @@ class _Cookies(SecureCookieSessionInterface):
 def protect(app: Flask, settings: Settings) -> None:
     app.session_interface = _Cookies()
     app.after_request(_add_headers)
-    wsgi = cast(WSGIApplication, app.wsgi_app)
+    wsgi = _as_visitor(cast(WSGIApplication, app.wsgi_app))
     if settings.public_url:
         wsgi = _at_public_url(wsgi, settings.public_url)
     if hops := settings.proxies:
@@ -51,6 +52,16 @@ def _add_headers(response: Response) -> Response:
     if response.mimetype == "image/svg+xml":  # A figure in a tab of its own styles itself.
         response.headers["Content-Security-Policy"] = _FOR_FIGURES
     return response
+
+
+def _as_visitor(app: WSGIApplication) -> WSGIApplication:
+    """Until its login is checked. No request inherits the account of its thread's last one."""
+
+    def visited(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        with acting_as(VISITOR):
+            return app(environ, start_response)
+
+    return visited
 
 
 def _at_public_url(app: WSGIApplication, public_url: str) -> WSGIApplication:

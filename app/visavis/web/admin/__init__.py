@@ -5,12 +5,17 @@ from importlib import import_module
 from threading import Thread
 from urllib.parse import urlsplit
 
-from flask import Blueprint, g, redirect, request, session, url_for
+from flask import Blueprint, Response, g, make_response, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.http import parse_options_header
 
-from visavis import accounts
+from visavis.accounts import logins
+from visavis.accounts.actors import become
+from visavis.accounts.history import Action, record_reading
+from visavis.errors import Unavailable
 from visavis.web.admin import data, design, inspector, recruitment, results, studies, subjects
 from visavis.web.admin.shared import MAX_UPLOAD_BYTES
+from visavis.web.errors import explain
 from visavis.web.services import csrf, lab
 from visavis.web.tools import detector
 
@@ -21,7 +26,7 @@ for area in (studies, design, subjects, results, inspector, recruitment, data, d
 
 @admin.before_request
 def require_login() -> ResponseReturnValue | None:
-    g.account = accounts.logged_in_name(lab(), session.get("login", ""))
+    g.account = logins.logged_in(lab(), session.get("login", ""))
     if g.account is None:
         if request.method in ("GET", "HEAD"):
             wanted = request.script_root + request.full_path.rstrip("?")
@@ -29,10 +34,25 @@ def require_login() -> ResponseReturnValue | None:
         # Back to the form, whose page has kept what was typed.
         form = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
         return redirect(url_for("login.log_in", next=form or None, unsaved=1))
+    become(g.account)
     request.max_content_length = MAX_UPLOAD_BYTES
     csrf.protect()
     _load_matplotlib_ahead()
     return None
+
+
+@admin.after_request
+def record_download(response: Response) -> Response:
+    """Whichever route sent the file, it is in the history of each study that it holds data of."""
+    disposition, options = parse_options_header(response.headers.get("Content-Disposition"))
+    if disposition == "attachment" and request.method != "HEAD" and "study" in g:
+        try:
+            for each in (g.study, *g.get("pooled_with", ())):
+                record_reading(lab(), each, Action.DOWNLOADED, options["filename"])
+        except Unavailable as error:
+            response.close()
+            return make_response(explain(error))
+    return response
 
 
 @cache
@@ -43,6 +63,6 @@ def _load_matplotlib_ahead() -> None:
 
 @admin.post("/logout")
 def log_out() -> ResponseReturnValue:
-    accounts.log_out(lab(), session["login"])
+    logins.log_out(lab(), session["login"])
     session.clear()
     return redirect(url_for("login.log_in"), 303)

@@ -205,7 +205,7 @@ def _opening_values(definition: Definition) -> dict[str, str]:
 
 def _form_beside_others(start: Definition, error: str = "") -> ResponseReturnValue:
     """With a name that no study has yet."""
-    name = free_name(start.name, all_studies(lab()))
+    name = free_name(lab(), start.name)
     return _form(start.implementation, _opening_values(start) | {"name": name}, error=error)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from sqlalchemy import Connection, select
 from werkzeug.security import check_password_hash, generate_password_hash
 
+from visavis.accounts.actors import Actor, Via
 from visavis.errors import Conflict, NotFound, Refused
 from visavis.lab import Lab
 from visavis.store.tables import admins
@@ -68,10 +69,10 @@ def log_in(lab: Lab, name: str, password: str) -> str | None:
     return account.login_token if account and matches else None
 
 
-def logged_in_name(lab: Lab, token: str) -> str | None:
+def logged_in(lab: Lab, token: str) -> Actor | None:
     with lab.database.read() as connection:
-        name: str | None = connection.scalar(select(admins.c.name).filter_by(login_token=token))
-    return name
+        account = connection.execute(select(admins).filter_by(login_token=token)).first()
+    return Actor(Via.ACCOUNT, account.name, account.is_administrator) if account else None
 
 
 def log_out(lab: Lab, token: str) -> None:
