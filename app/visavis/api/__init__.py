@@ -1,0 +1,1 @@
+"""For scripts and notebooks. Users reach these names through `import visavis`."""

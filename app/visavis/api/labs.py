@@ -1,0 +1,81 @@
+"""A lab's studies, from Python."""
+
+import weakref
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from visavis import opening
+from visavis.exports.columns import columns_of
+from visavis.exports.trial_rows import session_rows
+from visavis.jobs.running import run_here
+from visavis.lab import Lab
+from visavis.settings import load_settings
+from visavis.studies.lifecycle import Study, all_studies, find_study, while_unchanged
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def open_lab(folder: str | PathLike[str] | None = None) -> "OpenLab":
+    """The lab in a data folder, by default your user data folder. A server may be using it."""
+    settings = load_settings(None if folder is None else Path(folder).expanduser())
+    return OpenLab(opening.open_lab(settings, create=False))
+
+
+class OpenLab:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._close = weakref.finalize(self, lab.close)
+
+    def studies(self) -> list[str]:
+        """Their names."""
+        return [each.name for each in all_studies(self._lab)]
+
+    def study(self, name: str) -> "OpenStudy":
+        return OpenStudy(self, find_study(self._lab, name).name)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<visavis lab in {self._lab.settings.data_folder}>"
+
+
+class OpenStudy:
+    """Each call reads the study afresh, so it sees what a server has stored since."""
+
+    def __init__(self, owner: OpenLab, name: str) -> None:
+        self._owner = owner  # Keeps the lab open.
+        self._lab = owner._lab
+        self.name = name
+
+    def trials(self, *, simulated: bool = False) -> "pd.DataFrame":
+        """Every stored trial, with the export's columns. `simulated` adds simulated subjects."""
+        import pandas as pd
+
+        study = self._built()
+        with while_unchanged(self._lab, study):
+            rows = [
+                [*each.cells, *trial]
+                for each in session_rows(self._lab, study, simulated=simulated)
+                for trial in each.trials()
+            ]
+            trials = pd.DataFrame(rows, columns=list(columns_of(self._lab, study).all))
+        # As when the export is read: a column with no value is NaN, and not None.
+        return trials.astype(dict.fromkeys(trials.columns[trials.isna().all()], float))
+
+    def _built(self) -> Study:
+        study = find_study(self._lab, self.name)
+        if not study.built and not study.problem:
+            sum(run_here(self._lab, study, "build", threads=2))
+        return find_study(self._lab, self.name)
+
+    def __repr__(self) -> str:
+        return f"<visavis study {self.name}>"
