@@ -14,6 +14,7 @@ def upgrade() -> None:
     _allow_any_task()
     _make_builds_jobs()
     _keep_materials()
+    _allow_any_model()
     _know_the_people()
 
 
@@ -178,6 +179,47 @@ def _make_builds_jobs() -> None:
         "SELECT id, 'build', '{}', build_error FROM studies WHERE NOT built ORDER BY id"
     )
     op.drop_column("studies", "build_error")
+
+
+def _allow_any_model() -> None:
+    op.add_column("responses", sa.Column("probability", sa.Double()))
+    op.create_table(
+        "models",
+        *(
+            sa.Column(name, sa.Integer(), nullable=False)
+            for name in ("id", "study_id", "generation")
+        ),
+        *(
+            sa.Column(name, sa.Text(), nullable=False)
+            for name in ("name", "origin", "source", "fingerprint")
+        ),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("finished_at", sa.Double()),
+        sa.Column("failure", sa.Text()),
+        _owner("models", "study_id", "studies"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_models_study_id"), "models", ["study_id"])
+    op.execute(
+        "INSERT INTO models (study_id, generation, name, origin, source, fingerprint, started_at, "
+        "finished_at) SELECT study_id, 1, 'model', 'paradigm', '', '', min(started_at), "
+        "max(last_seen_at) FROM sessions JOIN studies ON studies.id = study_id "
+        "WHERE kind = 'model' AND built GROUP BY study_id ORDER BY study_id"
+    )
+    key = ("model_id", "sequence_id", "trial")
+    op.create_table(
+        "model_answers",
+        *(sa.Column(name, sa.Integer(), nullable=False) for name in (*key, "stimulus_id")),
+        sa.Column("correct", sa.SmallInteger()),
+        sa.Column("x", sa.Double()),
+        sa.Column("y", sa.Double()),
+        sa.Column("choice", sa.Text()),
+        sa.Column("probability", sa.Double()),
+        _owner("model_answers", "model_id", "models"),
+        sa.PrimaryKeyConstraint(*key, name=op.f("pk_model_answers")),
+        sqlite_with_rowid=False,
+    )
 
 
 def _keep_materials() -> None:

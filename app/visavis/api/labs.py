@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from visavis import opening
+from visavis.accounts.history import Action, record_reading
 from visavis.exports.columns import columns_of
 from visavis.exports.trial_rows import session_rows
 from visavis.jobs.running import run_here
@@ -61,6 +62,7 @@ class OpenStudy:
         import pandas as pd
 
         study = self._built()
+        record_reading(self._lab, study, Action.READ, "the trials")
         with while_unchanged(self._lab, study):
             rows = [
                 [*each.cells, *trial]

@@ -48,6 +48,7 @@ OWN_COLUMNS = {
     *_SERVERS_COLUMNS,
     *Report.model_fields.keys() - {"choice"},
     *("stimulus", "answer", "response", "correct", "response_time", "seed", VARIANT),
+    "probability",
 }
 """What any export may have, and so no condition may be called."""
 
@@ -88,7 +89,11 @@ class Columns:
             given["timed_out"] = "1 if the deadline passed with no answer."
         if self.has_rating:
             given["confidence"] = "The rating after the answer, from 1 for a guess."
-        return given | reported | _SERVERS_COLUMNS
+        last = {}
+        if self.choices:
+            counted = "the right answer" if self.has_right_answer else self.choices[0]
+            last["probability"] = f"The probability that a model gave {counted}, if it gave any."
+        return given | reported | _SERVERS_COLUMNS | last
 
     @property
     def all(self) -> dict[str, str]:

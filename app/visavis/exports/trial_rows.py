@@ -29,12 +29,15 @@ class SessionRows:
     cells: Cells
     places: Sequence[Cells]
     stimuli: Mapping[int, Cells]
+    trial_numbers: Sequence[int]
+    """From 1. A model's have gaps, where it gave no answer or gave it on another sequence."""
     stimulus_ids: Sequence[int]
     answers: Sequence[Cells]
 
     def trials(self) -> Iterator[list[Cell]]:
-        for place, shown, answer in zip(self.places, self.stimulus_ids, self.answers, strict=False):
-            yield [*place, *self.stimuli[shown], *answer]
+        rows = zip(self.trial_numbers, self.stimulus_ids, self.answers, strict=True)
+        for trial, shown, answer in rows:
+            yield [*self.places[trial - 1], *self.stimuli[shown], *answer]
 
 
 def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Session]:
@@ -53,7 +56,7 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
         stimuli[each.stimulus_id] = columns.cells_of(each)
     names = ["choice" if name == "response" else name for name in columns.answer]
     query = (
-        select(responses.c.session_id, trials.c.stimulus_id, *map(answer_column, names))
+        select(*responses.primary_key, trials.c.stimulus_id, *map(answer_column, names))
         .select_from(answered_trials)
         .where(responses.c.session_id.in_(bindparam("ids", expanding=True)))
         .order_by(*responses.primary_key)
@@ -76,8 +79,9 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
                 None if study.problem else len(study.task.choices) or None,
             ]
             own = by_session.get(session.id, [])
-            shown, answers = [row[1] for row in own], [row[2:] for row in own]
-            yield SessionRows(session, cells, places[session.sequence_id], stimuli, shown, answers)
+            numbers, shown = [row[1] for row in own], [row[2] for row in own]
+            answers, own_places = [row[3:] for row in own], places[session.sequence_id]
+            yield SessionRows(session, cells, own_places, stimuli, numbers, shown, answers)
 
 
 def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
@@ -94,7 +98,8 @@ def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
         stimuli = stimuli or {key: _line_start(cells) for key, cells in each.stimuli.items()}
         own = _line_start(each.cells)
         ends = csv_lines(map(guard, row) if guards_answers else row for row in each.answers)
-        parts = zip(places[each.session.sequence_id], each.stimulus_ids, ends, strict=False)
+        starts = [places[each.session.sequence_id][trial - 1] for trial in each.trial_numbers]
+        parts = zip(starts, each.stimulus_ids, ends, strict=True)
         yield "".join([own + place + stimuli[shown] + end for place, shown, end in parts]).encode()
 
 

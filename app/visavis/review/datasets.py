@@ -79,6 +79,7 @@ def load_trials(
         answer=answers[stimulus],
         timed_out=read.get("timed_out", unasked) == 1,
         confidence=read.get("confidence", unasked).astype(np.float32),
+        probability=read.get("probability", unasked).astype(np.float32),
     )
     return trials, {name: read[name] for name in extras}
 
@@ -138,6 +139,7 @@ def _columns(study: Study, extras: Sequence[str]) -> dict[str, ColumnElement[Any
         "correct": not task.choices,
         "timed_out": task.deadline_ms,
         "confidence": task.confidence_levels,
+        "probability": task.choices,
     }
     names = ["session_id", "rt_ms", *filter(is_filled.get, is_filled), *extras]
     columns = {name: answer_column(name) for name in names}

@@ -251,11 +251,49 @@ responses = Table(
     Column("timed_out", SmallInteger),
     Column("confidence", SmallInteger),
     Column("durations_ms", Text),
+    # What a model gave the right answer, or the first choice where none is right.
+    Column("probability", Double),
     sqlite_with_rowid=False,
 )
 
 answered_trials = responses.join(
     trials, (trials.c.session_id == responses.c.session_id) & (trials.c.trial == responses.c.trial)
+)
+
+# A study's models. A name may have two rows: a finished one, and the run that will replace it.
+models = Table(
+    "models",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study_id", Integer, _owned_by("studies"), nullable=False, index=True),
+    # The study's, when the model took it. A new design takes the sessions, and leaves this row.
+    Column("generation", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    # Only a run with the same one may go on with an unfinished model.
+    Column("fingerprint", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("failure", Text),
+    sqlite_autoincrement=True,
+)
+
+# An unfinished model's answers. They become sessions all at once, so no result sees only a part.
+model_answers = Table(
+    "model_answers",
+    metadata,
+    Column("model_id", Integer, _owned_by("models"), primary_key=True),
+    # No foreign keys: a new design makes these rows void, and they go with their model.
+    Column("sequence_id", Integer, primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("stimulus_id", Integer, nullable=False),
+    Column("correct", SmallInteger),
+    Column("x", Double),
+    Column("y", Double),
+    Column("choice", Text),
+    Column("probability", Double),
+    sqlite_with_rowid=False,
 )
 
 # Answers from a browser that had lost its session to another. They mark a trial as seen before.
