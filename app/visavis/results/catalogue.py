@@ -25,6 +25,7 @@ from visavis.results import (
 )
 from visavis.results.dataset import Dataset, pooled, with_axes
 from visavis.results.slices import check_axes
+from visavis.results.specification import Fitting
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
@@ -44,10 +45,11 @@ class Results:
     x: str | None = None
     by: tuple[str, ...] = ()
     """With `x`: the columns to plot against and to split by, instead of the paradigm's."""
+    fitting: Fitting | None = None
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = with_axes(pooled(*self.studies), self.x, self.by)
+        dataset = with_axes(pooled(*self.studies), self.x, self.by, self.fitting)
         check_axes(dataset)
         return dataset
 
@@ -70,7 +72,7 @@ class Results:
             made["each-subject"] = lambda: each_subject.each_subject_chart(
                 dataset, bars, self.page, fitted.by_observer if fitted else {}
             )
-        if self.with_agreement:
+        if self.with_agreement and dataset.has_stimuli:
             made["agreement"] = lambda: agreement.heat_map(dataset, self.page)
         return made
 
@@ -93,7 +95,7 @@ class Results:
             made["priors-numbers"] = lambda: priors.numbers_table(
                 dataset, priors.all_fits(dataset, fitted)
             )
-        if self.with_agreement:
+        if self.with_agreement and dataset.has_stimuli:
             made["consistency"] = lambda: consistency.consistency_table(dataset)
             made["agreement-model"] = lambda: agreement.with_model_table(dataset)
             made["agreement-matrix"] = lambda: agreement.matrix_table(dataset, self.page)

@@ -21,7 +21,7 @@ from visavis.analysis.trials import (
     pool,
 )
 from visavis.errors import Refused
-from visavis.results.specification import NO, Specification
+from visavis.results.specification import NO, Fitting, Specification
 from visavis_stimuli.paradigm import AnyParadigm, Published
 from visavis_stimuli.stimulus import VARIANT
 
@@ -89,6 +89,10 @@ class Dataset:
     """For each observer, if known."""
     pool_of: Sequence["Dataset"] = ()
     """The studies, if these trials are a pool of several."""
+    has_stimuli: bool = True
+    """If a table does not name them, a "stimulus" is only one showing of a condition."""
+    people: str = ""
+    """Studies with the same value, unless it is empty, give a person the same label."""
     kept: dict[object, dict[object, Any]] = field(default_factory=dict, init=False, repr=False)
     """What `kept_with_dataset` has computed."""
 
@@ -257,16 +261,20 @@ def pooled(first: Dataset, *others: Dataset) -> Dataset:
     datasets = (first, *others)
     table = pool({dataset.name: dataset.table for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
-    return Dataset("pooled", first.specification, table, first.who, included, pool_of=datasets)
+    whole = Dataset("pooled", first.specification, table, first.who, included, pool_of=datasets)
+    return replace(whole, has_stimuli=all(each.has_stimuli for each in datasets))
 
 
 @kept_with_dataset
-def with_axes(dataset: Dataset, x: str | None, by: tuple[str, ...]) -> Dataset:
+def with_axes(
+    dataset: Dataset, x: str | None, by: tuple[str, ...], fitting: Fitting | None = None
+) -> Dataset:
     """The same trials, to be plotted against `x` and split by the columns `by`."""
     specification = dataset.specification.with_axes(x, by)
+    specification = replace(specification, fitting=fitting or specification.fitting)
     if specification == dataset.specification:
         return dataset
-    studies = tuple(with_axes(study, x, by) for study in dataset.pool_of)
+    studies = tuple(with_axes(study, x, by, fitting) for study in dataset.pool_of)
     return replace(dataset, specification=specification, pool_of=studies)
 
 

@@ -7,13 +7,41 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.analysis.sigmoids import SIGMOIDS, Family
 from visavis.analysis.trials import Floats, as_column
+from visavis.errors import Refused
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.paradigm import AnyParadigm, Column, Conditions, Curve, Task
 from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.task import YES_NO, Kind
 
 YES, NO = YES_NO.index("yes"), YES_NO.index("no")
+CHANCE = "chance"
+MAX_GUESS = 0.7
+"""With the highest lapse rate, a function from there would have no room to rise."""
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How the outcome is taken to depend on x."""
+
+    family: Family = "logistic"
+    log_x: bool = False
+    guess: float | None = None
+    """The rate of a guesser, instead of the task's."""
+
+    def __post_init__(self) -> None:
+        if self.family not in SIGMOIDS:
+            raise Refused(f"The family must be {' or '.join(SIGMOIDS)}, not {self.family!r}.")
+        if self.guess is not None and not 0 <= self.guess < MAX_GUESS:
+            raise Refused(
+                f"Chance must be a rate from 0 to below {MAX_GUESS}, such as 0.5 for two choices."
+            )
+
+    @property
+    def is_log(self) -> bool:
+        """A Weibull function is one of log x."""
+        return self.log_x or self.family == "weibull"
 
 
 @dataclass(frozen=True)
@@ -28,6 +56,11 @@ class Specification:
     """The column to plot and fit against, instead of the paradigm's."""
     by: tuple[str, ...] = ()
     """The columns to split by, instead of the paradigm's."""
+    fitting: Fitting = Fitting()
+    own_curves: tuple[Curve, ...] = ()
+    """With no paradigm: those of the conditions that an export lists."""
+    has_chance_column: bool = False
+    """Whether the stimuli's column CHANCE holds a guesser's rate."""
 
     @classmethod
     def of(cls, paradigm: AnyParadigm, task: Task) -> "Specification":
@@ -55,8 +88,13 @@ class Specification:
 
     def chance(self, stimuli: Columns) -> Floats | None:
         """A guesser's rate on each stimulus, if it is known."""
+        count = len(stimuli["stimulus"])
+        if self.fitting.guess is not None and self.has_right_answer:
+            return np.full(count, self.fitting.guess, np.float64)
+        if self.has_chance_column and CHANCE in stimuli:
+            return np.asarray(stimuli[CHANCE], np.float64)
         if self.has_right_choice:
-            return np.full(len(stimuli["stimulus"]), 1 / len(self.choices))
+            return np.full(count, 1 / len(self.choices))
         return self.paradigm.chance(stimuli) if self.paradigm else None
 
     def has_task_of(self, other: "Specification") -> bool:
@@ -77,12 +115,16 @@ class Specification:
     # The axes
 
     @property
+    def _usual_curves(self) -> tuple[Curve, ...]:
+        return self.paradigm.curves if self.paradigm else self.own_curves
+
+    @property
     def curves(self) -> tuple[Curve, ...]:
-        defaults = self.paradigm.curves if self.paradigm else ()
+        defaults = self._usual_curves
         columns = [self.x] if self.x else [each.column for each in defaults]
         if not (self.x or self.by):
             return defaults
-        return tuple(self._curve(column) for column in columns if column not in self.by)
+        return tuple(self.curve(column) for column in columns if column not in self.by)
 
     @property
     def threshold_curve(self) -> Curve | None:
@@ -90,17 +132,18 @@ class Specification:
         column = self.x or (self.paradigm.difficulty_column if self.paradigm else None)
         if not (column and self.has_right_answer) or column in self.by:
             return None
-        return self._curve(column)
+        return self.curve(column)
 
-    def _curve(self, column: str) -> Curve:
-        defaults = self.paradigm.curves if self.paradigm else ()
-        own = next((each for each in defaults if each.column == column), Curve(column))
+    def curve(self, column: str) -> Curve:
+        own = next((each for each in self._usual_curves if each.column == column), Curve(column))
         return replace(own, split_by=self.by) if self.x or self.by else own
 
     @property
     def crossed(self) -> tuple[str, ...]:
         """The columns whose combinations are the design's cells."""
-        return self.paradigm.condition_columns if self.paradigm else ()
+        if self.paradigm:
+            return self.paradigm.condition_columns
+        return tuple(each.column for each in self.own_curves if not each.bins)
 
     @property
     def fitted_model(self) -> FittedModel | None:

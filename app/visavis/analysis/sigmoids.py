@@ -1,0 +1,40 @@
+"""The shapes of a psychometric function. Each rises from 0 to 1, and is ½ at 0."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import logit, ndtr, ndtri
+
+Family = Literal["logistic", "normal", "weibull"]
+_LOG_2 = math.log(2)
+
+
+@dataclass(frozen=True)
+class Sigmoid:
+    label: str
+    height: Callable[[Any], Any]
+    inverse: Callable[[Any], Any]
+
+    def steepness(self, z: float) -> float:
+        """The derivative of the height."""
+        return float(self.height(z + 1e-4) - self.height(z - 1e-4)) / 2e-4
+
+
+def _logistic(z: Any) -> Any:
+    """Several times as quick as SciPy's in single precision."""
+    return 1 / (1 + np.exp(-np.clip(z, -40, 40)))
+
+
+def _gumbel(z: Any) -> Any:
+    """Weibull's function of x is Gumbel's of log x."""
+    return -np.expm1(-_LOG_2 * np.exp(np.clip(z, -40, 4)))
+
+
+SIGMOIDS: dict[Family, Sigmoid] = {
+    "logistic": Sigmoid("logistic", _logistic, logit),
+    "normal": Sigmoid("cumulative normal", ndtr, ndtri),
+    "weibull": Sigmoid("Weibull", _gumbel, lambda height: np.log(-np.log1p(-height) / _LOG_2)),
+}
