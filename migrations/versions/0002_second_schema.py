@@ -14,6 +14,7 @@ def upgrade() -> None:
     _allow_any_task()
     _make_builds_jobs()
     _keep_materials()
+    _keep_texts_and_replies()
     _allow_any_model()
     _know_the_people()
 
@@ -219,6 +220,27 @@ def _allow_any_model() -> None:
         _owner("model_answers", "model_id", "models"),
         sa.PrimaryKeyConstraint(*key, name=op.f("pk_model_answers")),
         sqlite_with_rowid=False,
+    )
+
+
+def _keep_texts_and_replies() -> None:
+    op.add_column("consents", sa.Column("wording_number", sa.Integer()))
+    op.create_table(
+        "wordings",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        _owner("wordings", "study_id", "studies"),
+        sa.PrimaryKeyConstraint("study_id", "number", name=op.f("pk_wordings")),
+    )
+    op.create_table(
+        "replies",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("moment", sa.Text(), nullable=False),
+        sa.Column("answers", sa.JSON(), nullable=False),
+        _owner("replies", "session_id", "sessions"),
+        sa.PrimaryKeyConstraint("session_id", "moment", name=op.f("pk_replies")),
     )
 
 

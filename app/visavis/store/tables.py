@@ -195,6 +195,27 @@ consents = Table(
     Column("browser", Text, nullable=False),
     # Format 0001 was written by one version alone.
     Column("software_version", Text, nullable=False, server_default="0.1.0"),
+    # Of the study's `wordings`. Format 0001 kept only the text above.
+    Column("wording_number", Integer),
+)
+
+# Each version of a study's texts and questions that a session has started with.
+wordings = Table(
+    "wordings",
+    metadata,
+    Column("study_id", Integer, _owned_by("studies"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("content", JSON, nullable=False),
+)
+
+# Answers to the experimenter's own questions, by name: those before the trials, and those after.
+replies = Table(
+    "replies",
+    metadata,
+    Column("session_id", Integer, _owned_by("sessions"), primary_key=True),
+    Column("moment", Text, primary_key=True),
+    Column("answers", JSON, nullable=False),
 )
 
 questionnaires = Table(

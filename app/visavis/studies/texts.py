@@ -19,6 +19,8 @@ TEXTS = {
         "Taking part is voluntary, and you can stop at any time. You will get a private code with "
         "which you can delete your data."
     ),
+    "duration": "This takes about {minutes} minutes.",
+    "duration_at_most": "This takes up to about {minutes} minutes.",
     "agree": "I agree to take part",
     "decline": "I do not agree",
     "declined": "Nothing has been recorded. You can close this page.",
@@ -36,6 +38,14 @@ TEXTS = {
     "vision_normal": "Normal",
     "vision_corrected": "Normal with the glasses or lenses that I am wearing",
     "vision_impaired": "Not fully corrected",
+    "questions_before_title": "Before you start",
+    "questions_after_title": "Before you finish",
+    "optional": "(optional)",
+    "no_answer": "No answer",
+    "answer_needed": "Please answer this question.",
+    "number_needed": "Enter a number, with no separator for thousands.",
+    "number_least": "At least {min}.",
+    "number_most": "At most {max}.",
     "card_title": "Measure your screen",
     "card": (
         "Hold a bank card, or any card of that size, flat against the screen. Move the slider "
@@ -73,6 +83,13 @@ TEXTS = {
     "screened_out": "Thank you for trying. This study needs a different screen.",
     "instructions_title": "Your task",
     "plan": "After any practice there are {trials} pictures. You can rest between blocks.",
+    "plan_at_most": (
+        "After any practice there are up to {trials} pictures. You can rest between blocks."
+    ),
+    "criterion": (
+        "To go on to the study, you need {needed} of the last {trials} practice answers right. "
+        "You can have up to {attempts} attempts."
+    ),
     "keys": "Answer with the {first} and {second} keys, or with the buttons.",
     "keys_many": "Answer with the buttons, or with the key shown on each.",
     "deadline": "Answer within {seconds} seconds, or the trial counts as missed.",
@@ -99,6 +116,14 @@ TEXTS = {
     "found": "Found",
     "missed": "Missed",
     "next_practice": "Next comes more practice, with {trials} pictures.",
+    "practice_again": (
+        "That was not quite enough to go on: you need {needed} of {trials} right. Here is some "
+        "more practice."
+    ),
+    "failed_training": (
+        "Thank you for trying. The practice did not reach the score that this study needs, so it "
+        "ends here. The task is hard, and this says nothing about your eyesight."
+    ),
     "next_test": "Practice is over. The study itself comes next, and gives no feedback.",
     "next_test_with_feedback": "Practice is over. The study itself comes next.",
     "ready_title": "Ready?",
@@ -107,6 +132,9 @@ TEXTS = {
         "You have finished block {block} of {blocks}. Rest your eyes, and continue when you are "
         "ready."
     ),
+    "progress": "Progress: {answered} of {trials} pictures.",
+    "progress_at_most": "Progress: {answered} of up to {trials} pictures.",
+    "progress_practice": "Practice does not count.",
     "resume_title": "Welcome back",
     "resume": "You have answered {answered} of {trials} pictures, and will go on from there.",
     "someone_else": "I am someone else",
@@ -159,6 +187,16 @@ TEXTS = {
     ),
     "done_title": "Thank you",
     "debriefing": "All your answers have been saved. Thank you for taking part.",
+    "comparison": (
+        "A computer model was given the same task, with the same pictures. Not counting practice, "
+        "this is how many each of you got right."
+    ),
+    "comparison_you": "You: {found} of {trials}",
+    "comparison_model": "The model: {found} of {trials}",
+    "comparison_same": (
+        "A computer model was given the same task, with the same pictures. No answer is right or "
+        "wrong. Not counting practice, you and the model agreed on {same} of {trials}."
+    ),
     "completion_code": "Your completion code is {code}.",
     "leave": "Return to the recruitment site",
     "next_subject": "Next participant",
@@ -170,6 +208,11 @@ TEXTS = {
         "It also deletes the record that you took part. If you are owed payment or credit, wait "
         "until you have it, or tell the experimenter first."
     ),
+    "withdraw_series": (
+        "This study ({study}) is one of a series. A private code deletes the data of its own study "
+        "only: for any other that you took, use its code on its page, or ask the experimenter."
+    ),
+    "withdrawn_series": "You still have data in these studies of the series:",
     "withdraw_own": "Use the code of this browser's session ({time})",
     "withdraw_button": "Delete my data",
     "withdrawn": "Your data has been deleted.",
