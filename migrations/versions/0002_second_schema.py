@@ -86,12 +86,14 @@ def _free_stimuli_from_places() -> None:
         sa.Column("session_id", sa.Integer(), nullable=False),
         sa.Column("trial", sa.Integer(), nullable=False),
         sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        sa.Column("is_catch", sa.Boolean(), server_default=sa.false(), nullable=False),
         _owner("trials", "session_id", "sessions"),
         sa.PrimaryKeyConstraint("session_id", "trial", name=op.f("pk_trials")),
         sqlite_with_rowid=False,
     )
     op.execute(
-        "INSERT INTO trials SELECT sessions.id, trial, stimulus_id "
+        "INSERT INTO trials (session_id, trial, stimulus_id) "
+        "SELECT sessions.id, trial, stimulus_id "
         "FROM sessions JOIN sequence_trials USING (sequence_id) ORDER BY 1, 2"
     )
     for column in (

@@ -235,6 +235,8 @@ trials = Table(
     Column("trial", Integer, primary_key=True),
     # No foreign key, whose index would be as large as the table: sessions go with their stimuli.
     Column("stimulus_id", Integer, nullable=False),
+    # An easy trial that an adaptive procedure slipped in.
+    Column("is_catch", Boolean, nullable=False, server_default=false()),
     sqlite_with_rowid=False,
 )
 
