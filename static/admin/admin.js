@@ -1,6 +1,7 @@
 // Small conveniences of the experimenter's pages, each asked for by a data attribute.
 
 import { oneAtATime, sleep } from "../dom.js";
+import { followFields } from "./fields.js";
 import { guardForms } from "./forms.js";
 
 const REFRESH_MS = 3000;
@@ -85,6 +86,7 @@ function guardUpload(element) {
 }
 
 guardForms();
+all("#study").forEach(followFields);
 all("[data-most-bytes]").forEach(guardUpload);
 for (const form of all("form[data-submit-on-change]")) {
   form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());

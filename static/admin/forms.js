@@ -2,6 +2,7 @@
 // A `data-draft` form is kept in this tab until the server has said that it is saved.
 
 import { element } from "../dom.js";
+import { unfold } from "./fields.js";
 
 const SENT = "visavis sent";
 const DOUBLE_CLICK_MS = 3000;
@@ -38,10 +39,12 @@ function keepDraft(form) {
 /** @param {HTMLFormElement} form */
 function restore(form) {
   const draft = JSON.parse(sessionStorage.getItem(keyOf(form)) ?? "null");
-  if (!draft || JSON.stringify(draft) === JSON.stringify(valuesOf(form))) return;
+  const stored = valuesOf(form);
+  if (!draft || JSON.stringify(draft) === JSON.stringify(stored)) return;
   for (const field of fieldsOf(form).filter(({ name }) => name in draft)) {
     if (field.type === "checkbox") field.checked = Boolean(draft[field.name]);
     else field.value = draft[field.name];
+    if (draft[field.name] !== stored[field.name]) unfold(field);
   }
   const discard = element("a", { href: "" }, "Discard it");
   discard.addEventListener("click", () => sessionStorage.removeItem(keyOf(form)));

@@ -1,9 +1,10 @@
 """The parameters that every study has. A paradigm adds its own."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from visavis_stimuli.placing import ANSWERS, ORDER, TIMING, Place, Placing
 from visavis_stimuli.task import Feedback
 
 MAX_TRIALS = 2000
@@ -24,6 +25,11 @@ class Design(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    placing: ClassVar[Placing] = {
+        **dict.fromkeys(("sequences", "order", "feedback"), Place(ORDER)),
+        **dict.fromkeys(("deadline_ms", "confidence_levels"), Place(ANSWERS)),
+        "answer_during": Place(TIMING),
+    }
 
     sequences: int = Field(
         1, ge=1, le=20, title="Sequences", description="Everyone on one sees the same images."

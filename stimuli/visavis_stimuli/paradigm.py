@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from visavis_stimuli.design import MAX_TRIALS, Design
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.observer import MODEL, Observer, Reply, View
+from visavis_stimuli.placing import Place
 from visavis_stimuli.rival import Rival
 from visavis_stimuli.stimulus import Answer, Column, Conditions, GeometryT, Layer, Picture, Stimulus
 from visavis_stimuli.task import Task, Timing, click, labels, places, two_intervals, yes_no
@@ -20,8 +21,8 @@ from visavis_stimuli.task import Task, Timing, click, labels, places, two_interv
 __all__ = [
     "MAX_TRIALS", "MODEL", "Answer", "AnyParadigm", "Check", "Column", "Conditions", "Curve",
     "Design", "Files", "GeometryT", "Illustration", "Layer", "Observer", "Paradigm", "Picture",
-    "Preset", "Published", "PublishedCurve", "Reply", "Rival", "Stimulus", "Task", "Timing", "View",
-    "click", "labels", "places", "two_intervals", "yes_no",
+    "Place", "Preset", "Published", "PublishedCurve", "Reply", "Rival", "Stimulus", "Task",
+    "Timing", "View", "click", "labels", "places", "two_intervals", "yes_no",
 ]  # fmt: skip
 
 DesignT = TypeVar("DesignT", bound=Design)

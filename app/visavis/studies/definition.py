@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
 import tomli_w
@@ -25,12 +25,19 @@ from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableDesign, TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Design, Files, no_files
+from visavis_stimuli.placing import ORDER, Place, Placing
 from visavis_stimuli.registry import paradigms, presets
 
 MAX_FILE_BYTES = 200_000
 
 
 class Recruitment(Checked):
+    placing: ClassVar[Placing] = {
+        "id_parameter": Place("More about recruitment", unless=("mode", "single-use links")),
+        "screen_out_code": Place("More about recruitment"),
+        "sona_credit_url": Place(when=("mode", "sona")),
+    }
+
     mode: Literal["open link", "single-use links", "lab", "prolific", "sona"] = Field(
         "open link",
         title="How subjects arrive",
@@ -89,6 +96,8 @@ class Recruitment(Checked):
 
 
 class Display(Checked):
+    placing: ClassVar[Placing] = {"size_deg": Place(unless=("calibration", "none"))}
+
     calibration: Literal["none", "card and blind spot", "card and typed distance"] = Field(
         "none",
         title="Calibration",
@@ -103,6 +112,8 @@ class Display(Checked):
 
 
 class Definition(Checked):
+    placing: ClassVar[Placing] = {"seed": Place(ORDER)}
+
     name: Annotated[
         str,
         shaped(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
@@ -20,6 +20,7 @@ from visavis_stimuli.paradigm import (
     two_intervals,
     yes_no,
 )
+from visavis_stimuli.placing import MODELS, STIMULI, TIMING, Place, Placing
 
 FIXATION_MS = 500
 MAX_FREQUENCY = 0.25
@@ -46,6 +47,18 @@ def _listed(levels: NumberT | list[NumberT]) -> list[NumberT]:
 
 
 class AlignmentDesign(Design):
+    placing: ClassVar[Placing] = {
+        **dict.fromkeys(("layout", "frequency", "contrast", "contours"), Place(STIMULI)),
+        **dict.fromkeys(
+            ("position_jitter", "spacing_jitter"), Place(STIMULI, when=("layout", "scattered"))
+        ),
+        "fixation_ms": Place(TIMING),
+        "between_ms": Place(TIMING, when=("task", "intervals")),
+        "answer_during": Place(TIMING, unless=("presentation_ms", "0")),
+        "mask_ms": Place(unless=("presentation_ms", "0")),
+        "neighbours": Place(MODELS),
+    }
+
     task: Literal["click", "yes/no", "intervals", "places"] = Field(
         "click",
         title="Task",

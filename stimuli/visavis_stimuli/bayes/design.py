@@ -1,11 +1,12 @@
 """The settings that the three experiments share."""
 
 import math
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from visavis_stimuli.paradigm import MAX_TRIALS, Design
+from visavis_stimuli.placing import MODELS, TIMING, Place, Placing
 
 Level = TypeVar("Level")
 
@@ -30,6 +31,11 @@ Contrasts = Annotated[
 
 
 class ChoiceDesign(Design):
+    placing: ClassVar[Placing] = {
+        **dict.fromkeys(("gap_ms", "fixation_ms", "mask_ms"), Place(TIMING)),
+        "decision_rule": Place(MODELS),
+    }
+
     training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
         [8],
         max_length=5,

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
 from visavis_stimuli import task as tasks
 from visavis_stimuli.design import MAX_TRIALS
 from visavis_stimuli.materials import Contents, TableDesign
+from visavis_stimuli.placing import ORDER, STIMULI, TIMING, Place, Placing
 from visavis_stimuli.task import Kind, Task, Timing
 
 MAX_SEQUENCES = 1000
@@ -75,6 +76,14 @@ def _duration(default: int, title: str, description: str) -> int:
 
 class ImagesDesign(TableDesign):
     model_config = ConfigDict(coerce_numbers_to_str=True)
+    placing: ClassVar[Placing] = {
+        "choices": Place(when=("task", "labels")),
+        **dict.fromkeys(("gap_ms", "fixation_ms", "mask_ms"), Place(TIMING)),
+        "between_ms": Place(TIMING, when=("task", "intervals")),
+        **dict.fromkeys(("sample", "between"), Place(ORDER)),
+        "scaling": Place(STIMULI, unless=("size_px", "0")),
+        "background_grey": Place(STIMULI),
+    }
 
     contents: TableContents | None = None
     sequences: int = Field(

@@ -25,6 +25,7 @@ from visavis.studies.lifecycle import (
     update_study,
 )
 from visavis.web.admin import stale_form, study_form
+from visavis.web.admin.form_layout import lay_out
 from visavis.web.admin.shared import MAX_UPLOAD_BYTES, download, study, study_blueprint
 from visavis.web.errors import explain
 from visavis.web.services import lab, services
@@ -216,7 +217,7 @@ def _form(
     page = render_template(
         "admin/design.html",
         paradigm=paradigm,
-        sections=study_form.sections(paradigm),
+        layout=lay_out(paradigm, values, error),
         main_texts=study_form.MAIN_TEXTS,
         is_frozen_field=stale_form.is_frozen_field,
         values=values,

@@ -6,12 +6,13 @@ import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from inspect import isclass
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from visavis.errors import Refused
-from visavis.studies.definition import Definition, Display, Recruitment
+from visavis.studies.definition import Definition
 from visavis.studies.texts import default_texts
 from visavis.validation import describe
 from visavis_stimuli.paradigm import AnyParadigm
@@ -40,13 +41,17 @@ class FormField:
     has_decimals: bool = False
 
 
-def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
-    models: dict[str, type[BaseModel]] = {
-        "": Definition,
-        "design.": paradigm.design_type,
-        "recruitment.": Recruitment,
-        "display.": Display,
+def section_models(paradigm: AnyParadigm) -> dict[str, type[BaseModel]]:
+    """By the prefix of their fields' names: the definition, and each model that it holds."""
+    held = {
+        f"{name}.": field.annotation
+        for name, field in Definition.model_fields.items()
+        if isclass(field.annotation) and issubclass(field.annotation, BaseModel)
     }
+    return {"": Definition, **held, "design.": paradigm.design_type}
+
+
+def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
     return {
         prefix.rstrip("."): [
             _field(prefix + name, field.title, field.description or "", field.annotation)
@@ -55,7 +60,7 @@ def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
             for name, field in model.model_fields.items()
             if field.title or model is paradigm.design_type
         ]
-        for prefix, model in models.items()
+        for prefix, model in section_models(paradigm).items()
     }
 
 
@@ -66,18 +71,23 @@ def form_values(definition: Definition) -> dict[str, str]:
     for section, fields in sections(definition.implementation).items():
         for field in fields:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
-            if field.kind == "hidden":
-                values[field.name] = json.dumps(value)
-            elif field.kind == "labels":
-                values[field.name] = ", ".join(map(_quoted, value))
-            elif value is not False and value is not None:
-                values[field.name] = _written(value)
+            if (text := text_of(field, value)) is not None:
+                values[field.name] = text
     return values
+
+
+def text_of(field: FormField, value: Any) -> str | None:
+    """None if a browser would send nothing."""
+    if field.kind == "hidden":
+        return json.dumps(value)
+    if field.kind == "labels":
+        return ", ".join(map(_quoted, value))
+    return None if value is False or value is None else _written(value)
 
 
 def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
     data: dict[str, Any] = {"paradigm": paradigm.name}
-    labels = {"design": "", "recruitment": ""}
+    labels = dict.fromkeys(sections(paradigm), "")
     for section, fields in sections(paradigm).items():
         values = {field.name.rpartition(".")[2]: _parsed(field, form) for field in fields}
         data |= {section: values} if section else values
