@@ -58,7 +58,8 @@ def _keep_more_of_sessions() -> None:
     op.add_column(
         "sessions", sa.Column("lacked_id", sa.Boolean(), server_default=sa.false(), nullable=False)
     )
-    op.add_column("sessions", sa.Column("model_name", sa.Text()))
+    for name in ("model_name", "quality_flags", "broken_rules"):
+        op.add_column("sessions", sa.Column(name, sa.Text()))
     op.execute("UPDATE sessions SET model_name = 'model' WHERE kind = 'model'")
     op.add_column(
         "studies", sa.Column("generation", sa.Integer(), server_default="1", nullable=False)

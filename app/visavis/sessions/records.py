@@ -42,6 +42,10 @@ class Session:
     last_seen_at: float
     screened_out: bool
     exclusion_reason: str | None
+    quality_flags: str | None
+    """Separated by commas. None until it is finished, and for a model."""
+    broken_rules: str | None
+    """The names of the exclusion rules that it broke, separated by spaces."""
     model_name: str | None
     sequence: int
 
@@ -58,11 +62,20 @@ class Session:
         return self.finished or self.screened_out
 
     @property
+    def failed_training(self) -> bool:
+        """An unsuitable screen ends only a session with no answers."""
+        return self.screened_out and self.trials_stored > 0
+
+    @property
+    def flags(self) -> list[str]:
+        return self.quality_flags.split(", ") if self.quality_flags else []
+
+    @property
     def status(self) -> str:
         if self.exclusion_reason is not None:
             return "excluded"
         if self.screened_out:
-            return "screened out"
+            return "failed training" if self.failed_training else "screened out"
         return "finished" if self.finished else "unfinished"
 
 

@@ -179,6 +179,9 @@ sessions = Table(
     Column("last_seen_at", Double, nullable=False),
     Column("screened_out", Boolean, nullable=False),
     Column("exclusion_reason", Text),
+    # Both are set as it finishes. The rules stay when their exclusion is undone.
+    Column("quality_flags", Text),
+    Column("broken_rules", Text),
     # A pilot whose Prolific or SONA link had no ID.
     Column("lacked_id", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("study_id", "kind", "number"),
