@@ -1,6 +1,6 @@
 """Whether two observers succeed and fail on the same trials (Blusseau et al., Eq. 7)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,16 @@ _PAIRS_AT_ONCE = 2000
 
 @dataclass(frozen=True)
 class Answers:
-    """Observers × stimuli."""
+    """Observers × stimuli, with a column for each showing of one."""
 
     seen: Flags
     right: Flags
+    item: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    """For each column, a number that the showings of one stimulus share. By default none do."""
+
+    def __post_init__(self) -> None:
+        if not len(self.item):
+            object.__setattr__(self, "item", np.arange(self.seen.shape[-1]))
 
     @classmethod
     def of(cls, trials: Trials) -> "Answers":
@@ -26,6 +32,12 @@ class Answers:
         seen[trials.observer, trials.stimulus] = True
         right[trials.observer, trials.stimulus] = trials.outcome
         return cls(seen, right)
+
+    def on(self, chosen: Flags) -> "Answers":
+        """With only these columns."""
+        if chosen.all():
+            return self
+        return Answers(self.seen[:, chosen], self.right[:, chosen], self.item[chosen])
 
 
 @dataclass(frozen=True)
@@ -50,19 +62,35 @@ class Counts:
     @property
     def kappa(self) -> Floats:
         """Cohen's κ. NaN when both give one and the same outcome throughout."""
+        return self._beyond_chance(self.k)
+
+    @property
+    def kappa_max(self) -> Floats:
+        """The greatest κ that their two rates allow."""
+        return self._beyond_chance(self.n - np.abs(self.right_a - self.right_b))
+
+    def _beyond_chance(self, alike: Indices) -> Floats:
         by_chance = self.right_a * self.right_b + (self.n - self.right_a) * (self.n - self.right_b)
-        return ratio(self.k * self.n - by_chance, self.n**2 - by_chance)
+        return ratio(alike * self.n - by_chance, self.n**2 - by_chance)
 
 
 def count_pairs(answers: Answers, a: Indices, b: Indices) -> Counts:
-    """Every observer of `a` against every one of `b`, as matrices."""
+    """Every observer of `a` against every one of `b`, as matrices; a stack of them for a stack."""
     seen_a, right_a, seen_b, right_b = (
-        matrix[rows].astype(np.float32)  # Exact for counts below 16 million.
+        matrix[..., rows, :].astype(np.float32)  # Exact for counts below 16 million.
         for rows in (a, b)
         for matrix in (answers.seen, answers.right)
     )
     factors = ((seen_a, seen_b), (right_a, seen_b), (seen_a, right_b), (right_a, right_b))
-    return Counts(*((left @ right.T).astype(np.intp) for left, right in factors))
+    return Counts(*((left @ right.swapaxes(-1, -2)).astype(np.intp) for left, right in factors))
+
+
+def alike_in_stimuli(answered: Flags) -> list[tuple[Indices, Flags]]:
+    """Sorts the rows of observers × stimuli into those that are equal, each with that row."""
+    places: dict[bytes, list[int]] = {}
+    for at, row in enumerate(answered):
+        places.setdefault(row.tobytes(), []).append(at)
+    return [(np.array(own), answered[own[0]]) for own in places.values()]
 
 
 def p_value(pairs: Counts) -> Floats:

@@ -34,9 +34,9 @@ def _wilson_low(rate: Floats, trials: Floats) -> Floats:
     return np.clip(np.where(rare, np.minimum(low, poisson), low), 0, rate)
 
 
-def student_multiplier(count: Floats | float) -> Floats:
-    """NaN for fewer than two values."""
-    return np.asarray(stdtrit(np.where(count > 1, count - 1, np.nan), 0.975))
+def student_multiplier(count: Floats | float, tail: float = 0.025) -> Floats:
+    """NaN for fewer than two values. `tail` is the chance of missing on one side."""
+    return np.asarray(stdtrit(np.where(count > 1, count - 1, np.nan), 1 - tail))
 
 
 def mean_interval(values: Floats) -> Interval:

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from visavis.analysis.consistency import (
-    MAX_PEERS,
-    MIN_PAIRS,
-    MIN_STIMULI,
-    MIN_STIMULI_FOR_DIFFERENCE,
-    MeanKappa,
-    consistency,
-)
+from visavis.analysis.consistency import MAX_PEERS, MeanKappa, consistency
+from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_DIFFERENCE
 from visavis.analysis.trials import MODEL
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import interval_headings

@@ -1,12 +1,12 @@
 """Who shares trials with whom, a page of subjects at a time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from visavis.analysis.agreement import Answers, count_pairs
-from visavis.analysis.trials import Flags, Indices
+from visavis.analysis.trials import Flags, Indices, group_codes
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 
@@ -29,7 +29,18 @@ class Group:
 def answers_of(dataset: Dataset) -> Answers:
     if len(dataset.trials.observers) * dataset.trials.stimulus_count > MAX_CELLS:
         raise Refused(f"Agreement is limited to {MAX_CELLS:,} observers × distinct stimuli.")
-    return Answers.of(dataset.trials)
+    return replace(Answers.of(dataset.trials), item=items_of(dataset))
+
+
+@kept_with_dataset
+def items_of(dataset: Dataset) -> Indices:
+    """For each of `Trials.stimuli`, a number that only the showings of one stimulus share."""
+    trials = dataset.trials
+    study = np.repeat(
+        range(len(dataset.studies)), [each.trials.stimulus_count for each in dataset.studies]
+    )
+    columns = [study, dataset.lacks_target, *trials.stimuli.values()]
+    return group_codes(columns, trials.stimulus_count)
 
 
 def page_count(dataset: Dataset) -> int:
