@@ -69,7 +69,7 @@ class Items:
         means = _means(own, self.item, len(self.condition))
         squares = np.bincount(self.item, (own - means[self.item]) ** 2, len(means))
         variance = ratio(squares[self._is_seen], subjects - 1)
-        noise = np.mean(np.nan_to_num(variance, nan=np.nanmean(variance)) / subjects)
+        noise = np.mean(np.nan_to_num(variance, nan=float(np.nanmean(variance))) / subjects)
         spread = means[self._is_seen].var(ddof=1)
         return float(np.sqrt(max(1 - noise / spread, 0))) if spread > 1e-20 else np.nan
 

@@ -90,7 +90,8 @@ def jackknife(measure: Measure, answers: Answers, subjects: Indices, models: Ind
         return Estimates(means, unknown, unknown, len(items))
     groups = min(len(items), _MAX_GROUPS, _MAX_GROUPS_TIMES_SUBJECTS // len(few))
     group = rng.permutation(len(items))[item] % groups
-    stack = Answers(*(_stacked(m[rows][:, shown], group) for m in (answers.seen, answers.right)))
+    seen, right = (_stacked(each[rows][:, shown], group) for each in (answers.seen, answers.right))
+    stack = Answers(seen, right)
     without_group = measure(
         partial(_count_without_each, stack), *np.split(np.arange(len(rows)), [len(few)])
     )

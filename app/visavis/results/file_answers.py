@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, Indices
 from visavis.errors import Refused
 from visavis.results.file_conditions import spellings
-from visavis.results.file_studies import Notify
+from visavis.results.file_studies import Notify, kinds_of
 from visavis.results.specification import Specification
 from visavis.tabular.reading import MISSING, TextTable
 from visavis_stimuli.paradigm import AnyParadigm, Task
@@ -20,7 +20,7 @@ from visavis_stimuli.task import INTERVALS, MAX_CHOICES, PLACES, YES_NO, Kind
 
 COLUMNS = (
     *("task", "choice_count", "response", "answer", "correct"),
-    *("timed_out", "confidence", "rt_ms"),
+    *("timed_out", "confidence", "probability", "rt_ms"),
 )
 _TOLD_BY_CHOICES: dict[Kind, tuple[str, ...]] = {"yes/no": YES_NO, "intervals": INTERVALS}
 
@@ -67,6 +67,7 @@ def read_answers(
         "answer": answer,
         "timed_out": is_unanswered if "timed_out" not in table else timed_out,
         "confidence": np.where(is_unanswered, np.nan, _ratings(table, notify)).astype(np.float32),
+        "probability": _probabilities(table).astype(np.float32),
     }
 
 
@@ -278,3 +279,20 @@ def _ratings(table: TextTable, notify: Notify) -> Floats:
         except Refused as fault:
             notify(f"{fault} So confidence is not used.")
     return np.full(len(table.lines), np.nan)
+
+
+def _probabilities(table: TextTable) -> Floats:
+    """What models gave the outcome. If people's rows have one, it is a condition of that name."""
+    unknown = np.full(len(table.lines), np.nan)
+    if "probability" not in table:
+        return unknown
+    is_filled = ~np.isin(table.words("probability"), list(MISSING))
+    if not is_filled.any() or (kinds_of(table)[is_filled] != "model").any():
+        return unknown
+    probability = table.numbers("probability", allow_missing=True)
+    if (is_outside := (probability < 0) | (probability > 1)).any():
+        raise Refused(
+            f"{table.source}, line {table.lines[is_outside.argmax()]}: probability must be from 0 "
+            "to 1. It is what the model gave the right answer; leave it empty if unknown."
+        )
+    return probability

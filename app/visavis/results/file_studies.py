@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from visavis.analysis.trials import MODEL
 from visavis.errors import Refused
 from visavis.tabular.reading import MISSING, TextColumn, TextTable
 
 Notify = Callable[[str], None]
 MAX_STUDIES = 40
 _MAX_FILES_NAMED = 3
-_MAY_BE_EMPTY = ("rt_ms", "phase", "timed_out", "confidence")
+_MAY_BE_EMPTY = ("rt_ms", "phase", "timed_out", "confidence", "probability")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ def studies_in(tables: Sequence[TextTable], notify: Notify) -> list[StudyRows]:
     if len({study.name for study in studies}) < len(studies):
         raise Refused("Two studies would have the same name. Rename a file, or add a column study.")
     return studies
+
+
+def kinds_of(table: TextTable) -> NDArray[np.str_]:
+    """The kind of each row's observer."""
+    if "observer_kind" in table:
+        return table.words("observer_kind", ("human", "pilot", "simulated", "model"))
+    return np.where(table.words("subject") == MODEL, "model", "human")
 
 
 def _check_count(studies: int) -> None:

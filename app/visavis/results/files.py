@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.trials import (
-    MODEL,
     Flags,
     Indices,
     Trials,
@@ -20,7 +19,7 @@ from visavis.errors import Refused
 from visavis.results import file_answers
 from visavis.results.dataset import WHO_LABELS, Dataset, Who, is_included, pooled, say_included
 from visavis.results.file_conditions import read_conditions
-from visavis.results.file_studies import Notify, StudyRows, studies_in
+from visavis.results.file_studies import Notify, StudyRows, kinds_of, studies_in
 from visavis.results.specification import NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis_stimuli.paradigm import AnyParadigm
@@ -83,7 +82,7 @@ def _read(path: Path, source: str, required: list[str], optional: set[str]) -> T
 
 
 def _whom_they_hold(studies: Sequence[StudyRows]) -> Who:
-    kinds = {kind for study in studies for kind in _kinds(_first_rows(study.table))}
+    kinds = {kind for study in studies for kind in kinds_of(_first_rows(study.table))}
     return "simulated" if "simulated" in kinds and "human" not in kinds else "subjects"
 
 
@@ -122,18 +121,12 @@ def _trials(
     table: TextTable, specification: Specification, needed: Sequence[str], notify: Notify
 ) -> Trials:
     observers, observer = table.names("subject")
-    is_model = _kinds(_first_rows(table)) == "model"
+    is_model = kinds_of(_first_rows(table)) == "model"
     given = file_answers.read_answers(table, specification, notify)
     lacks_target = specification.is_yes_no & (given["answer"] == NO)
     conditions = read_conditions(table, specification.paradigm, needed, lacks_target, notify)
     stimuli, stimulus = _stimuli(table, conditions, lacks_target, observer, notify)
     return Trials(observers, is_model, stimuli, observer, stimulus, **given)
-
-
-def _kinds(table: TextTable) -> NDArray[np.str_]:
-    if "observer_kind" in table:
-        return table.words("observer_kind", ("human", "pilot", "simulated", "model"))
-    return np.where(table.words("subject") == MODEL, "model", "human")
 
 
 def _first_rows(table: TextTable) -> TextTable:
@@ -158,7 +151,7 @@ def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
     """The rows that the dashboard would analyse, and whose they are."""
     _, observer = table.names("subject")
     first = np.unique(observer, return_index=True)[1]
-    kinds = _kinds(table)
+    kinds = kinds_of(table)
     statuses = np.full(len(kinds), "finished")
     if _is_export(table):
         statuses = table.words("status", _STATUSES)
