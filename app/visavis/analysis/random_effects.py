@@ -1,0 +1,238 @@
+"""The linear algebra of two crossed factors' random effects, such as subjects' and stimuli's.
+
+With Z the effects' design, Λ their SDs and W the trials' weights, all the work is in the matrix
+H = I + ΛZ′WZΛ. Each factor's own part of it is block diagonal. The factor with more effects is
+eliminated block by block, which leaves a small dense matrix (the Schur complement) for each part of
+the design that shares no level with the rest, such as a sequence.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from visavis.analysis.trials import Floats, Indices
+
+MAX_ENTRIES = 30_000_000
+MAX_OPERATIONS = 5e9
+"""Of one elimination. A fit takes about fifty."""
+_SMALL_PART = 64
+"""Parts are joined up to this many effects, since each costs a dozen calls."""
+
+
+class TooLarge(Exception):
+    """The design would take too much memory or time."""
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Each of its levels has an independent, normal effect on each column."""
+
+    level: Indices
+    """For each trial, numbered from 0 without gaps."""
+    columns: Floats
+    """Trials × effects: ones for an intercept, a term's values for a slope."""
+    sd_of_column: Indices
+    """Numbered from 0. Columns with the same number have the same SD."""
+
+    @classmethod
+    def intercepts(cls, level: Indices) -> "Factor":
+        return cls(level, np.ones((len(level), 1)), np.zeros(1, np.intp))
+
+    @classmethod
+    def absent(cls, trials: int) -> "Factor":
+        """One that has no effect on any trial."""
+        return cls(np.zeros(trials, np.intp), np.zeros((trials, 1)), np.zeros(1, np.intp))
+
+    @property
+    def levels(self) -> int:
+        return int(self.level.max()) + 1
+
+    @property
+    def width(self) -> int:
+        return self.columns.shape[1]
+
+    @property
+    def sd_count(self) -> int:
+        return int(self.sd_of_column.max()) + 1
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Its levels of each factor, and where its cross products lie among H's entries."""
+
+    wide: slice
+    narrow: slice
+    cross: slice
+
+
+class RandomEffects:
+    """The effects are one vector: the wide factor's, level by level, then the narrow one's.
+
+    The SDs are one vector too: those of the first factor given, then of the second.
+    """
+
+    def __init__(self, first: Factor, second: Factor) -> None:
+        given = [(first, first.sd_of_column), (second, first.sd_count + second.sd_of_column)]
+        given.sort(key=lambda each: -each[0].levels * each[0].width)
+        (wide, wide_sds), (narrow, narrow_sds) = given
+        self.wide, self.narrow, self.parts = _in_parts(wide, narrow)
+        self.wide_count = wide.levels * wide.width
+        self.sd_of_effect = np.concatenate(
+            [np.tile(wide_sds, wide.levels), np.tile(narrow_sds, narrow.levels)]
+        )
+        self.is_of_first = self.sd_of_effect < first.sd_count
+        wide_effects = _effects_by_trial(self.wide)
+        narrow_effects = _effects_by_trial(self.narrow)
+        self.design = _sparse_rows(
+            np.hstack([wide.columns, narrow.columns]),
+            np.hstack([wide_effects, self.wide_count + narrow_effects]),
+            len(self.sd_of_effect),
+        )
+        self.products = self._products(wide_effects, narrow_effects)
+        """Trials × H's entries: the wide blocks, each part's cross products, the narrow blocks."""
+        self.design_t, self.products_t = self.design.T, self.products.T
+        squares = np.hstack([wide.columns, narrow.columns]) ** 2
+        own_sds = np.concatenate([wide_sds, narrow_sds])
+        self.column_size = np.sqrt(np.bincount(own_sds, squares.mean(axis=0)))
+        """For each SD: the size of its columns' effect on a trial, if it were 1."""
+
+    def _products(self, wide_effects: Indices, narrow_effects: Indices) -> sparse.csr_array:
+        wide, narrow, end = self.wide, self.narrow, self.parts[-1].cross.stop
+        part = np.searchsorted([each.wide.stop for each in self.parts], wide.level, side="right")
+        row_length = narrow.width * np.array([_count(each.narrow) for each in self.parts])
+        first_row = wide.width * np.array([each.wide.start for each in self.parts])
+        first_column = narrow.width * np.array([each.narrow.start for each in self.parts])
+        origin = [each.cross.start for each in self.parts] - first_row * row_length - first_column
+        row_start = origin[part, None] + wide_effects * row_length[part, None]
+        places = (
+            wide_effects[:, :, None] * wide.width + np.arange(wide.width),
+            row_start[:, :, None] + narrow_effects[:, None, :],
+            end + narrow_effects[:, :, None] * narrow.width + np.arange(narrow.width),
+        )
+        pairs = ((wide, wide), (wide, narrow), (narrow, narrow))
+        values = [left.columns[:, :, None] * right.columns[:, None, :] for left, right in pairs]
+        trials = len(wide.level)
+        return _sparse_rows(
+            np.hstack([each.reshape(trials, -1) for each in values]),
+            np.hstack([each.reshape(trials, -1) for each in places]),
+            end + narrow.levels * narrow.width**2,
+        )
+
+
+class Curvature:
+    """H for these SDs and weights, eliminated. Raises LinAlgError unless positive definite."""
+
+    def __init__(self, effects: RandomEffects, scale: Floats, weights: Floats) -> None:
+        """`scale` holds each effect's SD."""
+        self._effects = effects
+        wide, narrow = effects.wide.width, effects.narrow.width
+        wide_sd, narrow_sd = scale[:wide], scale[-narrow:]
+        self._scales = wide_sd, narrow_sd
+        entries = effects.products_t @ weights
+        wide_blocks = entries[: effects.wide_count * wide].reshape(-1, wide, wide)
+        narrow_blocks = entries[effects.parts[-1].cross.stop :].reshape(-1, narrow, narrow)
+        narrow_blocks = narrow_blocks * np.outer(narrow_sd, narrow_sd) + np.eye(narrow)
+        self._wide_inverse, self.log_determinant = _inverse(
+            wide_blocks * np.outer(wide_sd, wide_sd) + np.eye(wide)
+        )
+        self._eliminated: list[tuple[Floats, Floats]] = []
+        for part in effects.parts:
+            levels = _count(part.narrow)
+            cross = entries[part.cross].reshape(-1, wide, levels * narrow)
+            cross *= np.outer(wide_sd, np.tile(narrow_sd, levels))
+            gain = (self._wide_inverse[part.wide] @ cross).reshape(-1, levels * narrow)
+            complement = -(cross.reshape(gain.shape).T @ gain)
+            _diagonal_blocks(complement, narrow)[...] += narrow_blocks[part.narrow]
+            inverse, log_determinant = _inverse(complement)
+            self._eliminated.append((gain, inverse))
+            self.log_determinant += log_determinant
+
+    def solve(self, right: Floats) -> Floats:
+        """H⁻¹ times a vector, or a matrix with a row for each effect."""
+        effects = self._effects
+        wide, narrow, split = effects.wide.width, effects.narrow.width, effects.wide_count
+        columns = right.reshape(len(right), -1)
+        solved = np.empty_like(columns)
+        by_level = columns[:split].reshape(-1, wide, columns.shape[1])
+        solved[:split] = (self._wide_inverse @ by_level).reshape(split, -1)
+        for part, (gain, inverse) in zip(effects.parts, self._eliminated, strict=True):
+            upper = slice(part.wide.start * wide, part.wide.stop * wide)
+            lower = slice(split + part.narrow.start * narrow, split + part.narrow.stop * narrow)
+            solved[lower] = inverse @ (columns[lower] - gain.T @ columns[upper])
+            solved[upper] -= gain @ solved[lower]
+        return solved.reshape(right.shape)
+
+    def variances(self) -> tuple[Floats, Floats]:
+        """Given the answers: of each effect, over its SD; and of their sum on each trial."""
+        effects, (wide_sd, narrow_sd) = self._effects, self._scales
+        wide, narrow = effects.wide.width, effects.narrow.width
+        wide_blocks, crosses, narrow_parts = self._wide_inverse.copy(), [], []
+        for part, (gain, inverse) in zip(effects.parts, self._eliminated, strict=True):
+            cross = (gain @ inverse).reshape(-1, wide, len(inverse))
+            wide_blocks[part.wide] += cross @ gain.reshape(cross.shape).transpose(0, 2, 1)
+            # Twice, since it lies on both sides of the diagonal.
+            cross *= -2 * np.outer(wide_sd, np.tile(narrow_sd, _count(part.narrow)))
+            crosses.append(cross.ravel())
+            narrow_parts.append(_diagonal_blocks(inverse, narrow))
+        narrow_blocks = np.concatenate(narrow_parts)
+        entries = [
+            (wide_blocks * np.outer(wide_sd, wide_sd)).ravel(),
+            *crosses,
+            (narrow_blocks * np.outer(narrow_sd, narrow_sd)).ravel(),
+        ]
+        own = [blocks.diagonal(axis1=1, axis2=2).ravel() for blocks in (wide_blocks, narrow_blocks)]
+        return np.concatenate(own), effects.products @ np.concatenate(entries)
+
+
+def _in_parts(wide: Factor, narrow: Factor) -> tuple[Factor, Factor, list[_Part]]:
+    """Both factors with their levels renumbered part by part, and the parts."""
+    nodes = wide.levels + narrow.levels
+    links = (np.ones(len(wide.level)), (wide.level, wide.levels + narrow.level))
+    _, component = connected_components(sparse.coo_array(links, (nodes, nodes)), directed=False)
+    effects = narrow.width * np.bincount(component[wide.levels :])
+    part = np.unique((np.cumsum(effects) - effects) // _SMALL_PART, return_inverse=True)[1]
+    renumbered, ranges = [], []
+    for factor, own in zip((wide, narrow), np.split(part[component], [wide.levels]), strict=True):
+        place = np.argsort(np.argsort(own, kind="stable"))
+        renumbered.append(Factor(place[factor.level], factor.columns, factor.sd_of_column))
+        ranges.append([slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(own))])])
+    parts, end, operations = [], wide.levels * wide.width**2, 0
+    for wide_levels, narrow_levels in zip(*ranges, strict=True):
+        rows, columns = _count(wide_levels) * wide.width, _count(narrow_levels) * narrow.width
+        parts.append(_Part(wide_levels, narrow_levels, slice(end, end + rows * columns)))
+        end, operations = end + rows * columns, operations + rows * columns**2
+    products = len(wide.level) * (wide.width**2 + wide.width * narrow.width + narrow.width**2)
+    if max(end, products) > MAX_ENTRIES or operations > MAX_OPERATIONS:
+        raise TooLarge
+    return renumbered[0], renumbered[1], parts
+
+
+def _count(levels: slice) -> int:
+    return int(levels.stop - levels.start)
+
+
+def _effects_by_trial(factor: Factor) -> Indices:
+    return factor.level[:, None] * factor.width + np.arange(factor.width)
+
+
+def _sparse_rows(values: Floats, places: Indices, columns: int) -> sparse.csr_array:
+    row_starts = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
+    content = (values.ravel(), places.ravel().astype(np.int32), row_starts)
+    return sparse.csr_array(content, (len(values), columns))
+
+
+def _diagonal_blocks(matrix: Floats, width: int) -> Floats:
+    """A view of them, which can be written to."""
+    levels = len(matrix) // width
+    blocks: Floats = np.einsum("iaib->iab", matrix.reshape(levels, width, levels, width))
+    return blocks
+
+
+def _inverse(matrices: Floats) -> tuple[Floats, float]:
+    """Of one matrix or a stack, with the logarithm of the product of their determinants."""
+    roots = np.linalg.cholesky(matrices).diagonal(axis1=-2, axis2=-1)
+    inverse = 1 / matrices if matrices.shape[-1] == 1 else np.linalg.inv(matrices)
+    return np.asarray(inverse, np.float64), 2 * float(np.log(roots).sum())

@@ -1,0 +1,236 @@
+"""Tests whether terms add to a mixed model with subjects and stimuli as crossed random factors.
+
+Each factor has an intercept, and a slope for each tested term that varies within its levels. The
+likelihood ratio is too liberal with few levels, so it is read as the F that it would be in a normal
+linear model of m levels with p terms: F = (exp(LR/m) − 1)(m − p)/q, on q and m − p degrees of
+freedom. Each factor gives an m and a p, and the more cautious result stands.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import fdtrc, stdtrit
+
+from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
+from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
+from visavis.analysis.terms import Term
+from visavis.analysis.trials import Flags, Floats, Indices
+
+MIN_OUTCOMES_PER_COEFFICIENT = 2
+_Z_99 = 2.5758293035489
+_UNBOUNDED_SE_LOGITS = 5
+_NOISE_WEIGHT = 0.5
+"""How much of the binomial noise counts as a factor's own variance. With few levels that variance
+is often estimated as 0 when it is not, and at a weight of 0 the test would then trust it."""
+_MIN_SHOWINGS = 1.5
+"""Below this, a stimulus's own effect cannot be told from the noise of its one answer."""
+
+
+class NoTest(StrEnum):
+    AT_CHANCE = "the answers are not reliably above chance"
+    TOO_ALIKE = "too few answers differ from the rest"
+    CONFOUNDED = "it cannot be told apart from the other terms"
+    FEW_SUBJECTS = "there are too few subjects"
+    FEW_STIMULI = "there are too few different stimuli"
+    TOO_LARGE = "the model is too large to fit"
+    NOT_CONVERGED = "the fit did not converge"
+
+
+@dataclass(frozen=True)
+class Question:
+    """Do the tested terms matter, with the others held equal?"""
+
+    outcomes: Outcomes
+    subject: Indices
+    stimulus: Indices
+    held: Sequence[Floats]
+    """Each is trials × columns."""
+    tested: Sequence[Term]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """In log odds, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class TermTest:
+    lr: float
+    f: float
+    df: int
+    residual_df: float
+    p: float
+    effects: Sequence[Effect | None]
+    """For each coefficient. None where the answers do not bound it (separation)."""
+
+
+Tests = dict[tuple[str, ...], TermTest | NoTest]
+"""By the names of their terms."""
+
+
+@dataclass(frozen=True)
+class _Units:
+    """A factor as the degrees of freedom see it."""
+
+    count: int
+    is_between: Flags
+    """For each coefficient: whether its column has only one value in each unit."""
+    too_few: NoTest
+
+
+def answer(question: Question, pause: Callable[[], None] = lambda: None) -> Tests:
+    """The joint test, if several terms can be tested; then each term's, with all others held."""
+    held = _basis(question.held, len(question.subject))
+    kept: list[Term] = []
+    for term in question.tested:
+        if _adds_to([*held, *(each.columns for each in kept)], term.columns):
+            kept.append(term)
+    joint = [tuple(term.name for term in kept)] if len(kept) > 1 else []
+    tests: Tests = dict.fromkeys(
+        [*joint, *((term.name,) for term in question.tested)], NoTest.CONFOUNDED
+    )
+    testable = [*joint]
+    for term in kept:
+        others = [each.columns for each in question.tested if each is not term]
+        if _adds_to([*held, *others], term.columns):
+            testable.append((term.name,))
+    question = replace(question, held=held[1:], tested=kept)
+    if not testable:
+        return tests
+    if reason := _reason_against(question):
+        return tests | dict.fromkeys(testable, reason)
+    try:
+        models = NestedModels(question, pause)
+    except TooLarge:
+        return tests | dict.fromkeys(testable, NoTest.TOO_LARGE)
+    return tests | {names: models.test(names) for names in testable}
+
+
+class NestedModels:
+    """The model with every term, and tests of it against those that lack some.
+
+    Its coefficients are the intercept, those of the held columns, then those of the tested terms.
+    None of the columns may follow from the others.
+    """
+
+    def __init__(self, question: Question, pause: Callable[[], None] = lambda: None) -> None:
+        self._outcomes, self._pause = question.outcomes, pause
+        held = np.column_stack([np.ones(len(question.subject)), *question.held])
+        self._fixed = np.column_stack([held, *(term.columns for term in question.tested)])
+        self._term_of_column = np.array(
+            [""] * held.shape[1] + [term.name for term in question.tested for _ in term.columns.T]
+        )
+        subjects, by_subject = self._factor(question.subject, question.tested, NoTest.FEW_SUBJECTS)
+        stimuli, by_stimulus = self._factor(question.stimulus, question.tested, NoTest.FEW_STIMULI)
+        self._units = subjects, stimuli
+        self._effects = RandomEffects(by_subject, by_stimulus)
+        self.full = self._fit(self._fixed)
+        self.subject_sds, self.stimulus_sds = np.split(self.full.sds, [by_subject.sd_count])
+        """The intercept's, then those of the slopes."""
+
+    def _factor(
+        self, unit: Indices, terms: Sequence[Term], too_few: NoTest
+    ) -> tuple[_Units | None, Factor]:
+        _, first, level, trials = np.unique(
+            unit, return_index=True, return_inverse=True, return_counts=True
+        )
+        if len(first) == 1 or trials[level].mean() < _MIN_SHOWINGS:
+            return None, Factor.absent(len(unit))
+        is_between = (self._fixed == self._fixed[first[level]]).all(axis=0)
+        within = set(self._term_of_column[~is_between])
+        columns = [np.ones((len(unit), 1)), *(term.slopes for term in terms if term.name in within)]
+        sd_of_column = np.repeat(np.arange(len(columns)), [each.shape[1] for each in columns])
+        factor = Factor(level, np.hstack(columns), sd_of_column)
+        return _Units(len(first), is_between, too_few), factor
+
+    def test(self, names: Sequence[str]) -> TermTest | NoTest:
+        is_tested = np.isin(self._term_of_column, names)
+        columns = np.flatnonzero(is_tested).tolist()
+        sizes = self._sample_sizes(columns)
+        if isinstance(sizes, NoTest):
+            return sizes
+        null = self._fit(self._fixed[:, ~is_tested], self.full.sds)
+        if not (null.has_converged and self.full.has_converged):
+            return NoTest.NOT_CONVERGED
+        lr, df = max(2 * (self.full.log_likelihood - null.log_likelihood), 0), len(columns)
+        ratios = [(math.expm1(min(lr / m, 700)) * left / df, left) for m, left in sizes]
+        p, f, residual_df = max((float(fdtrc(df, left, f)), f, left) for f, left in ratios)
+        reach = max(float(stdtrit(left, 0.975)) * math.sqrt(m / left) for m, left in sizes)
+        return TermTest(lr, f, df, residual_df, p, [self._effect(at, reach) for at in columns])
+
+    def _fit(self, fixed: Floats, near_sds: Floats | None = None) -> MixedFit:
+        return fit_mixed_model(self._outcomes, fixed, self._effects, near_sds, self._pause)
+
+    def _sample_sizes(self, columns: list[int]) -> list[tuple[float, float]] | NoTest:
+        """The m and m − p of the trials, and of each factor."""
+        trials, coefficients = self._fixed.shape
+        sizes: list[tuple[float, float]] = [(trials, trials - coefficients)]
+        variance = self.full.covariance.diagonal()[columns]
+        shares = [each.diagonal()[columns] / variance for each in self.full.covariance_by_factor]
+        noise = (1 - shares[0] - shares[1]).clip(min=0)
+        for units, share in zip(self._units, shares, strict=True):
+            if units is None:
+                continue
+            if units.is_between[columns].any():
+                if (spare := units.count - int(units.is_between.sum())) < 1:
+                    return units.too_few
+                sizes.append((units.count, spare))
+            if not units.is_between[columns].all():
+                # Satterthwaite's: the less that the slopes add to the variance, the more there are.
+                own = float((share + _NOISE_WEIGHT * noise).max())
+                left = min((units.count - 1) / max(own, 1e-3) ** 2, trials)
+                sizes.append((left + 1, left))
+        return sizes
+
+    def _effect(self, column: int, reach: float) -> Effect | None:
+        """`reach` is the interval's half-width in standard errors."""
+        value = float(self.full.coefficients[column])
+        error = math.sqrt(self.full.covariance[column, column])
+        if error * self._fixed[:, column].std() > _UNBOUNDED_SE_LOGITS:
+            return None
+        return Effect(value, value - reach * error, value + reach * error)
+
+
+def is_above_chance(outcomes: Outcomes) -> bool:
+    """At p < 0.01. A guesser's log odds are −∞, and their effects mere noise."""
+    floor = outcomes.floor
+    surplus = outcomes.outcome.sum() - floor.sum()
+    return bool(surplus > _Z_99 * math.sqrt(floor @ (1 - floor)))
+
+
+def _reason_against(question: Question) -> NoTest | None:
+    outcomes = question.outcomes
+    if outcomes.floor.any() and not is_above_chance(outcomes):
+        return NoTest.AT_CHANCE
+    rarer = min(outcomes.outcome.sum(), (~outcomes.outcome).sum())
+    coefficients = 1 + len(question.held) + sum(term.width for term in question.tested)
+    return NoTest.TOO_ALIKE if rarer < MIN_OUTCOMES_PER_COEFFICIENT * coefficients else None
+
+
+def _basis(matrices: Sequence[Floats], trials: int) -> list[Floats]:
+    """A column of ones, then each of their columns that does not follow from those before it."""
+    kept: list[Floats] = [np.ones((trials, 1))]
+    for column in (column[:, None] for matrix in matrices for column in matrix.T):
+        if _adds_to(kept, column):
+            kept.append(column)
+    return kept
+
+
+def _adds_to(others: Sequence[Floats], columns: Floats) -> bool:
+    """Whether each of these columns varies in a way that no sum of the rest does."""
+    design = np.hstack([*others, columns])
+    products = design.T @ design
+    lengths = np.sqrt(products.diagonal()).clip(min=1e-150)
+    cosines, own = products / np.outer(lengths, lengths), columns.shape[1]
+    with_them, without = (
+        np.linalg.matrix_rank(each, 1e-10, hermitian=True)
+        for each in (cosines, cosines[:-own, :-own])
+    )
+    return bool(own and with_them == without + own)
