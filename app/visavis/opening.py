@@ -8,6 +8,7 @@ from sqlalchemy import URL, select
 
 from visavis.errors import Refused
 from visavis.lab import Lab
+from visavis.sessions.judging import judge_the_rest
 from visavis.settings import Settings
 from visavis.store import backup, tables
 from visavis.store.database import Database, parse_url, sqlite_url
@@ -36,7 +37,9 @@ def open_lab(settings: Settings, *, create: bool = True) -> Lab:
                 for name, (_, preset) in presets().items():
                     if settings.built_in_studies and preset.built_in != "no":
                         insert_study(connection, from_preset(name), "open")
-    return Lab(settings, database, secret_key)
+    lab = Lab(settings, database, secret_key)
+    judge_the_rest(lab)
+    return lab
 
 
 def tidy_up(settings: Settings) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from visavis_stimuli.placing import ANSWERS, ORDER, TIMING, Place, Placing
+from visavis_stimuli.placing import ANSWERS, ORDER, QUALITY, TIMING, Place, Placing
 from visavis_stimuli.task import Feedback
 
 MAX_TRIALS = 2000
@@ -29,6 +29,8 @@ class Design(BaseModel):
         **dict.fromkeys(("sequences", "order", "feedback"), Place(ORDER)),
         **dict.fromkeys(("deadline_ms", "confidence_levels"), Place(ANSWERS)),
         "answer_during": Place(TIMING),
+        "training_criterion_percent": Place(QUALITY),
+        "training_repeats": Place(QUALITY, unless=("training_criterion_percent", "0")),
     }
 
     sequences: int = Field(
@@ -37,6 +39,20 @@ class Design(BaseModel):
     blocks: int = Field(3, ge=1, le=20, title="Blocks", description="With a pause between them.")
     training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
         [5, 10], max_length=5, title="Training runs", description="The number of trials in each."
+    )
+    training_criterion_percent: int = Field(
+        0,
+        ge=0,
+        le=100,
+        title="Training criterion (% right)",
+        description="Needed in the last training run, to go on to the test. 0 is none.",
+    )
+    training_repeats: int = Field(
+        2,
+        ge=0,
+        le=5,
+        title="Repeats of that run",
+        description="Whoever has still not reached the criterion after these is screened out.",
     )
     order: Literal["fixed", "shuffled"] = Field(
         "fixed",
@@ -69,6 +85,17 @@ class Design(BaseModel):
         title="Confidence levels",
         description="A rating from 1 to this follows each answer. 0 is none.",
     )
+
+    @property
+    def all_training_runs(self) -> list[int]:
+        """With the repeats of the last one, which a subject skips on reaching the criterion."""
+        repeats = self.training_repeats if self.training_criterion_percent else 0
+        return self.training_runs + self.training_runs[-1:] * repeats
+
+    @property
+    def training_trials(self) -> int:
+        """The places in a session before its first test trial."""
+        return sum(self.all_training_runs)
 
     @field_validator("confidence_levels")
     @classmethod

@@ -8,6 +8,7 @@ STIMULI = "More about the stimuli"
 TIMING = "Timing"
 ANSWERS = "Deadline and confidence"
 MODELS = "Models"
+QUALITY = "Data quality"
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from visavis.errors import Conflict, Refused
+from visavis.studies.exclusion import Exclusion
 from visavis.studies.texts import default_texts
 from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.experiment import Experiment
@@ -112,7 +113,7 @@ class Display(Checked):
 
 
 class Definition(Checked):
-    placing: ClassVar[Placing] = {"seed": Place(ORDER)}
+    placing: ClassVar[Placing] = {"seed": Place(ORDER), "series": Place("More about recruitment")}
 
     name: Annotated[
         str,
@@ -145,9 +146,17 @@ class Definition(Checked):
         title="Seed",
         description="The same seed and design give the same stimuli. Leave it empty for new ones.",
     )
+    series: Annotated[
+        str, shaped(r"[a-z0-9-]{0,50}", "can have up to 50 lower-case letters, digits and hyphens")
+    ] = Field(
+        "",
+        title="Series",
+        description="Studies with the same name here give a recruitment ID the same subject label.",
+    )
     design: SerializeAsAny[Design] = Field({}, validate_default=True)
     recruitment: Recruitment = Recruitment()
     display: Display = Display()
+    exclusion: Exclusion = Exclusion()
     texts: dict[str, Annotated[Text, Field(min_length=1, max_length=20_000)]] = Field({})
     """Only the texts that are replaced."""
 
@@ -213,6 +222,12 @@ class Definition(Checked):
                 "That is SONA's server-side completion URL, which would show subjects a page of "
                 "XML. Use the client-side one, with webstudy_credit.aspx in it."
             )
+        if self.series and plan.mode == "single-use links":
+            raise Refused(
+                "A series knows people by their recruitment ID, and every single-use link has a "
+                "new one. Use an open link with ?id=…, or no series."
+            )
+        self._check_what_needs_scores()
         defaults = default_texts(self.experiment)
         for key, text in self.texts.items():
             known, used = (set(re.findall(r"\{\w+\}", each)) for each in (defaults[key], text))
@@ -223,6 +238,17 @@ class Definition(Checked):
                     f"The text {key} has {min(unknown)}, which nothing fills in. "
                     f"It can have {', '.join(sorted(known))}."
                 )
+
+    def _check_what_needs_scores(self) -> None:
+        has_criterion = self.design.training_criterion_percent > 0
+        if has_criterion and not self.design.training_runs:
+            raise Refused("A training criterion needs a training run.")
+        needs_scores = has_criterion or self.exclusion.needs_right_answers
+        if needs_scores and not self.experiment.task.has_right_answer:
+            raise Refused(
+                "This task has no right answers. So it can have no training criterion, and no "
+                "rule on chance or on the easiest trials."
+            )
 
 
 class _UnknownDesign(Design):
@@ -237,6 +263,7 @@ def unchecked(stored: str) -> Definition:
         "design": paradigm.design_type if paradigm else _UnknownDesign,
         "recruitment": Recruitment,
         "display": Display,
+        "exclusion": Exclusion,
     }
     if isinstance(paradigm, TableParadigm):
         contents = values["design"].get("contents")

@@ -1,11 +1,13 @@
 """What a session can be flagged for, and a study's rules for excluding it."""
 
 from enum import StrEnum
+from typing import ClassVar
 
 from pydantic import Field
 
 from visavis.analysis.attention import ABOVE_CHANCE_P, FAST_MS, SLIP_MS
 from visavis.validation import Checked
+from visavis_stimuli.placing import QUALITY, Place, Placing
 from visavis_stimuli.task import Task
 
 TOO_FAST = f"under {FAST_MS} ms from the picture's onset, or {SLIP_MS} ms from when answers counted"
@@ -21,6 +23,12 @@ class Flag(StrEnum):
 
 class Exclusion(Checked):
     """Applied once, as a subject's last answer is stored. The names are stored with sessions."""
+
+    placing: ClassVar[Placing] = {
+        **dict.fromkeys(("impossible_time", "at_chance", "one_answer"), Place(QUALITY)),
+        **dict.fromkeys(("hidden_over_percent", "fast_over_percent"), Place(QUALITY)),
+        "easiest_under_percent": Place(QUALITY),
+    }
 
     impossible_time: bool = Field(
         False,

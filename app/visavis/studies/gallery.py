@@ -57,7 +57,7 @@ def gallery(definition: Definition, files: Files) -> Gallery:
     return Gallery(
         experiment.picture_px,
         paradigm.is_scalable,
-        experiment.trial_count - sum(design.training_runs),
+        experiment.trial_count - design.training_trials,
         design.sequences,
         _steps(experiment, examples[0]),
         texts.get("question", ""),

@@ -20,6 +20,7 @@ from visavis.store.database import Database
 from visavis.store.tables import jobs, recruits, sequences, sessions, studies
 from visavis.studies.changes import describe_changes
 from visavis.studies.definition import Definition, unchecked
+from visavis.studies.series import check_move
 from visavis.validation import describe, storable
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import AnyParadigm, Design, Files, Published, Task
@@ -74,6 +75,7 @@ class Study:
     def published(self) -> Published | None:
         """The source's results, if this study shows the same kind of trials."""
         ignored = {"sequences", "blocks", "training_runs", "order"}
+        ignored |= {"training_criterion_percent", "training_repeats"}
         own = self.design.model_dump(exclude=ignored)
         for preset in self.paradigm.presets:
             if preset.design.model_dump(exclude=ignored) == own:
@@ -180,6 +182,7 @@ def create_study(lab: Lab, definition: Definition) -> None:
 
 
 def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
+    check_move(connection, None, "", definition.series)
     study_id = _insert(connection, definition, definition.name, status)
     admit_creator(connection, study_id)
     record(connection, study_by_id(connection, study_id), Action.CREATED, "the study")
@@ -216,6 +219,12 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
                 "The design, the seed and the display are frozen, as a subject has started. "
                 "Copy the study to change them."
             )
+        if new.exclusion != old.exclusion and has_subjects:
+            raise Conflict(
+                "The exclusion rules are frozen, as a subject has started. You can still exclude "
+                "anyone on their own page, or undo a rule's exclusion there."
+            )
+        check_move(connection, study.id, old.series, new.series)
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
         if described := describe_changes(old, new):
             record(connection, study, Action.CHANGED, described)

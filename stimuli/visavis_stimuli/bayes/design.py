@@ -45,6 +45,8 @@ class ChoiceDesign(Design):
     # Without a title, the form does not offer them.
     feedback: Literal["none"] = "none"
     answer_during: Literal[False] = False
+    training_criterion_percent: Literal[0] = 0
+    training_repeats: Literal[0] = 0
     orientation_step_deg: int = Field(
         15,
         ge=1,

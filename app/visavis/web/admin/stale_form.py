@@ -34,7 +34,8 @@ def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], 
 
 
 def is_frozen_field(name: str) -> bool:
-    return name.startswith("design.") or name in ("seed", "display.calibration", "display.size_deg")
+    is_in_frozen_section = name.startswith(("design.", "exclusion."))
+    return is_in_frozen_section or name in ("seed", "display.calibration", "display.size_deg")
 
 
 def frozen_changes(paradigm: AnyParadigm, typed: Values, stored: Values) -> list[str]:

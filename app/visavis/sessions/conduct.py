@@ -1,0 +1,119 @@
+"""How a subject went about a session: the measures behind its flags and the exclusion rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visavis.analysis import attention
+from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, is_text
+from visavis.studies.exclusion import Exclusion, Flag
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.task import YES_NO
+
+_END_SHARE = 0.15
+_NO = YES_NO.index("no")
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """One session's test trials, in order. What was not measured is NaN."""
+
+    experiment: Experiment
+    conditions: dict[str, NDArray[Any]]
+    is_catch: Flags
+    answer: Choices
+    locked_ms: Floats
+    response: Choices
+    clicks: NDArray[np.complex128]
+    correct: Flags
+    rt_ms: Floats
+    hidden_ms: Floats
+    outran_the_clock: bool
+    """Training included."""
+
+    @property
+    def flags(self) -> list[Flag]:
+        is_raised = {
+            Flag.IMPOSSIBLE_TIME: self.outran_the_clock,
+            Flag.AT_CHANCE: self.is_at_chance,
+            Flag.ONE_ANSWER: self.repeats_one_answer,
+            Flag.HIDDEN: attention.affects_much(self.was_hidden),
+            Flag.TOO_FAST: attention.affects_much(self.was_too_fast),
+        }
+        return [flag for flag in Flag if is_raised[flag]]
+
+    def broken(self, rules: Exclusion) -> list[str]:
+        """The names of the rules that exclude the session."""
+        is_broken = {
+            "impossible_time": rules.impossible_time and self.outran_the_clock,
+            "at_chance": rules.at_chance and self.is_at_chance,
+            "one_answer": rules.one_answer and self.repeats_one_answer,
+            "easiest_under_percent": self.easiest_rate < (rules.easiest_under_percent or 0) / 100,
+            "hidden_over_percent": _is_over(self.was_hidden, rules.hidden_over_percent),
+            "fast_over_percent": _is_over(self.was_too_fast, rules.fast_over_percent),
+        }
+        return [name for name, is_so in is_broken.items() if is_so]
+
+    @property
+    def was_hidden(self) -> Flags:
+        return self.hidden_ms > 0
+
+    @property
+    def was_too_fast(self) -> Flags:
+        return self.rt_ms < attention.fast_limit_ms(self.locked_ms)
+
+    @property
+    def easiest_rate(self) -> float:
+        if not self.experiment.task.has_right_answer:
+            return np.nan
+        return max(float(self.correct[each].mean()) for each in self._easiest)
+
+    @cached_property
+    def is_at_chance(self) -> bool:
+        task, easiest = self.experiment.task, self._easiest
+        if not task.has_right_answer:
+            return False
+        if task.kind == "yes/no":  # Hits mean nothing without the false alarms.
+            easiest = [each | (self.answer == _NO) for each in easiest]
+        if task.choices:
+            chance = attention.own_chance(self.response, self.answer)
+        elif (known := self.experiment.paradigm.chance(self.conditions)) is not None:
+            chance = known
+        else:
+            chance = np.zeros(len(self.correct))  # Only someone who finds nothing is then at it.
+        return attention.is_at_chance(self.correct, chance, easiest)
+
+    @cached_property
+    def repeats_one_answer(self) -> bool:
+        if self.experiment.task.choices:
+            return attention.repeats_a_choice(self.response, self.answer)
+        return attention.repeats_a_click(self.clicks, self.correct, self.experiment.picture_px[0])
+
+    @cached_property
+    def _easiest(self) -> list[Flags]:
+        """The sets of trials that may be the easiest. None is empty."""
+        paradigm = self.experiment.paradigm
+        named = paradigm.easiest(self.conditions)
+        easy = self.is_catch if named is None else self.is_catch | named
+        if easy.any():
+            return [easy]
+        is_yes_no = self.experiment.task.kind == "yes/no"
+        has_target = ~(is_yes_no & (self.answer == _NO))
+        levels = self.conditions.get(paradigm.difficulty_column or "")
+        if levels is None or is_text(levels) or np.isnan(levels[has_target]).all():
+            return [np.ones_like(easy)]
+        # Nothing says which end of the column is the easy one, so the better one counts.
+        low, high = np.nanquantile(levels[has_target], [_END_SHARE, 1 - _END_SHARE])
+        return [has_target & (levels <= low), has_target & (levels >= high)]
+
+
+def _is_over(is_affected: Flags, percent: int | None) -> bool:
+    return percent is not None and 100 * np.count_nonzero(is_affected) > percent * len(is_affected)
+
+
+def choice_places(choices: tuple[str, ...], given: tuple[str | None, ...]) -> Choices:
+    places = {choice: at for at, choice in enumerate(choices)}
+    return np.array([places.get(each or "", NO_CHOICE) for each in given], np.int8)
