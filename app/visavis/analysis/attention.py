@@ -51,7 +51,7 @@ def is_at_chance(correct: Flags, chance: Floats, easiest: Sequence[Flags]) -> bo
     Too few trials show nothing either way. So each set must also score less than someone who
     knows half of the answers, and a set or the whole session clearly less.
     """
-    half_known, parts = (1 + chance) / 2, (*easiest, slice(None))
+    half_known, parts = (1 + chance) / 2, [*easiest, np.ones_like(correct)]
     if any(_beats(correct[each], chance[each]) for each in parts):
         return False
     if any(correct[each].mean() >= half_known[each].mean() for each in easiest):
@@ -72,7 +72,7 @@ def repeats_a_choice(response: Choices, answer: Choices) -> bool:
     """`answer` has the right choices. With none, a strong bias is a result, and no fault."""
     given = np.unique(response[response != NO_CHOICE])
     if (answer == NO_CHOICE).all():
-        return len(given) == 1 and np.count_nonzero(response != NO_CHOICE) >= _FEWEST_IN_A_ROW
+        return len(given) == 1 and int((response != NO_CHOICE).sum()) >= _FEWEST_IN_A_ROW
     return any(_keeps_to((response == choice)[answer != choice]) for choice in given)
 
 

@@ -111,7 +111,7 @@ class Conduct:
 
 
 def _is_over(is_affected: Flags, percent: int | None) -> bool:
-    return percent is not None and 100 * np.count_nonzero(is_affected) > percent * len(is_affected)
+    return percent is not None and 100 * int(is_affected.sum()) > percent * len(is_affected)
 
 
 def choice_places(choices: tuple[str, ...], given: tuple[str | None, ...]) -> Choices:
