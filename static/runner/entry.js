@@ -7,7 +7,7 @@ import { farewell, turnAway } from "./leaving.js";
 import { recall, remember } from "./memory.js";
 import { Outbox, sendLeftovers } from "./outbox.js";
 import { disown, handOverTo, noteVisit, ownerOfLink } from "./owners.js";
-import { plan, text, totalTrials } from "./plan.js";
+import { plan, text } from "./plan.js";
 import { paragraphs, reload, showCard, waitFor, warning } from "./screens.js";
 
 const tab = randomCode();
@@ -40,8 +40,8 @@ export async function enter() {
  */
 async function welcomeBack(session, anonymous) {
   noteVisit(session.code);
-  const answered = session.outbox.nextTrial() - 1;
-  if (session.screenedOut || answered >= totalTrials) {
+  const [answered, trials] = [session.outbox.nextTrial() - 1, session.outbox.planned];
+  if (session.screenedOut || answered >= trials) {
     const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
       performance.getEntriesByType("navigation")
     );
@@ -52,7 +52,7 @@ async function welcomeBack(session, anonymous) {
     const action = await showCard({
       screen: "resume",
       title: "resume_title",
-      content: paragraphs("resume", { answered, trials: totalTrials }),
+      content: paragraphs("resume", { answered, trials }),
       actions: { continue: "continue", ...(anonymous && { restart: "someone_else" }) },
     });
     if (action === "continue") {
@@ -138,9 +138,10 @@ async function open(code, moved = false) {
   if (!code) return null;
   try {
     const opening = call(`open${location.search}`, code, { tab, study: plan.study, moved });
-    const { stored, screened_out, asked, pilot } = await waitFor(opening, "waiting_server");
+    const { screened_out, asked, pilot, ...receipt } = await waitFor(opening, "waiting_server");
     remember(`tab ${code}`, tab);
-    return { code, outbox: new Outbox(code, tab, stored), screenedOut: screened_out, asked, pilot };
+    const outbox = new Outbox(code, tab, receipt.stored).follow(receipt);
+    return { code, outbox, screenedOut: screened_out, asked, pilot };
   } catch (error) {
     if (isRefusal(error, "withdrawn")) disown(code);
     if (isRefusal(error, "unknown", "withdrawn")) return null;

@@ -10,7 +10,7 @@ import { askQuestionnaire, introduceRun } from "./interludes.js";
 import { takeLeave } from "./leaving.js";
 import { onChangeElsewhere, recall, remember } from "./memory.js";
 import { Pictures } from "./pictures.js";
-import { countTrials, plan, totalTrials } from "./plan.js";
+import { countTrials, plan } from "./plan.js";
 import {
   halt,
   paragraphs,
@@ -32,7 +32,7 @@ async function main() {
   onChangeElsewhere(`tab ${code}`, () => stop(new Refusal("elsewhere")));
   watchUnsent(() => outbox.nextTrial() > outbox.stored + 1);
   let { screenedOut } = session;
-  if (!screenedOut && outbox.stored < totalTrials) {
+  if (!screenedOut && outbox.stored < outbox.planned) {
     // From the first screen on: whoever stops there needs it to withdraw.
     setFootnote(privateCode(code));
     if (plan.questionnaire && !session.asked) await askQuestionnaire(code);
@@ -54,16 +54,19 @@ async function runTrials({ code, outbox }) {
   const showings = recall(`showings ${code}`) ?? {};
   let resumed = outbox.nextTrial() > 1 || 1 in showings;
   let introduced = 0;
+  /** @type {Pictures | null} */
   let pictures = null;
+  // The receipt may assign more trials, whose pictures are then fetched at once.
+  const save = () => outbox.send().then(() => void pictures?.fetchAhead());
 
-  while (outbox.stored < totalTrials) {
+  while (outbox.stored < outbox.planned) {
     const trial = outbox.nextTrial();
     const run = firstTrials.indexOf(trial);
     const startsRun = run >= 0 && trial > introduced && !(trial in showings);
     const needsFeedback = startsRun && hasFeedbackAfter("run", plan.runs[run - 1]);
 
-    if (trial > totalTrials || (needsFeedback && outbox.stored < trial - 1)) {
-      await waitFor(outbox.send(), "waiting_save");
+    if (trial > outbox.assigned || (needsFeedback && outbox.stored < trial - 1)) {
+      await waitFor(save(), "waiting_save");
     } else if (!display || !pictures || !fits(display.image_px)) {
       closeStage();
       setFootnote(privateCode(code));
@@ -73,7 +76,7 @@ async function runTrials({ code, outbox }) {
       display = chosen ?? display;
       remember(`display ${code}`, display);
       if (chosen && chosen.image_px !== pictures?.sizePx)
-        pictures = new Pictures(code, chosen.image_px);
+        pictures = new Pictures(outbox, chosen.image_px);
     } else if (startsRun) {
       pictures.fetchAhead(trial);
       if (trial > 1) setFootnote();
@@ -95,22 +98,23 @@ async function runTrials({ code, outbox }) {
         resumed: +resumed,
       };
       outbox.add(answer);
-      outbox.send().catch(stop);
+      save().catch(stop);
       resumed = false;
       const ownRun = plan.runs[firstTrials.filter((first) => first <= trial).length - 1];
       if (hasFeedbackAfter("trial", ownRun)) {
         await waitFor(outbox.send(), "waiting_save");
         if (outbox.stored >= trial) await showVerdict(trial, pictures);
       }
-      if (outbox.nextTrial() > totalTrials || firstTrials.includes(outbox.nextTrial())) {
+      if (outbox.nextTrial() > outbox.planned || firstTrials.includes(outbox.nextTrial())) {
         await finalGap();
         closeStage();
       }
     }
   }
   closeStage();
-  if (pictures && hasFeedbackAfter("run", plan.runs.at(-1)))
-    await showRunFeedback(plan.runs.length, pictures, []);
+  const runsTaken = firstTrials.filter((first) => first <= outbox.planned).length;
+  if (pictures && hasFeedbackAfter("run", plan.runs[runsTaken - 1]))
+    await showRunFeedback(runsTaken, pictures, []);
   return true;
 }
 

@@ -3,7 +3,7 @@
 import { call, isRefusal } from "./api.js";
 import { forget, keysAfter, recall, remember } from "./memory.js";
 import { forgetUnowned, isOwned } from "./owners.js";
-import { plan } from "./plan.js";
+import { plan, totalTrials } from "./plan.js";
 
 const MAX_AT_ONCE = 50;
 const MAX_REFUSALS = 6;
@@ -19,6 +19,10 @@ export class Outbox {
   /** @type {Promise<void> | null} */
   #sending = null;
   #refusals = 0;
+  /** The trials that can be shown so far. Where answers decide them, each save adds to it. */
+  assigned = totalTrials;
+  /** The most that the session may come to. */
+  planned = totalTrials;
 
   /**
    * @param {string} code
@@ -29,6 +33,12 @@ export class Outbox {
     this.code = code;
     this.tab = tab;
     this.stored = stored;
+  }
+
+  /** @param {{stored: number, assigned?: number, planned?: number}} receipt The server's. */
+  follow({ stored, assigned = this.assigned, planned = this.planned }) {
+    Object.assign(this, { stored, assigned, planned });
+    return this;
   }
 
   /** The first trial with no answer, here or on the server. */
@@ -63,10 +73,11 @@ export class Outbox {
       const trials = Array.from({ length: count }, (_, at) => this.stored + 1 + at);
       const answers = trials.map((trial) => recall(this.#key(trial)));
       try {
-        const { stored } = await call("answers", this.code, { tab: this.tab, answers });
-        if (!(stored >= this.stored + count)) throw new Error("The save was not acknowledged.");
+        const receipt = await call("answers", this.code, { tab: this.tab, answers });
+        if (!(receipt.stored >= this.stored + count))
+          throw new Error("The save was not acknowledged.");
         for (const trial of trials) forget(this.#key(trial));
-        this.stored = stored;
+        this.follow(receipt);
         this.#refusals = 0;
       } catch (error) {
         if (isRefusal(error, "elsewhere")) await setAside(this.code, trialsHeld(this.code));

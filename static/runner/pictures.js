@@ -2,7 +2,7 @@
 
 import { sleep } from "../dom.js";
 import { call } from "./api.js";
-import { plan, text, totalTrials } from "./plan.js";
+import { plan, text } from "./plan.js";
 
 const AHEAD = 30;
 const DUE_SOON = 3;
@@ -22,17 +22,18 @@ export class Pictures {
   #current = 1;
   #fetching = false;
 
-  /** @param {string} code @param {number} sizePx */
-  constructor(code, sizePx) {
-    this.code = code;
+  /** @param {import("./outbox.js").Outbox} outbox @param {number} sizePx */
+  constructor(outbox, sizePx) {
+    this.outbox = outbox;
+    this.code = outbox.code;
     this.sizePx = sizePx;
   }
 
   /**
    * One at a time, so that a crowd's look-ahead never swamps the server.
-   * @param {number} trial The next one to be shown.
+   * @param {number} trial The next one to be shown, if that has changed.
    */
-  async fetchAhead(trial) {
+  async fetchAhead(trial = this.#current) {
     this.#current = trial;
     this.#files.delete(trial - KEPT_BEHIND - 1);
     if (this.#fetching) return;
@@ -70,7 +71,7 @@ export class Pictures {
   }
 
   #firstMissing() {
-    const last = Math.min(this.#current + AHEAD, totalTrials);
+    const last = Math.min(this.#current + AHEAD, this.outbox.assigned);
     for (let trial = this.#current; trial <= last; trial++) {
       if (!this.#files.has(trial)) return trial;
     }

@@ -56,6 +56,16 @@ class Experiment:
         ]
 
     @property
+    def follows_answers(self) -> bool:
+        """Whether a subject's answers decide trials that are not known at enrolment."""
+        return False
+
+    @property
+    def may_stop_early(self) -> bool:
+        """Whether the test may have fewer trials than `runs` says."""
+        return False
+
+    @property
     def trial_count(self) -> int:
         return sum(run.trials for run in self.runs)
 

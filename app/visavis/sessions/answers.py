@@ -2,20 +2,25 @@
 
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import bindparam, select
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
 
 from visavis.errors import Conflict, Refused
 from visavis.lab import Lab
-from visavis.sessions.assignment import assigned_stimulus
+from visavis.sessions.assignment import Course, assigned_id, procedure_of, read_courses
 from visavis.sessions.participation import no_session
 from visavis.sessions.records import hash_code
-from visavis.sessions.reports import Delivery, answer_in
+from visavis.sessions.reports import Delivery, Report, answer_in
 from visavis.store.batching import Batcher
-from visavis.store.tables import responses, sessions
-from visavis.studies.stimuli import experiment_of
+from visavis.store.tables import responses, sessions, trials
+from visavis.studies.stimuli import experiment_of, read_stimulus
+
+Receipt = dict[str, int]
+"""How many trials are `stored`; and, where answers decide them, `assigned` and `planned`."""
+Row = dict[str, Any]
 
 
 @dataclass
@@ -26,15 +31,25 @@ class _Standing:
     trials_stored: int
     trials_planned: int
     screened_out: bool
+    course: Course | None = None
+    """Only where answers decide the trials."""
+
+    @property
+    def receipt(self) -> Receipt:
+        stored = {"stored": self.trials_stored}
+        if self.course is None:
+            return stored
+        return stored | {"assigned": self.course.assigned, "planned": self.trials_planned}
 
 
 _LOCK = (
-    select(sessions.c.code_hash, *sessions.c[tuple(_Standing.__dataclass_fields__)])
+    select(sessions.c.code_hash, *sessions.c[tuple(_Standing.__dataclass_fields__)[:-1]])
     .where(sessions.c.code_hash.in_(bindparam("hashes", expanding=True)))
     .order_by(sessions.c.id)  # Replicas lock in the same order.
     .with_for_update()
 )
 _INSERT = responses.insert()
+_ASSIGN = trials.insert()
 _ADVANCE = sessions.update().where(sessions.c.id == bindparam("session_id"))
 
 
@@ -42,62 +57,96 @@ class AnswerBook:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._batcher = Batcher(self._commit)
+        self._rng = np.random.default_rng()
 
-    def save(self, code: str, delivery: Delivery) -> Future[int]:
-        """Stores all of the delivery or none, then gives the session's count of stored trials."""
+    def save(self, code: str, delivery: Delivery) -> Future[Receipt]:
+        """Stores all of the delivery or none, together with the trials that it decides."""
         return self._batcher.submit((hash_code(code), delivery))
 
-    def _commit(self, deliveries: list[tuple[str, Delivery]]) -> list[int | Exception]:
-        results: list[int | Exception] = []
-        rows: list[dict[str, Any]] = []
+    def _commit(self, deliveries: list[tuple[str, Delivery]]) -> list[Receipt | Exception]:
+        results: list[Receipt | Exception] = []
+        rows: list[Row] = []
         now = time.time()
         with self._lab.database.write(urgent=True) as connection:
-            found = connection.execute(
-                _LOCK, {"hashes": [code_hash for code_hash, _ in deliveries]}
-            )
-            standings = {row[0]: _Standing(*row[1:]) for row in found}
+            before = self._lock(connection, [code_hash for code_hash, _ in deliveries])
+            after = dict(before)
             for code_hash, delivery in deliveries:
                 try:
-                    if code_hash not in standings:
+                    if code_hash not in after:
                         raise no_session(connection, code_hash)
-                    rows += self._accept(standings[code_hash], delivery, now)
-                    results.append(standings[code_hash].trials_stored)
+                    after[code_hash], new = self._accept(connection, after[code_hash], delivery)
+                    rows += [row | {"received_at": now} for row in new]
+                    results.append(after[code_hash].receipt)
                 except Refused as refusal:
                     results.append(refusal)
             if rows:
                 connection.execute(_INSERT, rows)
-                reached = {row["session_id"]: row["trial"] for row in rows}
-                connection.execute(
-                    _ADVANCE,
-                    [
-                        {"session_id": session_id, "trials_stored": trial, "last_seen_at": now}
-                        for session_id, trial in reached.items()
-                    ],
-                )
+                _advance(connection, [(before[key], after[key]) for key in before], now)
         return results
 
-    def _accept(self, session: _Standing, delivery: Delivery, now: float) -> list[dict[str, Any]]:
-        if session.screened_out:
+    def _lock(self, connection: Connection, code_hashes: list[str]) -> dict[str, _Standing]:
+        found = connection.execute(_LOCK, {"hashes": code_hashes})
+        standings = {row[0]: _Standing(*row[1:]) for row in found}
+        undecided = {
+            each.id: each.trials_planned
+            for each in standings.values()
+            if experiment_of(self._lab, each.sequence_id).follows_answers
+        }
+        courses = read_courses(connection, undecided)
+        for each in standings.values():
+            each.course = courses.get(each.id)
+        return standings
+
+    def _accept(
+        self, connection: Connection, before: _Standing, delivery: Delivery
+    ) -> tuple[_Standing, list[Row]]:
+        """Where the session stands after the delivery, and the answers to insert."""
+        if before.screened_out:
             raise Conflict("This session was screened out.", "ended")
-        if delivery.tab != session.active_tab:
+        if delivery.tab != before.active_tab:
             raise Conflict("This session is open in another tab.", "elsewhere")
-        experiment = experiment_of(self._lab, session.sequence_id)
+        session = replace(before, course=before.course.copy() if before.course else None)
         # What is stored already has been sent twice. The first copy stands.
-        new = [report for report in delivery.answers if report.trial > session.trials_stored]
-        rows = []
-        for expected, report in enumerate(new, session.trials_stored + 1):
-            if report.trial > session.trials_planned:
-                raise Refused(f"This session has only {session.trials_planned} trials.")
-            if report.trial != expected:
-                raise Conflict(f"Trial {expected} comes next, not {report.trial}.", "out_of_order")
-            stimulus = assigned_stimulus(self._lab, session.id, report.trial)
-            correct = experiment.is_correct(stimulus, answer_in(report, experiment))
-            added = {
-                "session_id": session.id,
-                "correct": None if correct is None else int(correct),
-                "durations_ms": "|".join(map(str, report.durations_ms or ())) or None,
-                "received_at": now,
-            }
-            rows.append(vars(report) | added)
-        session.trials_stored += len(rows)
-        return rows
+        new = [report for report in delivery.answers if report.trial > before.trials_stored]
+        return session, [self._take(connection, session, report) for report in new]
+
+    def _take(self, connection: Connection, session: _Standing, report: Report) -> Row:
+        """Scores the session's next answer, and moves the session on."""
+        if report.trial > session.trials_planned:
+            raise Refused(f"This session has only {session.trials_planned} trials.")
+        if report.trial != (expected := session.trials_stored + 1):
+            raise Conflict(f"Trial {expected} comes next, not {report.trial}.", "out_of_order")
+        lab, course = self._lab, session.course
+        experiment = experiment_of(lab, session.sequence_id)
+        shown = (
+            course.stimulus_ids[report.trial - 1]
+            if course
+            else assigned_id(lab, session.id, report.trial)
+        )
+        correct = experiment.is_correct(read_stimulus(lab, shown), answer_in(report, experiment))
+        session.trials_stored += 1
+        if course:
+            course.correct[report.trial] = bool(correct)
+            procedure_of(lab, connection, experiment, session.sequence_id).extend(course, self._rng)
+            session.trials_planned = course.planned
+        return vars(report) | {
+            "session_id": session.id,
+            "correct": None if correct is None else int(correct),
+            "durations_ms": "|".join(map(str, report.durations_ms or ())) or None,
+        }
+
+
+def _advance(
+    connection: Connection, standings: list[tuple[_Standing, _Standing]], now: float
+) -> None:
+    """Stores what has changed between each session's two standings."""
+    counts, assigned = [], []
+    for before, after in standings:
+        if after.trials_stored > before.trials_stored:
+            reached = {"trials_stored": after.trials_stored, "trials_planned": after.trials_planned}
+            counts.append(reached | {"session_id": after.id, "last_seen_at": now})
+        if before.course and after.course:
+            assigned += after.course.rows(after.id, after=before.course.assigned)
+    connection.execute(_ADVANCE, counts)
+    if assigned:
+        connection.execute(_ASSIGN, assigned)

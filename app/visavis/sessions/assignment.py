@@ -1,17 +1,97 @@
-"""The procedure: which stimulus a session gets at each place. It is decided once, and stored."""
+"""The procedure: which stimulus a session gets at each place. Each is decided once, and stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from visavis.errors import NotFound
 from visavis.lab import Lab, cached_in_lab
-from visavis.store.tables import sequence_trials, trials
+from visavis.store.tables import responses, sequence_trials, trials
 from visavis.studies.stimuli import read_stimulus
-from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.experiment import Experiment, Run
 from visavis_stimuli.paradigm import Stimulus
+
+_COURSES = (
+    select(*trials.c["session_id", "stimulus_id", "is_catch"], *responses.c["trial", "correct"])
+    .outerjoin(
+        responses,
+        (responses.c.session_id == trials.c.session_id) & (responses.c.trial == trials.c.trial),
+    )
+    .where(trials.c.session_id.in_(bindparam("ids", expanding=True)))
+    .order_by(*trials.primary_key)
+)
+_ONE_TRIAL = select(trials.c.stimulus_id).filter_by(
+    session_id=bindparam("session"), trial=bindparam("place")
+)
+
+
+@dataclass
+class Course:
+    """One session's trials so far. All that a procedure may know of the session."""
+
+    planned: int
+    """The most trials that it may come to."""
+    stimulus_ids: list[int] = field(default_factory=list)
+    is_catch: list[bool] = field(default_factory=list)
+    correct: dict[int, bool] = field(default_factory=dict)
+    """Of the trials that have been answered, by their numbers."""
+
+    @property
+    def assigned(self) -> int:
+        return len(self.stimulus_ids)
+
+    def add(self, stimulus_ids: Sequence[int], *, is_catch: bool = False) -> None:
+        self.stimulus_ids += stimulus_ids
+        self.is_catch += [is_catch] * len(stimulus_ids)
+
+    def copy(self) -> "Course":
+        return Course(self.planned, [*self.stimulus_ids], [*self.is_catch], {**self.correct})
+
+    def rows(self, session_id: int, after: int = 0) -> list[dict[str, Any]]:
+        """Of `trials`, for those that follow the first `after`."""
+        own = zip(self.stimulus_ids[after:], self.is_catch[after:], strict=True)
+        return [
+            {"session_id": session_id, "trial": trial, "stimulus_id": shown, "is_catch": is_catch}
+            for trial, (shown, is_catch) in enumerate(own, after + 1)
+        ]
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Gives the sessions on one sequence their trials."""
+
+    experiment: Experiment
+    sequence: Sequence[int]
+    """The ids of its stimuli."""
+
+    def begin(self, rng: np.random.Generator) -> Course:
+        course = Course(sum(run.trials for run in self.experiment.runs))
+        self.extend(course, rng)
+        return course
+
+    def extend(self, course: Course, rng: np.random.Generator) -> None:
+        """Adds the trials that the course's answers decide. Call it after each answer, if the
+        experiment `follows_answers`. It never changes a trial that is assigned."""
+        if not course.assigned:
+            course.add(subjects_order(self.experiment, self.sequence, rng))
+
+
+def procedure_of(
+    lab: Lab, connection: Connection, experiment: Experiment, sequence_id: int
+) -> Procedure:
+    """It reads through the caller's connection, since a second might have to wait for that one."""
+    kept = _kept_procedure(lab, sequence_id)
+    if not kept:
+        kept.append(Procedure(experiment, sequence_order(connection, sequence_id)))
+    return kept[0]
+
+
+@cached_in_lab(200)
+def _kept_procedure(lab: Lab, sequence_id: int) -> list[Procedure]:
+    return []
 
 
 def sequence_order(connection: Connection, sequence_id: int) -> list[int]:
@@ -33,6 +113,16 @@ def subjects_order(
     return order
 
 
+def session_runs(experiment: Experiment, planned: int) -> list[Run]:
+    """The runs of a subject's session of that many trials, which may have stopped early."""
+    runs = []
+    for run in experiment.runs:
+        if planned > 0:
+            runs.append(replace(run, trials=min(run.trials, planned)))
+        planned -= run.trials
+    return runs
+
+
 def assign(connection: Connection, session_id: int, stimulus_ids: Sequence[int]) -> None:
     rows = [
         {"session_id": session_id, "trial": trial, "stimulus_id": stimulus_id}
@@ -41,11 +131,36 @@ def assign(connection: Connection, session_id: int, stimulus_ids: Sequence[int])
     connection.execute(trials.insert(), rows)
 
 
+def read_courses(connection: Connection, planned: dict[int, int]) -> dict[int, Course]:
+    """Both are by session id."""
+    courses = {session_id: Course(count) for session_id, count in planned.items()}
+    for session_id, stimulus_id, is_catch, answered, correct in _rows(connection, planned):
+        course = courses[session_id]
+        course.stimulus_ids.append(stimulus_id)
+        course.is_catch.append(bool(is_catch))
+        if answered:
+            course.correct[answered] = bool(correct)
+    return courses
+
+
+def _rows(connection: Connection, session_ids: Collection[int]) -> Sequence[Any]:
+    if not session_ids:
+        return []
+    with connection.execute(_COURSES, {"ids": list(session_ids)}) as result:
+        return result.cursor.fetchall()  # The driver's own tuples take half the time.
+
+
 def assigned_id(lab: Lab, session_id: int, trial: int) -> int:
     order = _stored_order(lab, session_id)
-    if not 1 <= trial <= len(order):
+    if 1 <= trial <= len(order):
+        return int(order[trial - 1])
+    later = None
+    if 1 <= trial <= np.iinfo(np.int32).max:
+        with lab.database.read() as connection:
+            later = connection.scalar(_ONE_TRIAL, {"session": session_id, "place": trial})
+    if later is None:
         raise NotFound(f"There is no trial {trial}.")
-    return int(order[trial - 1])
+    return int(later)
 
 
 def assigned_stimulus(lab: Lab, session_id: int, trial: int) -> Stimulus[Any]:
@@ -54,6 +169,7 @@ def assigned_stimulus(lab: Lab, session_id: int, trial: int) -> Stimulus[Any]:
 
 @cached_in_lab(5000)
 def _stored_order(lab: Lab, session_id: int) -> Any:
+    """As it was when first asked for. More may have been assigned since."""
     query = select(trials.c.stimulus_id).filter_by(session_id=session_id).order_by(trials.c.trial)
     with lab.database.read() as connection:
         return np.fromiter(connection.scalars(query), np.int32)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from visavis import __version__
 from visavis.errors import Conflict, Refused
 from visavis.lab import Lab
-from visavis.sessions.assignment import sequence_order, subjects_order
+from visavis.sessions.assignment import procedure_of
 from visavis.sessions.progress import Progress, count_places
 from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, insert_session
 from visavis.sessions.recruitment import Arrival
@@ -63,9 +63,14 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
         if arrival.is_pilot:
             progress = count_places(lab, connection, study, kind)
         now, sequence_id = time.time(), progress.emptiest_sequence_id()
-        sequence = sequence_order(connection, sequence_id)
-        order = subjects_order(study.experiment, sequence, np.random.default_rng())
-        own = {"code_hash": code_hash, "lacked_id": arrival.lacks_id}
+        procedure = procedure_of(lab, connection, study.experiment, sequence_id)
+        course = procedure.begin(np.random.default_rng())
+        order = course.stimulus_ids
+        own = {
+            "code_hash": code_hash,
+            "lacked_id": arrival.lacks_id,
+            "trials_planned": course.planned,
+        }
         session_id = insert_session(connection, study, kind, sequence_id, order, **own)
         agreed = {
             "text": study.definition.all_texts["consent"],

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from visavis.errors import Conflict
 from visavis.lab import Lab
-from visavis.sessions.assignment import assigned_stimulus
+from visavis.sessions.assignment import assigned_stimulus, session_runs
 from visavis.sessions.records import Session
 from visavis.store.tables import responses
 from visavis.studies.stimuli import experiment_of
@@ -17,7 +17,7 @@ from visavis_stimuli.paradigm import Stimulus
 def feedback(lab: Lab, session: Session, number: int) -> list[dict[str, Any]]:
     """For the session's run or trial of that number, whichever the task gives feedback after."""
     experiment = experiment_of(lab, session.sequence_id)
-    trials = _trials_covered(experiment, number)
+    trials = _trials_covered(experiment, session, number)
     if not trials or session.trials_stored < trials[-1]:
         raise Conflict("There is no feedback on that, or not yet.")
     query = (
@@ -35,8 +35,8 @@ def feedback(lab: Lab, session: Session, number: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _trials_covered(experiment: Experiment, number: int) -> range:
-    given, runs = experiment.task.feedback, experiment.runs
+def _trials_covered(experiment: Experiment, session: Session, number: int) -> range:
+    given, runs = experiment.task.feedback, session_runs(experiment, session.trials_planned)
     if given is None:
         return range(0)
     sizes = [run.trials for run in runs if given.in_test_too or run.phase == "training"]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from visavis.errors import Conflict, NotFound
 from visavis.lab import Lab
 from visavis.sessions.records import Session, hash_code, select_sessions
 from visavis.sessions.recruitment import Arrival, read_link, way_out
-from visavis.store.tables import questionnaires, recruits, sessions, withdrawn_codes
+from visavis.store.tables import questionnaires, recruits, sessions, trials, withdrawn_codes
 from visavis.studies.lifecycle import Study, study_by_id
 from visavis.validation import Checked, Text
 
@@ -19,8 +19,9 @@ _BY_CODE = select_sessions().where(sessions.c.code_hash == bindparam("code_hash"
 _CLAIM = (
     sessions.update()
     .where(sessions.c.id == bindparam("session_id"))
-    .returning(sessions.c.trials_stored, sessions.c.screened_out)
+    .returning(*sessions.c["trials_stored", "trials_planned", "screened_out"])
 )
+_ASSIGNED = select(func.max(trials.c.trial)).where(trials.c.session_id == bindparam("session_id"))
 
 
 class Opening(Checked):
@@ -68,8 +69,11 @@ def open_in_tab(lab: Lab, code: str, opening: Opening, link: Mapping[str, str]) 
         if link and not session.has_ended:
             _follow_submission(connection, session, read_link(lab, study, link))
         asked = connection.scalar(select(questionnaires).filter_by(session_id=session.id))
+        assigned = connection.scalar(_ASSIGNED, {"session_id": session.id})
     return {
         "stored": now.trials_stored,
+        "assigned": assigned,
+        "planned": now.trials_planned,
         "screened_out": now.screened_out,
         "asked": asked is not None,
         "pilot": session.kind == "pilot",

@@ -1,6 +1,7 @@
 """What the runner calls. The private code, sent as a bearer token, is its only credential."""
 
 import asyncio
+import json
 from concurrent.futures import Future
 from typing import Any
 
@@ -8,7 +9,7 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.sessions import participation
-from visavis.sessions.answers import AnswerBook
+from visavis.sessions.answers import AnswerBook, Receipt
 from visavis.sessions.assignment import assigned_stimulus
 from visavis.sessions.enrolment import Consent, enrol
 from visavis.sessions.feedback import feedback
@@ -86,15 +87,15 @@ def picture(name: str, trial: int, size_px: int) -> ResponseReturnValue:
 
 @api.post("/answers")
 def answers() -> ResponseReturnValue:
-    return {"stored": _save(services().answers, request.headers, request.get_data()).result()}
+    return _save(services().answers, request.headers, request.get_data()).result()
 
 
 async def answers_at_once(book: AnswerBook, headers: Headers, body: bytes) -> bytes:
     """The same, as the gateway's shortcut: a save then needs no thread, and half the time."""
-    return b'{"stored": %d}' % await asyncio.wrap_future(_save(book, headers, body))
+    return json.dumps(await asyncio.wrap_future(_save(book, headers, body))).encode()
 
 
-def _save(book: AnswerBook, headers: Headers, body: bytes) -> Future[int]:
+def _save(book: AnswerBook, headers: Headers, body: bytes) -> Future[Receipt]:
     return book.save(_code_in(headers), check(Delivery, body))
 
 
