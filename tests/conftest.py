@@ -3,16 +3,16 @@ import os
 # As the command does, and before NumPy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import re
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support import browser as driving
+from tests.support.accounts import logged_in
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
-from visavis.accounts.logins import add_account
+from visavis.accounts.roster import add_account
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.web.app import create_app
@@ -72,17 +72,7 @@ def client(app):
 def admin(app, lab):
     """A logged-in client whose `submit` posts a form with its CSRF token."""
     add_account(lab, "admin", PASSWORD)
-    client = app.test_client()
-
-    def submit(path, form=None, page="/login", **options):
-        token = re.search(r'name="csrf_token" value="(.*?)"', client.get(page).text)[1]
-        return client.post(
-            path, data={"csrf_token": token, **(form or {})}, follow_redirects=True, **options
-        )
-
-    client.submit = submit
-    submit("/login", {"username": "admin", "password": PASSWORD})
-    return client
+    return logged_in(app, "admin")
 
 
 @pytest.fixture

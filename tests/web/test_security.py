@@ -6,14 +6,14 @@ from flask import url_for
 from tests.support.labs import add_study
 from tests.support.server import PASSWORD
 from tests.support.subjects import Subject
-from visavis.accounts import logins
+from visavis.accounts import roster
 from visavis.lab import Lab
 from visavis.web.app import create_app
 
 PUBLIC = ("static", "home", "health", "login.", "subject.", "api.", "demon.")
 EXAMPLES = {
     **{"name": "small", "label": "S001", "sequence": 1, "trial": 1, "figure": "curves"},
-    **{"table": "summary", "file_format": "csv", "format_name": "csv"},
+    **{"table": "summary", "file_format": "csv", "format_name": "csv", "study_id": 1},
 }
 
 
@@ -54,17 +54,17 @@ def test_every_change_needs_a_csrf_token(app, admin):
 
 
 def test_the_setup_link_works_once(lab, client):
-    link = f"/setup?token={logins.setup_token(lab)}"
+    link = f"/setup?token={roster.setup_token(lab)}"
     assert client.get("/setup?token=guessé").status_code == 403
     assert "8 to" in post_form(client, link, username="admin", password="short").text
     assert post_form(client, link, username="Admin", password=PASSWORD).location == "/admin"
     assert client.get("/admin").status_code == 200
     assert post_form(client, link, username="second", password=PASSWORD).status_code == 403
-    assert (logins.account_names(lab), logins.setup_token(lab)) == (["admin"], None)
+    assert (list(roster.roles(lab)), roster.setup_token(lab)) == (["admin"], None)
 
 
 def test_guessing_passwords_is_limited(lab, client):
-    logins.add_account(lab, "admin", PASSWORD)
+    roster.add_account(lab, "admin", PASSWORD)
     statuses = [
         post_form(client, "/login", username="admin", password="wrong").status_code
         for _ in range(11)
@@ -86,14 +86,14 @@ def test_a_copied_cookie_dies_with_its_login(lab, app, admin, end):
     copy = app.test_client()
     copy.set_cookie("visavis", admin.get_cookie("visavis").value)
     assert copy.get("/admin").status_code == 200
-    logins.reset_password(lab, "admin", "another password") if end == "reset" else admin.submit(
+    roster.reset_password(lab, "admin", "another password") if end == "reset" else admin.submit(
         "/admin/logout"
     )
     assert copy.get("/admin").status_code == 302
 
 
 def test_login_leads_only_to_admin_pages(lab, client):
-    logins.add_account(lab, "admin", PASSWORD)
+    roster.add_account(lab, "admin", PASSWORD)
     for wanted, expected in (("//elsewhere.test", "/admin"), ("/admin/new", "/admin/new")):
         assert (
             post_form(client, f"/login?next={wanted}", username="admin", password=PASSWORD).location

@@ -20,6 +20,7 @@ from visavis.validation import storable
 log = logging.getLogger(__name__)
 MAX_WHAT_LENGTH = 1000
 SAME_VISIT_S = 600
+THE_STUDY = "the study"
 
 
 class Action(StrEnum):

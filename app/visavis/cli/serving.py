@@ -1,4 +1,4 @@
-"""Running a lab: the server, accounts and backups."""
+"""Running a lab: the server and backups."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from visavis.errors import Refused
 @click.option("--port", type=int, help="Default: 8000.")
 def serve(data: Path | None, host: str | None, port: int | None) -> None:
     """Serve the studies and the experimenter's pages."""
-    from visavis.accounts import logins
+    from visavis.accounts import roster
     from visavis.jobs.building import needed_at_start
     from visavis.jobs.running import restart_failed
     from visavis.opening import open_lab, tidy_up
@@ -24,7 +24,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     settings = load_settings(data, host=host, port=port)
     address = server.resolve_free_address(settings)
     lab = open_lab(settings)
-    logins.add_configured_account(lab)
+    roster.add_configured_account(lab)
     restart_failed(lab)
     for study in needed_at_start(lab):
         try:
@@ -37,7 +37,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
     url = settings.public_url.rstrip("/") or f"http://{shown_host}:{settings.port}"
     click.echo(f"visavis is at {url}/admin (stop it with Ctrl+C)")
     click.echo(f"Data folder: {settings.data_folder}")
-    if token := logins.setup_token(lab):
+    if token := roster.setup_token(lab):
         click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
     lab.close()  # Connections must not cross into the serving process.
     try:
@@ -46,45 +46,17 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
         tidy_up(settings)
 
 
-@click.group()
-def admin() -> None:
-    """Manage experimenters' accounts."""
-
-
-@admin.command()
-@click.argument("name")
-@click.password_option()
-@data_option
-def add(name: str, password: str, data: Path | None) -> None:
-    """Add an account."""
-    from visavis.accounts.logins import add_account
-
-    # A mistyped folder does not exist. An empty one has been made for a new lab.
-    is_empty = data is not None and data.is_dir() and not any(data.iterdir())
-    add_account(lab_in(data, create=is_empty), name, password)
-    click.echo(f"Added {name}.")
-
-
-@admin.command()
-@click.argument("name")
-@click.password_option()
-@data_option
-def reset(name: str, password: str, data: Path | None) -> None:
-    """Set a new password, and end the account's logins."""
-    from visavis.accounts.logins import reset_password
-
-    reset_password(lab_in(data, create=False), name, password)
-    click.echo(f"{name} has a new password.")
-
-
 @click.command()
 @click.argument("file", type=PATH)
 @data_option
 def backup(file: Path, data: Path | None) -> None:
     """Copy the whole lab into one new FILE. Subjects can go on meanwhile."""
+    from visavis.accounts.history import Action, record_reading
     from visavis.opening import back_up
 
-    back_up(lab_in(data, create=False), file)
+    lab = lab_in(data, create=False)
+    back_up(lab, file)
+    record_reading(lab, None, Action.DOWNLOADED, "a backup of the whole lab")
     click.echo(f"Wrote {file}. It holds recruitment IDs and the lab's secret: keep it private.")
 
 

@@ -1,13 +1,10 @@
 """The calls that look at a design. It comes as JSON, since a plug-in's may not pickle."""
 
-from functools import partial
-
 from visavis.jobs.sizing import Size, check_room, measure
 from visavis.lab import Lab
-from visavis.store.materials import read_file
 from visavis.studies.definition import Definition
 from visavis.studies.gallery import Gallery, gallery
-from visavis.studies.lifecycle import find_study
+from visavis.studies.lifecycle import files_of, find_study
 from visavis.studies.preview import Preview, preview, sequence_checks
 from visavis_stimuli.paradigm import Check
 
@@ -19,7 +16,7 @@ def preview_with_size(lab: Lab, definition_json: str) -> tuple[Preview, Size]:
 
 def gallery_of(lab: Lab, definition_json: str) -> Gallery:
     definition = Definition.model_validate_json(definition_json)
-    return gallery(definition, partial(read_file, lab.database))
+    return gallery(definition, files_of(lab, definition))
 
 
 def size_that_fits(lab: Lab, definition_json: str) -> Size:

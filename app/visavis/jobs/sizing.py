@@ -3,14 +3,13 @@
 import json
 import time
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.store.database import JsonText
-from visavis.store.materials import read_file
 from visavis.studies.definition import Definition
+from visavis.studies.lifecycle import files_of
 from visavis_stimuli.observer import ask
 from visavis_stimuli.png import encode_png
 
@@ -58,7 +57,7 @@ def measure(lab: Lab, definition: Definition) -> Size:
     """Counts every trial as a stimulus of its own, so it errs high if they are shown again."""
     # Test trials come in random order, so the first few are a fair sample.
     tests_only = definition.design.model_copy(update={"training_runs": []})
-    files = partial(read_file, lab.database)
+    files = files_of(lab, definition)
     experiment = definition.model_copy(update={"design": tests_only}).experiment_with(files)
     models = experiment.paradigm.observers(tests_only)
     sizes, times_s = [], []

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from visavis.accounts.history import Action, record
 from visavis.lab import Lab
 from visavis.observers.storing import append_answers, scored
 from visavis.sessions.assignment import subjects_order
@@ -23,6 +24,8 @@ def simulate_subjects(lab: Lab, study: Study, count: int, seed: int | None) -> I
     """Yields how many more have been stored. They are spread evenly over the sequences."""
     with while_unchanged(lab, study):
         yield from _simulate(lab, study, count, np.random.default_rng(seed))
+    with lab.database.write() as connection:
+        record(connection, study, Action.ADDED, f"simulated subjects ({count:,})")
 
 
 def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> Iterator[int]:

@@ -11,8 +11,13 @@ from typing import Any, Literal
 from pydantic import ValidationError
 from sqlalchemy import Connection, RowMapping, func, select
 
-from visavis.accounts.access import admit_creator, is_within_reach, require_access
-from visavis.accounts.history import Action, record
+from visavis.accounts.access import (
+    admit_creator,
+    is_within_reach,
+    require_access,
+    require_materials,
+)
+from visavis.accounts.history import THE_STUDY, Action, record
 from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab import Lab
 from visavis.store import job_queue, materials
@@ -169,6 +174,13 @@ def needs_new_stimuli(study: Study, new: Definition) -> bool:
     )
 
 
+def files_of(lab: Lab, definition: Definition) -> Files:
+    """For trying a definition out before it is stored."""
+    with lab.database.read() as connection:
+        require_materials(connection, definition.materials)
+    return partial(materials.read_file, lab.database)
+
+
 def check_name_is_free(connection: Connection, name: str) -> None:
     if connection.scalar(select(studies.c.id).filter_by(name=storable(name))):
         raise Conflict(f"There is a study named {name!r} already.", "taken")
@@ -185,11 +197,12 @@ def insert_study(connection: Connection, definition: Definition, status: Status)
     check_move(connection, None, "", definition.series)
     study_id = _insert(connection, definition, definition.name, status)
     admit_creator(connection, study_id)
-    record(connection, study_by_id(connection, study_id), Action.CREATED, "the study")
+    record(connection, study_by_id(connection, study_id), Action.CREATED, THE_STUDY)
     job_queue.add(connection, study_id, "build")
 
 
 def _insert(connection: Connection, definition: Definition, name: str, status: Status) -> int:
+    require_materials(connection, definition.materials)
     materials.check_kept(connection, definition.materials)
     inserting = studies.insert().values(
         name=name,
@@ -243,7 +256,7 @@ def set_status(lab: Lab, study: Study, status: Status) -> None:
         changing = studies.update().where(_is_kept, studies.c.status != status)
         if connection.execute(changing.filter_by(id=study.id).values(status=status)).rowcount:
             action = Action.OPENED if status == "open" else Action.CLOSED
-            record(connection, study, action, "the study")
+            record(connection, study, action, THE_STUDY)
 
 
 def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> None:
@@ -259,7 +272,7 @@ def delete_study(lab: Lab, study: Study, *, discard_pilots: bool = False) -> Non
             "generation": stored.generation + 1,
         }
         connection.execute(studies.update().filter_by(id=study.id).values(gone))
-        record(connection, study, Action.DELETED, "the study")
+        record(connection, study, Action.DELETED, THE_STUDY)
         job_queue.add(connection, study.id, "clear")
 
 

@@ -3,7 +3,8 @@
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from visavis.accounts import logins
+from visavis.accounts import logins, roster
+from visavis.accounts.actors import Actor, Via, acting_as
 from visavis.errors import Refused
 from visavis.web.services import count_attempt, csrf, forget_attempts, lab
 
@@ -28,20 +29,20 @@ def log_in() -> ResponseReturnValue:
                 wanted if wanted.startswith(f"{home}/") and wanted.isprintable() else home, 303
             )
         error = "That name and password do not match."
-    page = render_template("login.html", error=error, no_accounts=not logins.account_names(lab()))
+    page = render_template("login.html", error=error, no_accounts=not roster.roles(lab()))
     return page, 401 if error else 200
 
 
 @pages.route("/setup", methods=["GET", "POST"])
 def set_up() -> ResponseReturnValue:
-    if not logins.is_setup_token(lab(), request.args.get("token", "")):
+    if not roster.is_setup_token(lab(), request.args.get("token", "")):
         abort(403, "This link is not valid, or has been used already.")
     error = None
     if request.method == "POST":
         try:
-            logins.add_account(
-                lab(), request.form["username"], request.form["password"], only_if_first=True
-            )
+            name, password = request.form["username"], request.form["password"]
+            with acting_as(Actor(Via.ACCOUNT, logins.normal_name(name))):
+                roster.add_account(lab(), name, password, only_if_first=True)
         except Refused as refusal:
             error = str(refusal)
         else:

@@ -13,14 +13,35 @@ from visavis.accounts import logins
 from visavis.accounts.actors import become
 from visavis.accounts.history import Action, record_reading
 from visavis.errors import Unavailable
-from visavis.web.admin import data, design, inspector, recruitment, results, studies, subjects
+from visavis.web.admin import (
+    data,
+    design,
+    history,
+    inspector,
+    people,
+    recruitment,
+    results,
+    studies,
+    subjects,
+)
 from visavis.web.admin.shared import MAX_UPLOAD_BYTES
 from visavis.web.errors import explain
 from visavis.web.services import csrf, lab
 from visavis.web.tools import detector
 
 admin = Blueprint("admin", __name__, url_prefix="/admin")
-for area in (studies, design, subjects, results, inspector, recruitment, data, detector):
+for area in (
+    studies,
+    design,
+    subjects,
+    results,
+    inspector,
+    recruitment,
+    data,
+    detector,
+    people,
+    history,
+):
     admin.register_blueprint(area.pages)
 
 

@@ -5,6 +5,7 @@ import io
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from visavis.accounts.history import Action, record_reading
 from visavis.errors import Refused
 from visavis.sessions import recruitment
 from visavis.tabular.writing import write_xlsx
@@ -21,10 +22,13 @@ def index() -> ResponseReturnValue:
         url_for("subject.run", name=study().name, invite=token, _external=True)
         for token in (recruitment.unused_links(lab(), study()) if single_use else [])
     ]
+    payments = recruitment.payment_list(lab(), study())
+    if payments.rows:
+        record_reading(lab(), study(), Action.READ, "the recruitment IDs")
     return render_template(
         "admin/recruitment.html",
         links=links,
-        payments=recruitment.payment_list(lab(), study()),
+        payments=payments,
         without_id=recruitment.count_without_id(lab(), study()),
     )
 
@@ -54,4 +58,5 @@ def find() -> ResponseReturnValue:
     except Refused as refusal:
         flash(str(refusal), "error")
         return redirect(url_for(".index"), 303)
+    record_reading(lab(), study(), Action.READ, f"which recruitment ID {session.label} has")
     return redirect(url_for("admin.subjects.detail", label=session.label), 303)

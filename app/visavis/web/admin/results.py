@@ -1,6 +1,6 @@
 """Figures and tables: on the page, and as files."""
 
-from flask import Response, abort, render_template, request
+from flask import Response, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.figures.charts import FORMATS, WIDTHS_MM
@@ -45,6 +45,7 @@ def _results() -> tuple[Results, int]:
     if not study().built:
         abort(409, "This study is still being built. Its overview shows the progress.")
     others = [each for each in _comparable() if each.name in request.args.getlist("with")]
+    g.pooled_with = others  # For the history of downloads.
     datasets = [load_dataset(lab(), each, who()) for each in (study(), *others)]
     fitted, waiting = None, 0
     if study().paradigm.fitted_model:

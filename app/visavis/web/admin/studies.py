@@ -1,8 +1,9 @@
 """The list of studies, and each one's overview."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from visavis.accounts.entries import deletions
 from visavis.errors import Refused
 from visavis.exports.methods import describe_study
 from visavis.jobs.previewing import checks_of_sequence
@@ -26,7 +27,12 @@ def subject_link(of: lifecycle.Study) -> str:
 @pages.get("", strict_slashes=False)
 def index() -> ResponseReturnValue:
     every: list[Progress] = [progress_of(lab(), each) for each in lifecycle.all_studies(lab())]
-    return render_template("admin/studies.html", studies=every, clearing=unfinished(lab(), "clear"))
+    return render_template(
+        "admin/studies.html",
+        studies=every,
+        deletions=deletions(lab()),
+        clearing=unfinished(lab(), "clear") if g.account.is_administrator else [],
+    )
 
 
 @one.get("")
