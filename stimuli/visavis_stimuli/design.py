@@ -1,5 +1,6 @@
 """The parameters that every study has. A paradigm adds its own."""
 
+import math
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -96,6 +97,11 @@ class Design(BaseModel):
     def training_trials(self) -> int:
         """The places in a session before its first test trial."""
         return sum(self.all_training_runs)
+
+    @property
+    def training_answers_needed(self) -> int:
+        """Right answers in one attempt at the last training run. 0 with no criterion."""
+        return math.ceil(self.training_criterion_percent * sum(self.training_runs[-1:]) / 100)
 
     @field_validator("confidence_levels")
     @classmethod

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from visavis.lab import Lab
 from visavis.sessions.reports import Report
 from visavis.store.tables import responses, sessions, stimuli
+from visavis.studies.exclusion import Flag
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.writing import Cell, Heading, Table
@@ -19,22 +20,26 @@ from visavis_stimuli.stimulus import VARIANT
 SESSION_COLUMNS = {
     "subject": "The observer's label within the study. It is never a recruitment ID.",
     "observer_kind": "human, pilot (a person trying the study), simulated, or model.",
-    "status": "finished, unfinished, excluded or screened out.",
+    "status": "finished, unfinished, excluded, screened out (for the screen) or failed training.",
     "included": "1 if the observer is in the default analysis: the model, and people who finished "
     "and are not excluded. Always 0 for pilots and simulated subjects.",
-    "exclusion_reason": "Why the experimenter excluded the session.",
+    "exclusion_reason": "Why the experimenter, or one of the study's rules, excluded the session.",
     "age": "Years, if asked and answered.",
     "gender": "In the subject's words, if asked and answered.",
     "vision": "normal, corrected or impaired, if asked and answered.",
     "study": "The study's name. With subject, it tells observers apart across studies.",
     "task": "click, yes/no, intervals, places or labels.",
     "choice_count": "How many choices the task offered. Empty for a click.",
+    "series": "The study's series, if it has one. Where observer_kind is human, a label is the "
+    "same person in every study of the series.",
+    "quality_flags": f"What a finished session is flagged for, if anything: {', '.join(Flag)}.",
 }
 PLACE_COLUMNS = {
     "sequence": "Which of the study's sequences was shown.",
     "phase": "training or test. Analyses use the test trials.",
     "block": "The training run or test block, from 1 within its phase.",
-    "trial": "The place in the session, from 1, training included.",
+    "trial": "The place in the session, from 1, training included. The places of training that a "
+    "subject did not need are skipped.",
 }
 _STIMULUS = "The stimulus's name, the same for everyone who saw it."
 _SERVERS_COLUMNS = {

@@ -1,13 +1,15 @@
 """A methods paragraph, from the study's own settings and records."""
 
+from collections import Counter
+
 from visavis import __version__
 from visavis.lab import Lab
 from visavis.results import priors, thresholds
-from visavis.results.dataset import Dataset
+from visavis.results.dataset import Dataset, count_of
 from visavis.results.sensitivity import overall, say_indices
-from visavis.sessions.records import software_versions
+from visavis.sessions.records import list_sessions, software_versions
 from visavis.studies.lifecycle import Study
-from visavis_stimuli.paradigm import Task
+from visavis_stimuli.paradigm import Design, Task
 
 _RECRUITED = {
     "open link": "through an open link",
@@ -33,8 +35,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         )
     sentences = [who, study.paradigm.describe(design), *_describe_answers(study.task)]
     if design.training_runs:
-        runs = " and ".join(map(str, design.training_runs))
-        sentences.append(f"Training ({runs} trial{'s' * (runs != '1')}) was not analysed.")
+        sentences.append(describe_training(design))
     sequences = (
         "a single sequence"
         if design.sequences == 1
@@ -49,6 +50,8 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
     sentences.append(_describe_feedback(study))
+    if not simulated:
+        sentences += _describe_exclusions(lab, study)
     if not study.paradigm.is_scalable:
         sentences.append(
             f"Images were shown pixel for pixel, {study.experiment.picture_px[0]} of each device's "
@@ -73,6 +76,18 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
     )
     return " ".join(sentences)
+
+
+def describe_training(design: Design) -> str:
+    runs = " and ".join(map(str, design.training_runs))
+    said = f"Training ({runs} trial{'s' * (runs != '1')}) was not analysed."
+    if not design.training_criterion_percent:
+        return said
+    attempts = count_of(1 + design.training_repeats, "attempt")
+    return (
+        f"{said} To go on, subjects had to get {design.training_answers_needed} of the "
+        f"{design.training_runs[-1]} trials of its last run right, within {attempts}."
+    )
 
 
 def _describe_answers(task: Task) -> list[str]:
@@ -101,6 +116,26 @@ def _describe_feedback(study: Study) -> str:
     if given and study.design.training_runs:
         return f"Feedback followed each training {given.after}; the test had none."
     return "There was no feedback."
+
+
+def _describe_exclusions(lab: Lab, study: Study) -> list[str]:
+    """Each rule with the number who broke it, and what the experimenter then decided."""
+    rules = study.definition.exclusion.in_words(study.task)
+    if not rules:
+        return []
+    people = [each for each in list_sessions(lab, study) if each.kind == "human"]
+    caught = [each for each in people if each.broken_rules]
+    counts = Counter(name for each in caught for name in (each.broken_rules or "").split())
+    listed = "; ".join(f"{words} (n = {counts[name]})" for name, words in rules.items())
+    sentences = [
+        f"Rules fixed before the first subject started excluded those who finished for: {listed}.",
+        f"In all, they excluded {count_of(len(caught), 'subject')}.",
+    ]
+    if undone := sum(each.status != "excluded" for each in caught):
+        sentences.append(f"The experimenter undid {undone} of these exclusions.")
+    if others := sum(each.status == "excluded" and not each.broken_rules for each in people):
+        sentences.append(f"The experimenter excluded {others} more, outside the rules.")
+    return sentences
 
 
 def describe_analysis(study: Study, dataset: Dataset) -> str:

@@ -77,6 +77,8 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
                 study.name,
                 None if study.problem else study.task.kind,
                 None if study.problem else len(study.task.choices) or None,
+                study.definition.series or None,
+                session.quality_flags or None,
             ]
             own = by_session.get(session.id, [])
             numbers, shown = [row[1] for row in own], [row[2] for row in own]

@@ -66,6 +66,16 @@ def say_included(who: Who, observers: Iterable[tuple[str, str, bool]]) -> str:
     return f"{sentence} (left out: {_say_counts(left_out)})" if left_out else sentence
 
 
+def say_flagged(quality_flags: Iterable[str | None]) -> str:
+    """A sentence to follow that on who is included, from each one's flags. Empty if none has any."""
+    flagged = [each.split(", ") for each in quality_flags if each]
+    if not flagged:
+        return ""
+    counts = Counter(flag for flags in flagged for flag in flags)
+    verb = "is" if len(flagged) == 1 else "are"
+    return f" Of those included, {len(flagged):,} {verb} flagged ({_say_counts(counts)})."
+
+
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -17,7 +17,15 @@ from visavis.analysis.trials import (
 )
 from visavis.errors import Refused
 from visavis.results import file_answers
-from visavis.results.dataset import WHO_LABELS, Dataset, Who, is_included, pooled, say_included
+from visavis.results.dataset import (
+    WHO_LABELS,
+    Dataset,
+    Who,
+    is_included,
+    pooled,
+    say_flagged,
+    say_included,
+)
 from visavis.results.file_conditions import read_conditions
 from visavis.results.file_studies import Notify, StudyRows, kinds_of, studies_in
 from visavis.results.specification import NO, Specification
@@ -29,8 +37,9 @@ from visavis_stimuli.stimulus import VARIANT
 _BOOKKEEPING = (
     *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus", VARIANT),
     *file_answers.COLUMNS,
+    "quality_flags",
 )
-_STATUSES = ("finished", "unfinished", "excluded", "screened out")
+_STATUSES = ("finished", "unfinished", "excluded", "screened out", "failed training")
 
 
 def datasets_for_analysis(
@@ -109,6 +118,9 @@ def _dataset(
         _trials(part.where(~_is_training(part)), specification, needed, lambda _: None)
     table, said = _select(study.table, who)
     included = f"{study.name if is_one_of_several else table.source}: {said}."
+    if _is_export(table) and "quality_flags" in table:
+        flags = _first_rows(table).words("quality_flags").tolist()
+        included += say_flagged(each for each in flags if each not in MISSING)
     notify(included)
     trials = _trials(table, specification, needed, notify)
     sequences = []

@@ -10,7 +10,14 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, count_earlier
 from visavis.lab import Lab, cached_in_lab
-from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, say_included
+from visavis.results.dataset import (
+    Dataset,
+    Who,
+    is_included,
+    kept_with_dataset,
+    say_flagged,
+    say_included,
+)
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.sessions.records import Session, list_sessions
 from visavis.sessions.repeats import answer_column
@@ -27,11 +34,14 @@ _NULL = -1
 def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
     everyone = list_sessions(lab, study)
     chosen = tuple(each for each in everyone if is_included(who, each.kind, each.status))
-    training = sum(study.design.training_runs)
+    training = study.design.training_trials
     included = say_included(
         who, ((each.kind, each.status, each.trials_stored > training) for each in everyone)
     )
-    return _described(_load(lab, study.name, who, chosen), f"{study.name}: {included}.")
+    said = f"{study.name}: {included}.{say_flagged(each.quality_flags for each in chosen)}"
+    # Pilots and simulated subjects are numbered by each study alone.
+    people = study.definition.series if who in ("subjects", "everyone") else ""
+    return _described(_load(lab, study.name, who, chosen), said, people)
 
 
 @cached_in_lab(6)
@@ -47,8 +57,8 @@ def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset
 
 
 @kept_with_dataset
-def _described(dataset: Dataset, included: str) -> Dataset:
-    return replace(dataset, included=included)
+def _described(dataset: Dataset, included: str, people: str) -> Dataset:
+    return replace(dataset, included=included, people=people)
 
 
 def load_trials(
@@ -116,7 +126,7 @@ def _read(
     query = (
         select(*(func.coalesce(column, _NULL) for column in columns.values()))
         .select_from(answered_trials)
-        .where(responses.c.trial > sum(study.design.training_runs))
+        .where(responses.c.trial > study.design.training_trials)
         .order_by(*responses.primary_key)
     )
     parts = [np.empty(0)]

@@ -1,43 +1,43 @@
-"""How each session went: its rate, speed, hidden time and repeats."""
+"""How each session went: its flags, rate, speed, hidden time and repeats."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from visavis.analysis.trials import Floats, Trials
+from visavis.analysis.attention import fast_limit_ms
+from visavis.analysis.trials import Flags, Floats, Trials
 from visavis.lab import Lab
 from visavis.results.dataset import count_of, number
 from visavis.results.observers import MEAN_RT
 from visavis.results.specification import Specification, identities
 from visavis.review.datasets import load_trials
+from visavis.sessions.conduct import best_rate, easiest_sets
 from visavis.sessions.records import Session
+from visavis.studies.exclusion import TOO_FAST
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import Cell, Heading, Table
 
-FAST_MS = 300
-SLIP_MS = 50
-"""After a timed picture the answer can be ready when answers begin to count, so only a slip is
-faster than this."""
-
 
 def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     """Every session given, whatever its status."""
-    trials, extras = load_trials(lab, study, sessions, ["hidden_ms", "showings"])
-    fast_ms, say_fast = _fast_limits_ms(lab, study, trials)
+    trials, extras = load_trials(lab, study, sessions, ["hidden_ms", "showings", "is_catch"])
+    fast_ms = _fast_limits_ms(lab, study, trials)
     hidden_s = np.nan_to_num(extras["hidden_ms"]) / 1000
     totals = {
         Heading("fast_answers", "Very fast", ".0f"): trials.rt_ms < fast_ms[trials.stimulus],
+        Heading("hidden_trials", "Hidden", ".0f"): hidden_s > 0,
         Heading("hidden_s", "Hidden (s)", ".0f"): hidden_s,
         Heading("repeats", "Repeats", ".0f"): extras["showings"] > 1,
     }
     if study.task.deadline_ms:
         totals[Heading("timed_out", "Timed out", ".0f")] = trials.timed_out
-    columns = _means(study, trials)
+    columns = _means(study, trials, extras["is_catch"] == 1)
     columns |= {heading: trials.count_by_observer(each) for heading, each in totals.items()}
     rows: list[list[Cell]] = [
         [
-            *(session.label, session.status, session.sequence, session.trials_stored),
+            *(session.label, session.status, session.quality_flags or None),
+            *(session.sequence, session.trials_stored),
             *(number(values[at]) for values in columns.values()),
             session.exclusion_reason,
         ]
@@ -46,6 +46,7 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     headings = [
         Heading("subject", "Subject"),
         Heading("status", "Status"),
+        Heading("quality_flags", "Flags"),
         Heading("sequence", "Sequence", "d"),
         Heading("answers", "Answers", "d"),
         *columns,
@@ -53,7 +54,9 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     ]
     note = [
         f"{study.name}: {count_of(len(sessions), 'session')}. Measures cover test trials.",
-        f"Very fast: {say_fast}. Hidden: time in another tab with a trial open.",
+        "A session gets its flags as it finishes.",
+        f"Very fast: answers {TOO_FAST}.",
+        "Hidden: trials that stood open while the subject was in another tab, and for how long.",
         "Repeats: trials that were started again, as after a reload.",
     ]
     if study.task.deadline_ms:
@@ -63,7 +66,7 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     return Table("Sessions and data quality", headings, rows, " ".join(note))
 
 
-def _means(study: Study, trials: Trials) -> dict[Heading, Floats]:
+def _means(study: Study, trials: Trials, is_catch: Flags) -> dict[Heading, Floats]:
     task, answered = study.task, trials.with_response()
     scored = trials if task.has_right_answer else answered
     rate = Heading("rate", Specification.of(study.paradigm, task).outcome_label, ".2f")
@@ -71,10 +74,9 @@ def _means(study: Study, trials: Trials) -> dict[Heading, Floats]:
         rate: scored.mean_by_observer(scored.outcome),
         MEAN_RT: trials.mean_by_observer(trials.rt_ms) / 1000,
     }
-    easiest = study.paradigm.easiest(trials.stimuli) if trials.stimulus_count else None
-    if easiest is not None:
-        easy = scored.on_stimuli(easiest)
-        means[Heading("easy_rate", "Easiest trials", ".2f")] = easy.mean_by_observer(easy.outcome)
+    if task.has_right_answer:
+        easiest = Heading("easy_rate", "Easiest trials", ".2f")
+        means[easiest] = _easiest_rates(study, trials, is_catch)
     if task.choices:
         shares = [
             answered.mean_by_observer(answered.response == at) for at in range(len(task.choices))
@@ -86,13 +88,23 @@ def _means(study: Study, trials: Trials) -> dict[Heading, Floats]:
     return means
 
 
-def _fast_limits_ms(lab: Lab, study: Study, trials: Trials) -> tuple[Floats, str]:
-    """For each stimulus, the reaction time below which nobody has looked; and that in words."""
+def _easiest_rates(study: Study, trials: Trials, is_catch: Flags) -> Floats:
+    rates = np.full(len(trials.observers), np.nan)
+    order = np.argsort(trials.observer, kind="stable")
+    ends = trials.count_by_observer().astype(np.intp).cumsum()
+    for at, own in enumerate(np.split(order, ends)):
+        if len(own):
+            shown = {name: values[trials.stimulus[own]] for name, values in trials.stimuli.items()}
+            sets = easiest_sets(study.experiment, shown, trials.answer[own], is_catch[own])
+            rates[at] = best_rate(trials.outcome[own], sets)
+    return rates
+
+
+def _fast_limits_ms(lab: Lab, study: Study, trials: Trials) -> Floats:
+    """For each stimulus."""
     locked_by_stimulus = {
         each.identity: study.task.locked_ms(each.conditions)
         for each in list_sequence_trials(lab, study)
     }
     locked_ms = np.array([locked_by_stimulus[each] for each in identities(trials.stimuli)])
-    if not locked_ms.any():
-        return locked_ms + FAST_MS, f"under {FAST_MS} ms from the picture's onset"
-    return locked_ms + SLIP_MS, f"under {SLIP_MS} ms from when answers began to count"
+    return fast_limit_ms(locked_ms)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from visavis.analysis import attention
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, is_text
 from visavis.studies.exclusion import Exclusion, Flag
 from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.task import YES_NO
 
 _END_SHARE = 0.15
@@ -22,7 +22,7 @@ class Conduct:
     """One session's test trials, in order. What was not measured is NaN."""
 
     experiment: Experiment
-    conditions: dict[str, NDArray[Any]]
+    conditions: Columns
     is_catch: Flags
     answer: Choices
     locked_ms: Floats
@@ -69,7 +69,7 @@ class Conduct:
     def easiest_rate(self) -> float:
         if not self.experiment.task.has_right_answer:
             return np.nan
-        return max(float(self.correct[each].mean()) for each in self._easiest)
+        return best_rate(self.correct, self._easiest)
 
     @cached_property
     def is_at_chance(self) -> bool:
@@ -94,20 +94,28 @@ class Conduct:
 
     @cached_property
     def _easiest(self) -> list[Flags]:
-        """The sets of trials that may be the easiest. None is empty."""
-        paradigm = self.experiment.paradigm
-        named = paradigm.easiest(self.conditions)
-        easy = self.is_catch if named is None else self.is_catch | named
-        if easy.any():
-            return [easy]
-        is_yes_no = self.experiment.task.kind == "yes/no"
-        has_target = ~(is_yes_no & (self.answer == _NO))
-        levels = self.conditions.get(paradigm.difficulty_column or "")
-        if levels is None or is_text(levels) or np.isnan(levels[has_target]).all():
-            return [np.ones_like(easy)]
-        # Nothing says which end of the column is the easy one, so the better one counts.
-        low, high = np.nanquantile(levels[has_target], [_END_SHARE, 1 - _END_SHARE])
-        return [has_target & (levels <= low), has_target & (levels >= high)]
+        return easiest_sets(self.experiment, self.conditions, self.answer, self.is_catch)
+
+
+def easiest_sets(
+    experiment: Experiment, conditions: Columns, answer: Choices, is_catch: Flags
+) -> list[Flags]:
+    """The sets of one session's trials that may be its easiest. None is empty."""
+    named = experiment.paradigm.easiest(conditions)
+    easy = is_catch if named is None else is_catch | named
+    if easy.any():
+        return [easy]
+    has_target = ~((experiment.task.kind == "yes/no") & (answer == _NO))
+    levels = conditions.get(experiment.paradigm.difficulty_column or "")
+    if levels is None or is_text(levels) or np.isnan(levels[has_target]).all():
+        return [np.ones_like(easy)]
+    # Nothing says which end of the column is the easy one, so the better one will count.
+    low, high = np.nanquantile(levels[has_target], [_END_SHARE, 1 - _END_SHARE])
+    return [has_target & (levels <= low), has_target & (levels >= high)]
+
+
+def best_rate(correct: Flags, sets: list[Flags]) -> float:
+    return max(float(correct[each].mean()) for each in sets)
 
 
 def _is_over(is_affected: Flags, percent: int | None) -> bool:

@@ -54,7 +54,6 @@ def judge(connection: Connection, session_id: int) -> None:
     columns = _read(connection, session.id)
     try:
         conduct = _conduct(study.experiment, columns)
-        assert conduct, "A finished session has test trials."
         flags = conduct.flags
         broken = conduct.broken(study.definition.exclusion) if session.kind == "human" else []
     except Exception:  # A lab's own paradigm says which trials are easy, and may fail to.
@@ -65,7 +64,7 @@ def judge(connection: Connection, session_id: int) -> None:
         "broken_rules": " ".join(broken),
     }
     if broken and session.exclusion_reason is None:
-        verdict["exclusion_reason"] = reason_for(study, broken)
+        verdict["exclusion_reason"] = _reason_for(study, broken)
         what = f"{session.label}, by the study's rules"
         record(connection, study, Action.EXCLUDED, what, by=AUTOMATIC)
     connection.execute(_STORE, verdict | {"session_id": session.id})
@@ -86,15 +85,9 @@ def judge_the_rest(lab: Lab) -> None:
         log.warning("Some sessions could not be checked. %s", error)
 
 
-def reason_for(study: Study, broken: list[str]) -> str:
+def _reason_for(study: Study, broken: list[str]) -> str:
     words = study.definition.exclusion.in_words(study.task)
     return f"By rule, for {'; and for '.join(words[name] for name in broken)}"
-
-
-def conduct_of(lab: Lab, study: Study, session: Session) -> Conduct | None:
-    """None until it has a test trial."""
-    with lab.database.read() as connection:
-        return _conduct(study.experiment, _read(connection, session.id))
 
 
 def _read(connection: Connection, session_id: int) -> dict[str, Any]:
@@ -106,12 +99,10 @@ def _read(connection: Connection, session_id: int) -> dict[str, Any]:
     return columns | {"started_at": connection.scalar(_STARTED_AT, own)}
 
 
-def _conduct(experiment: Experiment, columns: dict[str, Any]) -> Conduct | None:
+def _conduct(experiment: Experiment, columns: dict[str, Any]) -> Conduct:
     task = experiment.task
-    numbers = {name: np.array(columns.get(name, ()), np.float64) for name in _NUMBERS}
+    numbers = {name: np.array(columns[name], np.float64) for name in _NUMBERS}
     is_training = numbers["trial"] <= experiment.design.training_trials
-    if is_training.all():
-        return None
     tests = slice(np.count_nonzero(is_training), None)
     conditions = columns["conditions"][tests]
     claimed_ms = numbers["gap_ms"] + np.nan_to_num(numbers["rt_ms"], nan=task.deadline_ms)

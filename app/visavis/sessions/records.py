@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Select, func, or_, select
 
+from visavis.accounts.access import is_within_reach
 from visavis.accounts.history import Action, record
 from visavis.errors import Conflict, NotFound, Refused
 from visavis.lab import Lab
@@ -19,8 +20,10 @@ from visavis.store.tables import (
     questionnaires,
     sequences,
     sessions,
+    studies,
 )
 from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.series import ids_in_series
 from visavis.validation import storable
 
 Kind = Literal["human", "pilot", "simulated", "model"]
@@ -107,7 +110,7 @@ def insert_session(
     stimulus_ids: Sequence[int],
     **values: object,
 ) -> int:
-    """With its trials. Call it with the study locked."""
+    """With its trials. Call it with the study locked. `values` may hold its number."""
     now = time.time()
     session = {
         "study_id": study.id,
@@ -131,6 +134,21 @@ def next_number(connection: Connection, study: Study, kind: Kind) -> int:
     count = func.count() + study.withdrawals if kind == "human" else func.max(sessions.c.number)
     query = select(count).where(sessions.c.study_id == study.id, sessions.c.kind == kind)
     return int(connection.scalar(query) or 0) + 1
+
+
+def elsewhere_in_series(lab: Lab, study: Study, session: Session) -> list[str]:
+    """The names of the other studies of its series that the same person has a session of."""
+    if session.kind != "human":
+        return []
+    with lab.database.read() as connection:
+        query = (
+            select(studies.c.name)
+            .join(sessions)
+            .where(studies.c.id.in_(ids_in_series(connection, study.definition.series)))
+            .where(studies.c.id != study.id, is_within_reach(studies.c.id))
+            .where(sessions.c.kind == "human", sessions.c.number == session.number)
+        )
+        return list(connection.scalars(query.order_by(studies.c.id)))
 
 
 def plain_code(typed: str) -> str:

@@ -125,7 +125,7 @@ def unused_links(lab: Lab, study: Study) -> list[str]:
 
 
 def payment_list(lab: Lab, study: Study) -> Table:
-    """The one table with recruitment IDs. It has nothing by which to join them to answers."""
+    """The one table with recruitment IDs. It has no labels by which to join them to answers."""
     query = (
         select_sessions()
         .add_columns(recruits.c.recruitment_id, recruits.c.platform_session)
@@ -141,6 +141,7 @@ def payment_list(lab: Lab, study: Study) -> Table:
             row.platform_session,
             replace(session, exclusion_reason=None).status,
             datetime.fromtimestamp(session.last_seen_at, UTC).date().isoformat(),
+            session.quality_flags or None,
         )
         for session, row in found
     ]
@@ -149,8 +150,12 @@ def payment_list(lab: Lab, study: Study) -> Table:
         Heading("platform_session", "Submission"),
         Heading("status", "Status"),
         Heading("date", "Date (UTC)"),
+        Heading("quality_flags", "Flags"),
     ]
-    note = "A subject whom you have excluded from the analysis still counts as finished here."
+    note = (
+        "A subject who is excluded from the analysis still counts as finished here. A flag is a "
+        "reason to look at their session, and no proof: honest subjects now and then get one."
+    )
     return Table("Payment list", headings, rows, note)
 
 

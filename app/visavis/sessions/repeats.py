@@ -6,13 +6,13 @@ When the first one's answers arrive they are set aside, and mark the stored ones
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import ColumnElement, Integer, case, cast, func, select
 
 from visavis.lab import Lab
 from visavis.sessions.participation import lock_session
 from visavis.sessions.records import Session
 from visavis.sessions.reports import Delivery
-from visavis.store.tables import responses, sessions, set_aside
+from visavis.store.tables import responses, sessions, set_aside, trials
 
 _MOST_FOR_ONE_TRIAL = 10
 
@@ -28,6 +28,7 @@ _showings_elsewhere = (
     .scalar_subquery()
 )
 _DERIVED: dict[str, ColumnElement[Any]] = {
+    "is_catch": cast(trials.c.is_catch, Integer),
     "showings": responses.c.showings + _showings_elsewhere,
     "answered_elsewhere": case(
         (responses.c.showings.is_(None), None), (_showings_elsewhere > 0, 1), else_=0

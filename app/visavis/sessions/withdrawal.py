@@ -6,7 +6,7 @@ from visavis.accounts.history import Action, record
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.sessions.participation import UNKNOWN_CODE
-from visavis.sessions.records import Session, hash_code, select_sessions
+from visavis.sessions.records import Session, elsewhere_in_series, hash_code, select_sessions
 from visavis.store.scratch import sweep
 from visavis.store.tables import fits, recruits, sessions, studies, withdrawn_codes
 from visavis.studies.lifecycle import Study, study_by_id
@@ -35,8 +35,11 @@ def withdraw(lab: Lab, session: Session) -> None:
     _clear_files(lab)
 
 
-def withdraw_by_code(lab: Lab, study: Study, code: str) -> None:
-    """Only from this study. A second request succeeds like the first."""
+def withdraw_by_code(lab: Lab, study: Study, code: str) -> list[str]:
+    """Only from this study. A second request succeeds like the first.
+
+    The first returns the names of the studies of its series that still have data of the person.
+    """
     own = {"study_id": study.id, "code_hash": hash_code(code)}
     with lab.database.read() as connection:
         of_code = [sessions.c[name] == value for name, value in own.items()]
@@ -44,10 +47,11 @@ def withdraw_by_code(lab: Lab, study: Study, code: str) -> None:
         is_gone = connection.execute(select(withdrawn_codes).filter_by(**own)).first()
     if row:
         withdraw(lab, Session(*row))
-    elif is_gone:
-        _clear_files(lab)  # The first request may not have got that far.
-    else:
+        return elsewhere_in_series(lab, study, Session(*row))
+    if not is_gone:
         raise NotFound(UNKNOWN_CODE)
+    _clear_files(lab)  # The first request may not have got that far.
+    return []
 
 
 def _clear_files(lab: Lab) -> None:

@@ -21,6 +21,15 @@ class Flag(StrEnum):
     TOO_FAST = "too fast"
 
 
+FLAG_MEANINGS = {
+    Flag.IMPOSSIBLE_TIME: "The trials claim more time than had passed on the server.",
+    Flag.AT_CHANCE: "No better than guessing, on the easiest trials or overall.",
+    Flag.ONE_ANSWER: "One choice or one spot, whatever was shown, for much or all of the session.",
+    Flag.HIDDEN: "The page was hidden during over a third of the test trials.",
+    Flag.TOO_FAST: f"Over a third of the answers came {TOO_FAST}.",
+}
+
+
 class Exclusion(Checked):
     """Applied once, as a subject's last answer is stored. The names are stored with sessions."""
 

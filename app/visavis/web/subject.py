@@ -76,10 +76,11 @@ def illustration(name: str, index: int) -> ResponseReturnValue:
 def withdrawal(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
     outcome, code = None, plain_code(request.form.get("code", ""))
+    remaining: list[str] = []
     if request.method == "POST":
         count_attempt(lab().settings.start_limit)
         try:
-            withdraw_by_code(lab(), study, code)
+            remaining = withdraw_by_code(lab(), study, code)
             outcome = "withdrawn"
         except NotFound:
             outcome = "code_unknown"
@@ -88,6 +89,7 @@ def withdrawal(name: str) -> ResponseReturnValue:
         study=study,
         texts=_general_texts(study),
         outcome=outcome,
+        remaining=remaining,
         code=code,
     )
     return page, 404 if outcome == "code_unknown" else 200

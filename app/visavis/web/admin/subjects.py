@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from visavis.errors import Refused
 from visavis.review.quality import quality_table
 from visavis.sessions import records, withdrawal
+from visavis.studies.exclusion import FLAG_MEANINGS
 from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
 from visavis.web.services import lab
 
@@ -45,7 +46,9 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
         quality=None if study().problem else quality_table(lab(), study(), [session]),
         consent=records.consent_of(lab(), session),
         about=records.questionnaires_of(lab(), study()).get(session.id),
+        elsewhere=records.elsewhere_in_series(lab(), study(), session),
         new_code=new_code,
+        flag_meanings=FLAG_MEANINGS,
     )
 
 
@@ -70,7 +73,8 @@ def replace_code(label: str) -> ResponseReturnValue:
 
 @pages.post("/<label>/withdraw")
 def withdraw(label: str) -> ResponseReturnValue:
-    with reported(f"All data of {label} has been deleted."):
+    covered = f" in {study().name}" if study().definition.series else ""
+    with reported(f"All data of {label}{covered} has been deleted."):
         if request.form["confirmation"].strip() != label:
             raise Refused(f"Nothing was deleted: type {label} to confirm.")
         withdrawal.withdraw(lab(), _session(label))
