@@ -67,7 +67,7 @@ def say_included(who: Who, observers: Iterable[tuple[str, str, bool]]) -> str:
 
 
 def say_flagged(quality_flags: Iterable[str | None]) -> str:
-    """A sentence to follow that on who is included, from each one's flags. Empty if none has any."""
+    """A sentence on those included, from each one's flags. Empty if nobody has any."""
     flagged = [each.split(", ") for each in quality_flags if each]
     if not flagged:
         return ""
