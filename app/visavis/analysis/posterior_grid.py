@@ -15,8 +15,8 @@ from visavis.analysis.curves import make_levels
 from visavis.analysis.trials import Floats, Indices
 
 Singles = NDArray[np.float32]
-Family = Callable[[Singles, Singles, Singles, Singles, Singles], tuple[Singles, Singles]]
-"""From levels and the four parameters, the threshold first: the rates, and the log prior."""
+Model = Callable[[Singles, Singles, Singles, Singles, Singles], tuple[Singles, Singles]]
+"""From levels, threshold, log scale and two more parameters: the rates, and the log prior."""
 
 _MAX_LEVELS = 100
 _OBSERVERS_AT_ONCE = 250
@@ -67,13 +67,13 @@ class Axis:
 
 
 def summarise_posteriors(
-    tallies: Tallies, observers: Indices, axes: list[Axis], family: Family
+    tallies: Tallies, observers: Indices, axes: list[Axis], model: Model
 ) -> Floats:
-    """A row for each of the observers: the threshold's interval, then each axis's median."""
+    """A row for each of the observers: the first two axes' intervals, then each axis's median."""
     lattice = np.concatenate([-np.flip(_BEYOND), np.linspace(0, 1, 81), np.add(1, _BEYOND)])
     answers = _on_lattice(tallies, lattice)[observers]
-    table = _log_probabilities(lattice, axes, family)
-    summaries = np.empty((len(observers), 2 + len(axes)))
+    table = _log_probabilities(lattice, axes, model)
+    summaries = np.empty((len(observers), 4 + len(axes)))
     for start in range(0, len(observers), _OBSERVERS_AT_ONCE):
         some = slice(start, start + _OBSERVERS_AT_ONCE)
         masses = _marginals(answers[some] @ table, axes)
@@ -82,7 +82,7 @@ def summarise_posteriors(
         is_sharp = (masses[0].max(axis=1) > 0.45) | (answers[some].sum(axis=1) > 1000)
         for at in np.flatnonzero(is_sharp):
             own = [mass[at : at + 1] for mass in masses]
-            summaries[start + at] = _zoom(tallies, observers[start + at], axes, family, own)
+            summaries[start + at] = _zoom(tallies, observers[start + at], axes, model, own)
     return summaries
 
 
@@ -103,7 +103,7 @@ def _on_lattice(tallies: Tallies, lattice: Floats) -> Singles:
 
 
 def _zoom(
-    tallies: Tallies, observer: int, axes: list[Axis], family: Family, masses: list[Floats]
+    tallies: Tallies, observer: int, axes: list[Axis], model: Model, masses: list[Floats]
 ) -> Floats:
     """One observer's summary, from their own levels and ever finer grids."""
     own = slice(*np.searchsorted(tallies.observer, [observer, observer + 1]))
@@ -116,18 +116,18 @@ def _zoom(
     answers = np.concatenate([hits[used], (counts - hits)[used], [1]], dtype=np.float32)[None]
     for _ in range(_ZOOMS):
         axes = [axis.around(mass[0]) for axis, mass in zip(axes, masses, strict=True)]
-        masses = _marginals(answers @ _log_probabilities(levels.x[used], axes, family), axes)
+        masses = _marginals(answers @ _log_probabilities(levels.x[used], axes, model), axes)
         if masses[0].max() < 12 / axes[0].cells and masses[1].max() < 0.5:
             break
     return np.asarray(_summarise(masses, axes)[0])
 
 
-def _log_probabilities(level: Floats, axes: list[Axis], family: Family) -> Singles:
+def _log_probabilities(level: Floats, axes: list[Axis], model: Model) -> Singles:
     """Rows: a hit at each level, a miss at each level, the prior. Columns: the grid."""
     # The first axis runs fastest, which keeps NumPy's inner loops long.
     parameters = np.ix_(*(axis.centres for axis in reversed(axes)))[::-1]
     levels = level.clip(-1e6, 1e6).astype(np.float32).reshape(-1, 1, 1, 1, 1)
-    rate, log_prior = family(levels, *parameters)
+    rate, log_prior = model(levels, *parameters)
     rate = np.clip(rate, 1e-6, 1 - 1e-6)
     rows = [np.log(rate), np.log(1 - rate), np.broadcast_to(log_prior, (1, *rate.shape[1:]))]
     return np.concatenate(rows, dtype=np.float32).reshape(2 * len(level) + 1, -1)
@@ -147,6 +147,10 @@ def _marginals(log_posterior: Singles, axes: list[Axis]) -> list[Floats]:
 
 
 def _summarise(masses: list[Floats], axes: list[Axis]) -> Floats:
-    interval = [axes[0].quantile(masses[0], share) for share in (0.025, 0.975)]
+    # Few trials cannot rule out a step, so under a prior that is uniform for log scale, slopes
+    # come out up to 70% too steep. The scale is summarised under one that is uniform for itself.
+    of_scale = masses[1] * np.exp(axes[1].centres)
+    masses = [masses[0], of_scale / of_scale.sum(axis=1, keepdims=True), *masses[2:]]
+    intervals = [axes[at].quantile(masses[at], share) for at in (0, 1) for share in (0.025, 0.975)]
     medians = [axis.quantile(mass, 0.5) for axis, mass in zip(axes, masses, strict=True)]
-    return np.column_stack(interval + medians)
+    return np.column_stack(intervals + medians)

@@ -1,23 +1,28 @@
 """The psychometric function, fitted by its posterior on a grid.
 
-    P(outcome) = guess + (1 − guess − lapse) · logistic(±(x − threshold) / scale)
+    P(outcome) = guess + (1 − guess − lapse) · S((x − threshold) / scale + offset)
 
-In a yes/no task the outcome is saying yes, the guess rate is that of false alarms, and the
-function is moved so that the threshold lies where d′ is 1, whatever the observer's criterion.
+S is a sigmoid, or one minus it if the function falls. The offset is zero, which puts the threshold
+at the midpoint, except in two cases. In a yes/no task the outcome is saying yes, the guess rate is
+that of false alarms, and the threshold lies where d′ is 1, whatever the observer's criterion.
+Where no answer is right, it lies where both choices are equally likely.
 
 A posterior has an interval even where maximum likelihood has none, as for a model observer that
 is right below some level and wrong above it. A fit rests on that observer's trials alone.
 """
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
 from visavis.analysis.posterior_grid import FAR_BELOW, Axis, Singles, Tallies, summarise_posteriors
+from visavis.analysis.sigmoids import SIGMOIDS, Family, Sigmoid
 from visavis.analysis.trials import Flags, Floats, Indices, ratio
 
 NoThreshold = Literal[
@@ -31,23 +36,62 @@ _Z_99 = 2.5758293035489
 
 @dataclass(frozen=True)
 class Psychometric:
-    """Posterior medians."""
+    """Posterior medians, with 95% intervals of the threshold and the scale."""
 
     threshold: float
     low: float
     high: float
     scale: float
+    scale_low: float
+    scale_high: float
     lapse: float
     guess: float
     rising: bool
-    logit: float = 0
-    """Of the threshold's height between the guess rate and 1 − lapse: by default, halfway."""
+    height: float = 0.5
+    """Of the threshold, between the guess rate and 1 − lapse."""
+    family: Family = "logistic"
 
     def rate(self, x: Floats) -> Floats:
-        step = expit(
-            (x - self.threshold) / (self.scale if self.rising else -self.scale) + self.logit
-        )
+        sigmoid = _from_below(self.family, rising=self.rising)
+        z = (x - self.threshold) / (self.scale if self.rising else -self.scale)
+        step = sigmoid.height(z + sigmoid.inverse(self.height))
         return np.asarray(self.guess + (1 - self.guess - self.lapse) * step)
+
+    def slopes(self) -> tuple[float, float, float]:
+        """The rate's change per unit of x at the threshold, and its interval from the scale's."""
+        sigmoid = _from_below(self.family, rising=self.rising)
+        rise = (1 - self.guess - self.lapse) * sigmoid.steepness(sigmoid.inverse(self.height))
+        change = rise if self.rising else -rise
+        low, high = sorted((change / self.scale_low, change / self.scale_high))
+        return change / self.scale, low, high
+
+
+Fit = Psychometric | NoThreshold
+
+
+@dataclass(frozen=True)
+class _Form:
+    """One kind of function: its grid, and what its fourth axis and its threshold mean."""
+
+    axes: list[Axis]
+    """The threshold, log scale, the lapse's root (its cells are finest near zero), the floor."""
+    floor: Callable[[Any], tuple[Any, Any]]
+    """From the fourth axis: the guess rate, and its log prior."""
+    height: Callable[[Any, Any], Any] = lambda _guess, _lapse: 0.5
+
+    def rates(
+        self,
+        sigmoid: Sigmoid,
+        level: Singles,
+        threshold: Singles,
+        log_scale: Singles,
+        root_lapse: Singles,
+        fourth: Singles,
+    ) -> tuple[Singles, Singles]:
+        (guess, guess_prior), (lapse, lapse_prior) = self.floor(fourth), _from_root(root_lapse)
+        offset = np.asarray(sigmoid.inverse(self.height(guess, lapse)), np.float32)
+        step = sigmoid.height((level - threshold) / np.exp(log_scale) + offset)
+        return guess + (1 - guess - lapse) * step, lapse_prior + guess_prior
 
 
 @dataclass(frozen=True)
@@ -67,27 +111,55 @@ class _Rescaled:
         trend_z, (start, length) = _trend_z(tallies), _tested_range(tallies)
         origin, span = np.where(trend_z < 0, [start + length, -length], [start, length])
         level = ratio(tallies.x - origin[tallies.observer], span[tallies.observer])
-        return cls(replace(tallies, x=np.nan_to_num(level)), origin, span, trend_z)
+        level = np.nan_to_num(level, neginf=FAR_BELOW, posinf=1 - FAR_BELOW)
+        return cls(replace(tallies, x=level), origin, span, trend_z)
 
-    def function(self, observer: int, summary: list[float]) -> Psychometric | NoThreshold:
+    def fit(self, chosen: Flags, form: _Form, family: Family) -> Iterator[tuple[int, Fit]]:
+        for rising in (True, False):
+            alike = np.flatnonzero(chosen & ((self.span > 0) == rising))
+            if len(alike):
+                model = partial(form.rates, _from_below(family, rising=rising))
+                summaries = summarise_posteriors(self.tallies, alike, form.axes, model)
+                for at, summary in zip(alike.tolist(), summaries.tolist(), strict=True):
+                    yield at, self._function(at, summary, form, family)
+
+    def _function(self, observer: int, summary: list[float], form: _Form, family: Family) -> Fit:
         """From a row of `summarise_posteriors`, in the units of the levels."""
-        low, high, middle, log_scale, root_lapse, guess = summary
+        low, high, log_low, log_high, middle, log_scale, root_lapse, fourth = summary
         if not (0 <= middle <= 1 and high - low < 0.75):
             return "not within the tested range"
         start, length = float(self.origin[observer]), float(self.span[observer])
         low, high = sorted((start + length * low, start + length * high))
-        scale, threshold = abs(length) * math.exp(log_scale), start + length * middle
-        return Psychometric(threshold, low, high, scale, root_lapse**2, guess, length > 0)
+        guess, lapse = float(form.floor(fourth)[0]), root_lapse**2
+        return Psychometric(
+            threshold=start + length * middle,
+            low=low,
+            high=high,
+            scale=abs(length) * math.exp(log_scale),
+            scale_low=abs(length) * math.exp(log_low),
+            scale_high=abs(length) * math.exp(log_high),
+            lapse=lapse,
+            guess=guess,
+            rising=length > 0,
+            height=float(form.height(guess, lapse)),
+            family=family,
+        )
 
 
 def fit_psychometric(
-    observer: Indices, x: Floats, hits: NDArray[Any], counts: NDArray[Any], guess: Floats | None
-) -> list[Psychometric | NoThreshold]:
+    observer: Indices,
+    x: Floats,
+    hits: NDArray[Any],
+    counts: NDArray[Any],
+    guess: Floats | None,
+    family: Family = "logistic",
+) -> list[Fit]:
     """For each observer, numbered from 0 without gaps: their function, or why they have none.
 
-    The first four arguments are the columns of a table of trials or of tallies. `guess` holds
-    each observer's guess rate, if known. Priors: uniform for the threshold (the tested range and
-    a quarter more on each side) and for log scale; Beta(1, 10) for the lapse and a free guess rate.
+    The first four arguments are the columns of a table of trials or of tallies; an `x` of −∞ is the
+    log of zero. `guess` holds each observer's guess rate, if known. Priors: uniform for the
+    threshold (the tested range and a quarter more on each side) and for log scale; Beta(1, 10) for
+    the lapse and a free guess rate.
     """
     rescaled = _Rescaled.of(tallies := _tally(observer, x, hits, counts))
     is_at_chance = np.zeros(len(rescaled.span), np.bool_)
@@ -95,23 +167,22 @@ def fit_psychometric(
         trials = tallies.total(tallies.counts)
         surplus = tallies.total(tallies.hits) - guess * trials
         is_at_chance = surplus < _Z_99 * np.sqrt(guess * (1 - guess) * trials)
-    fits: list[Any] = _reasons_against(rescaled, is_at_chance).tolist()
-    is_fitted = np.array([not reason for reason in fits])
+    reasons = _reasons_against(rescaled, is_at_chance)
+    fits: list[Any] = reasons.tolist()
     # Guess rates that are equal to three decimals share a table.
     guesses = np.zeros(len(fits)) if guess is None else guess.round(3)
-    for shared in np.unique(guesses[is_fitted]):
+    for shared in np.unique(guesses[reasons == ""]):
         axes = [
             Axis(-0.25, 1.25, 120),
             Axis(np.log(0.004), np.log(0.5), 12),
-            Axis(0, np.sqrt(0.3), 6),  # The root of the lapse: the cells are finest near zero.
+            Axis(0, np.sqrt(0.3), 6),
             Axis(0, 0.6, 8) if guess is None else Axis(shared, shared, 1),
         ]
-        alike = np.flatnonzero(is_fitted & (guesses == shared))
-        summaries = summarise_posteriors(rescaled.tallies, alike, axes, _logistic)
-        if guess is not None:
-            summaries[:, -1] = guess[alike]
-        for at, summary in zip(alike.tolist(), summaries.tolist(), strict=True):
-            fits[at] = rescaled.function(at, summary)
+        form = _Form(axes, lambda rate: (rate, 9 * np.log1p(-rate)))
+        for at, fit in rescaled.fit((reasons == "") & (guesses == shared), form, family):
+            fits[at] = fit
+            if guess is not None and isinstance(fit, Psychometric):
+                fits[at] = replace(fit, guess=float(guess[at]))
     return fits
 
 
@@ -122,7 +193,8 @@ def fit_yes_no(
     counts: NDArray[Any],
     false_alarms: Floats,
     absent_trials: Floats,
-) -> list[Psychometric | NoThreshold]:
+    family: Family = "logistic",
+) -> list[Fit]:
     """As `fit_psychometric`, from target-present trials and each observer's target-absent ones.
 
     The false-alarm rate is fitted too, with a uniform prior for its z score.
@@ -131,9 +203,9 @@ def fit_yes_no(
     excess_z = _excess_z(
         present.total(present.hits), present.total(present.counts), false_alarms, absent_trials
     )
-    fits: list[Any] = _reasons_against(rescaled, excess_z < _Z_99).tolist()
-    fitted = np.flatnonzero([not reason for reason in fits])
-    absent = (np.arange(len(fits)), np.full(len(fits), FAR_BELOW), false_alarms, absent_trials)
+    reasons = _reasons_against(rescaled, excess_z < _Z_99)
+    count = len(reasons)
+    absent = (np.arange(count), np.full(count, FAR_BELOW), false_alarms, absent_trials)
     both = _tally(*map(np.append, vars(rescaled.tallies).values(), absent))
     axes = [
         Axis(-0.25, 1.25, 45),
@@ -141,13 +213,33 @@ def fit_yes_no(
         Axis(0, np.sqrt(0.2), 3),
         Axis(-2.8, 0.7, 11),
     ]
-    summaries = summarise_posteriors(both, fitted, axes, _logistic_through_d_prime_1)
-    summaries[:, -1] = ndtr(summaries[:, -1])
-    for at, summary in zip(fitted.tolist(), summaries.tolist(), strict=True):
-        fit = fits[at] = rescaled.function(at, summary)
-        if isinstance(fit, Psychometric):
-            fits[at] = replace(fit, logit=float(_logit_at_d_prime_1(fit.guess, fit.lapse)))
-    return fits
+    form = _Form(axes, lambda z: (ndtr(z), 0), _height_at_d_prime_1)
+    return _fit_all(replace(rescaled, tallies=both), reasons, form, family)
+
+
+def fit_equality(
+    observer: Indices,
+    x: Floats,
+    hits: NDArray[Any],
+    counts: NDArray[Any],
+    family: Family = "logistic",
+) -> list[Fit]:
+    """As `fit_psychometric`, for two choices of which neither is right.
+
+    The threshold is the point of subjective equality, and each end has a lapse rate.
+    """
+    rescaled = _Rescaled.of(_tally(observer, x, hits, counts))
+    reasons = _reasons_against(rescaled, np.zeros(len(rescaled.span), np.bool_))
+    lapse = Axis(0, np.sqrt(0.3), 4)
+    axes = [Axis(-0.25, 1.25, 90), Axis(np.log(0.004), np.log(0.5), 12), lapse, lapse]
+    return _fit_all(rescaled, reasons, _Form(axes, _from_root, _height_at_a_half), family)
+
+
+def _fit_all(
+    rescaled: _Rescaled, reasons: NDArray[np.str_], form: _Form, family: Family
+) -> list[Fit]:
+    fits = dict(rescaled.fit(reasons == "", form, family))
+    return [fits.get(at, reason) for at, reason in enumerate(reasons.tolist())]
 
 
 def _excess_z(hits: Floats, signals: Floats, false_alarms: Floats, noises: Floats) -> Floats:
@@ -188,32 +280,30 @@ def _tested_range(tallies: Tallies) -> tuple[Floats, Floats]:
     """Its start and length, without far outliers, which would leave the grid too coarse."""
     levels = tallies.total()
     first = np.cumsum(levels) - levels
+    # The log of zero has no place in a range, so the next level stands in for it.
+    finite = np.nan_to_num(
+        np.where(np.isinf(tallies.x), np.roll(tallies.x, -1), tallies.x), neginf=0
+    )
     places = first + np.outer([0, 0.25, 0.75, 1], levels - 1)
-    least, lower, upper, most = np.interp(places, np.arange(len(tallies.x)), tallies.x)
+    least, lower, upper, most = np.interp(places, np.arange(len(finite)), finite)
     low = np.maximum(least, lower - 3 * (upper - lower))
     return low, np.minimum(most, upper + 3 * (upper - lower)) - low
 
 
-def _logistic(
-    level: Singles, threshold: Singles, log_scale: Singles, root_lapse: Singles, guess: Singles
-) -> tuple[Singles, Singles]:
+def _from_below(family: Family, *, rising: bool) -> Sigmoid:
+    """The shape as seen from the end at which the outcome is rarer."""
+    return SIGMOIDS[family] if rising else SIGMOIDS[family].turned()
+
+
+def _from_root(root_lapse: Any) -> tuple[Any, Any]:
+    """A lapse rate, and the log of its Beta(1, 10) prior over the root."""
     lapse = root_lapse**2
-    rate = guess + (1 - guess - lapse) * expit((level - threshold) / np.exp(log_scale))
-    return rate, 9 * np.log1p(-lapse) + np.log(root_lapse) + 9 * np.log1p(-guess)
+    return lapse, 9 * np.log1p(-lapse) + np.log(root_lapse)
 
 
-def _logistic_through_d_prime_1(
-    level: Singles, threshold: Singles, log_scale: Singles, root_lapse: Singles, z_guess: Singles
-) -> tuple[Singles, Singles]:
-    guess, lapse = ndtr(z_guess), root_lapse**2
-    # As a product of two small tables of odds, which is far quicker than a logistic of their sum.
-    odds_against = np.exp(np.clip((threshold - level) / np.exp(log_scale), -40, 40))
-    odds_against = odds_against * np.exp(-_logit_at_d_prime_1(guess, lapse))
-    rate = guess + (1 - guess - lapse) / (1 + odds_against)
-    return rate, 9 * np.log1p(-lapse) + np.log(root_lapse)
+def _height_at_d_prime_1(guess: Any, lapse: Any) -> Any:
+    return np.clip((ndtr(ndtri(guess) + 1) - guess) / (1 - guess - lapse), 0.01, 0.99)
 
 
-def _logit_at_d_prime_1(guess: Any, lapse: Any) -> Any:
-    """How many scales above its midpoint the function has a d′ of 1."""
-    share = (ndtr(ndtri(guess) + 1) - guess) / (1 - guess - lapse)
-    return logit(np.clip(share, 0.01, 0.99))
+def _height_at_a_half(guess: Any, lapse: Any) -> Any:
+    return (0.5 - guess) / (1 - guess - lapse)

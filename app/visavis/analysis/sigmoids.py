@@ -22,6 +22,12 @@ class Sigmoid:
         """The derivative of the height."""
         return float(self.height(z + 1e-4) - self.height(z - 1e-4)) / 2e-4
 
+    def turned(self) -> "Sigmoid":
+        """By half a turn about its midpoint: the shape of its fall, seen from the far end."""
+        return Sigmoid(
+            self.label, lambda z: 1 - self.height(-z), lambda height: -self.inverse(1 - height)
+        )
+
 
 def _logistic(z: Any) -> Any:
     """Several times as quick as SciPy's in single precision."""

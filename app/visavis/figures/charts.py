@@ -52,6 +52,7 @@ class Panel:
     x_ticks: Sequence[float] | None = None
     x_names: Sequence[str] = ()
     """Text to show at the ticks, instead of their numbers."""
+    is_log_x: bool = False
 
 
 @dataclass(frozen=True)

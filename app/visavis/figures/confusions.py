@@ -39,7 +39,7 @@ def draw_confusions(chart: Confusions, width_in: float) -> Figure:
     row_in = _TITLE_IN + high_in + (longest_in if is_turned else LINE_IN) + _AXIS_TITLE_IN
     total_in = _BAR_IN + row_in * math.ceil(len(chart.shares) / columns)
     figure = Figure(figsize=(width_in, total_in))
-    colours = ScalarMappable(_scale(), mpl.colormaps["Blues"].with_extremes(bad="white"))
+    colours = _colours()
     for at, (title, shares) in enumerate(chart.shares.items()):
         row, column = divmod(at, columns)
         left = (column + 0.5) * width_in / columns + (left_in - wide_in) / 2
@@ -54,6 +54,20 @@ def draw_confusions(chart: Confusions, width_in: float) -> Figure:
     figure.colorbar(colours, bar, orientation="horizontal", ticks=[0, 5, 25, 50, 100])
     bar.set_title("Percentage of the row")
     return figure
+
+
+def draw_matrix_on(axes: Axes, chart: Confusions, title: str) -> None:
+    """With its own colour bar."""
+    axes.set(title=title, xlabel="Response", ylabel="Right answer")
+    axes.figure.colorbar(_colours(), ax=axes, label="Percentage of the row")
+    cell_in = min(axes.bbox.size) / axes.figure.dpi / len(chart.responses)
+    _draw_cells(axes, 100 * chart.shares[title], _colours(), cell_in)
+    axes.set_xticks(range(len(chart.responses)), chart.responses, rotation=90)
+    axes.set_yticks(range(len(chart.answers)), chart.answers)
+
+
+def _colours() -> ScalarMappable:
+    return ScalarMappable(_scale(), mpl.colormaps["Blues"].with_extremes(bad="white"))
 
 
 def _scale() -> PowerNorm:

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.figure import Figure
 
 from visavis.figures.charts import WIDTHS_MM, AnyChart, Confusions, HeatMap, Width
 from visavis.figures.confusions import draw_confusions
@@ -33,13 +34,24 @@ _settings_lock = threading.Lock()  # matplotlib's settings are global.
 
 
 def render(chart: AnyChart, file_format: str, width: Width = "two-column") -> bytes:
-    file, width_in = io.BytesIO(), WIDTHS_MM[width] / 25.4
+    file = io.BytesIO()
     with _settings_lock, mpl.rc_context(_STYLE):
-        if isinstance(chart, HeatMap):
-            figure = draw_heat_map(chart, width_in)
-        elif isinstance(chart, Confusions):
-            figure = draw_confusions(chart, width_in)
-        else:
-            figure = draw_panels(chart, width_in)
-        figure.savefig(file, format=file_format)
+        _draw(chart, width).savefig(file, format=file_format)
     return file.getvalue()
+
+
+def as_figure(chart: AnyChart, width: Width = "two-column") -> Figure:
+    """What `render` would save, for a script to change first."""
+    with _settings_lock, mpl.rc_context(_STYLE):
+        figure = _draw(chart, width)
+        figure.draw_without_rendering()  # Ticks take their style when they are first drawn.
+    return figure
+
+
+def _draw(chart: AnyChart, width: Width) -> Figure:
+    width_in = WIDTHS_MM[width] / 25.4
+    if isinstance(chart, HeatMap):
+        return draw_heat_map(chart, width_in)
+    if isinstance(chart, Confusions):
+        return draw_confusions(chart, width_in)
+    return draw_panels(chart, width_in)

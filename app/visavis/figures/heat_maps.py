@@ -35,7 +35,7 @@ def draw_heat_map(chart: HeatMap, width_in: float) -> Figure:
     ]
     total_in = _BAR_IN + sum(rows_in)
     figure = Figure(figsize=(width_in, total_in))
-    colours = ScalarMappable(Normalize(0, 1), mpl.colormaps["viridis"].with_extremes(bad="white"))
+    colours = _colours()
     for at, (block, (own_wide_in, high_in)) in enumerate(zip(blocks, sizes_in, strict=True)):
         row, column = divmod(at, columns)
         left = column * width_in / columns + names_in + (wide_in - own_wide_in) / 2
@@ -49,6 +49,17 @@ def draw_heat_map(chart: HeatMap, width_in: float) -> Figure:
     figure.colorbar(colours, bar, orientation="horizontal", extend="min")
     bar.set_title("Error consistency κ")
     return figure
+
+
+def draw_block_on(axes: Axes, block: Block) -> None:
+    """With its own colour bar."""
+    axes.set_title(block.title)
+    axes.figure.colorbar(_colours(), ax=axes, extend="min", label="Error consistency κ")
+    _draw_block(axes, block, _colours())
+
+
+def _colours() -> ScalarMappable:
+    return ScalarMappable(Normalize(0, 1), mpl.colormaps["viridis"].with_extremes(bad="white"))
 
 
 def _model_width(block: Block) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from visavis.figures.charts import Chart, Panel
 from visavis.figures.lettering import CHARACTER_IN, LINE_IN, height_in, shorten, tick_labels, wrap
@@ -81,6 +81,17 @@ def draw_panels(chart: Chart, width_in: float) -> Figure:
             figure.text(*corner, _letter(letter), weight="bold", size=8)
     legend.draw(figure)
     return figure
+
+
+def draw_panel_on(axes: Axes, panel: Panel) -> None:
+    """On axes that a script has laid out, with a legend of its own."""
+    # Tick labels are spaced as for 7 pt text, so larger text has that much less room.
+    points = axes.xaxis.get_major_ticks()[0].label1.get_fontsize()
+    wide_in = axes.bbox.width / axes.figure.dpi * 7 / float(points)
+    (cell,) = _cells(Chart("", "", "", [panel], 1), [panel.y_label], wide_in)
+    _draw_data(axes, cell)
+    axes.set(title=cell.title, xlabel=cell.x_label, ylabel=cell.y_label)
+    axes.legend(frameon=False, fontsize="small")
 
 
 @dataclass(frozen=True)
@@ -165,7 +176,10 @@ def _x_ticks(panel: Panel, scale: XScale, wide_in: float) -> dict[float, str]:
     if ticks is None:
         low, high = scale.values[1:3]
         locator = MaxNLocator(max(int(wide_in / 0.22), 3), steps=[1, 2, 5, 10])
-        ticks = [each for each in locator.tick_values(low, high) if low <= each <= high]
+        ticks = locator.tick_values(low, high)
+        if scale.is_log and high > 10 * low:
+            ticks = LogLocator(subs=(1,) if high > 1000 * low else (1, 3)).tick_values(low, high)
+        ticks = [each for each in ticks if low <= each <= high]
         ticks = sorted([*ticks, *(float(f"{scale.values[end]:.3g}") for end in scale.far_ends)])
     places = scale.place(ticks)
     labels = tick_labels(ticks, places * wide_in / (scale.limits[1] - scale.limits[0]))
@@ -176,12 +190,16 @@ def _letter(at: int) -> str:
     return chr(ord("a") + at) if at < 26 else str(at + 1)
 
 
-def _draw_cell(axes: Axes, cell: _Cell, ticks_in: float) -> None:
+def _draw_data(axes: Axes, cell: _Cell) -> None:
     axes.set_ylim(cell.y_limits)
     if cell.scale is None:
         _draw_polar(axes, cell)
     else:
         _draw_flat(axes, cell, cell.scale)
+
+
+def _draw_cell(axes: Axes, cell: _Cell, ticks_in: float) -> None:
+    _draw_data(axes, cell)
     wide_in, high_in = np.divide(axes.bbox.size, axes.figure.dpi)
     axes.set_title(cell.title, linespacing=1)
     axes.set_xlabel(cell.x_label)

@@ -18,17 +18,18 @@ _DODGE = 0.02
 
 @dataclass(frozen=True)
 class XScale:
-    """Linear, except that an end with far points is shortened, so that they crush no curve."""
+    """Linear or logarithmic. An end with far points is shortened, so that they crush no curve."""
 
     values: Floats
-    """The least value, the two ends of the linear part, and the greatest value."""
+    """The least value, the two ends of the regular part, and the greatest value."""
     places: Floats
+    is_log: bool = False
 
     def place(self, x: Floats | Sequence[float]) -> Floats:
         low, high = self.values[1:3]
-        return np.where(
-            np.less(x, low) | np.greater(x, high), np.interp(x, self.values, self.places), x
-        )
+        regular = np.log10(np.maximum(x, low)) if self.is_log else x
+        is_far = np.less(x, low) | np.greater(x, high)
+        return np.where(is_far, np.interp(x, self.values, self.places), regular)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -38,7 +39,7 @@ class XScale:
     @property
     def far_ends(self) -> list[int]:
         """0 if the left end is shortened, −1 if the right is."""
-        return [end for end in (0, -1) if self.places[end] != self.values[end]]
+        return [end for end, inner in ((0, 1), (-1, 2)) if self.values[end] != self.values[inner]]
 
 
 def _x_scale(panels: Sequence[Panel]) -> XScale:
@@ -46,6 +47,8 @@ def _x_scale(panels: Sequence[Panel]) -> XScale:
     series = [each for panel in panels for each in panel.series]
     levels = [tick for panel in panels for tick in panel.x_ticks or ()]
     every = _finite([levels, *(each.x for each in series)])
+    if any(panel.is_log_x for panel in panels) and (every > 0).any():
+        return _log_scale(every)
     points = np.unique(_finite(each.x for each in series if each.has_markers))
     least, most = (every.min(), every.max()) if len(every) else (0, 1)
     values, places = np.array([[least, least, most, most]] * 2, dtype=np.float64)
@@ -63,6 +66,15 @@ def _x_scale(panels: Sequence[Panel]) -> XScale:
     if any(panel.x_names for panel in panels):  # Each name has a slot, as a bar would.
         values = places = values + np.array([-0.3, -0.3, 0.3, 0.3])
     return XScale(values, places)
+
+
+def _log_scale(every: Floats) -> XScale:
+    """Zero is a far end."""
+    low, high = every[every > 0].min(), every.max()
+    places = np.log10([low, low, high, high])
+    if every.min() < low:
+        places[0] -= _FAR_END_SHARE * (places[-1] - places[0] or 1)
+    return XScale(np.array([every.min(), low, high, high]), places, is_log=True)
 
 
 def x_scales(chart: Chart) -> dict[str, XScale]:
@@ -119,6 +131,8 @@ def say_liberties(chart: Chart) -> str:
     flat = [panel for panel in chart.panels if panel.y_axis != "polar"]
     if any(any(dodges(panel, scales[panel.x_label])) for panel in flat):
         said.append("Points at the same level are moved apart.")
+    if logarithmic := sorted(label for label, scale in scales.items() if scale.is_log):
+        said.append(f"The axis of {' and '.join(logarithmic)} is logarithmic.")
     if any(scale.far_ends for scale in scales.values()):
         said.append("Beyond the mark //, an axis is shortened.")
     limits = y_limits(chart)

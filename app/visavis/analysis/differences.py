@@ -1,0 +1,61 @@
+"""The mean difference between two conditions, from a value for each subject in each."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from visavis.analysis.trials import Floats
+
+MIN_IN_A_GROUP = 3
+"""Welch's interval is too short with two."""
+
+
+class Difference(NamedTuple):
+    """The second minus the first. All but the value are NaN if the data allow no test."""
+
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+    t: float = np.nan
+    df: float = np.nan
+    p: float = np.nan
+
+
+def paired(first: Mapping[str, float], second: Mapping[str, float]) -> Difference:
+    """Student's test on the subjects who have both values."""
+    gaps = np.array([second[name] - value for name, value in first.items() if name in second])
+    if len(gaps) < 2:
+        return Difference(float(gaps[0]) if len(gaps) else np.nan)
+    return _tested(float(gaps.mean()), gaps.var(ddof=1) / len(gaps), len(gaps) - 1)
+
+
+def unpaired(first: Mapping[str, float], second: Mapping[str, float]) -> Difference:
+    """Welch's test on two groups of subjects."""
+    if not (first and second):
+        return Difference(np.nan)
+    groups = [np.array(list(each.values())) for each in (first, second)]
+    value, sizes = float(groups[1].mean() - groups[0].mean()), np.array([len(first), len(second)])
+    if sizes.min() < MIN_IN_A_GROUP:
+        return Difference(value)
+    variances = np.array([each.var(ddof=1) for each in groups]) / sizes
+    if not variances.any():
+        return Difference(value)
+    return _tested(value, variances.sum(), variances.sum() ** 2 / sum(variances**2 / (sizes - 1)))
+
+
+def holm(p: Floats) -> Floats:
+    """Each p, corrected for the number that are not NaN."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    corrected = np.full(len(p), np.nan)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return corrected
+
+
+def _tested(value: float, variance: float, df: float) -> Difference:
+    if not variance > 0:
+        return Difference(value)
+    error = float(np.sqrt(variance))
+    half, t = float(stdtrit(df, 0.975)) * error, value / error
+    return Difference(value, value - half, value + half, t, float(df), 2 * stdtr(df, -abs(t)))

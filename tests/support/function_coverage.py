@@ -1,0 +1,118 @@
+"""Simulated subjects in two conditions, for the intervals and tests of psychometric functions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from visavis.analysis.differences import paired, unpaired
+from visavis.analysis.goodness import goodness_of_fit
+from visavis.analysis.intervals import mean_interval
+from visavis.analysis.psychometric import Psychometric, fit_equality, fit_psychometric
+
+# Written apart from the product's. Each has a slope of 1 at its midpoint.
+_SHAPES = {
+    "logistic": lambda z: stats.logistic.cdf(4 * z),
+    "normal": lambda z: stats.norm.cdf(np.sqrt(2 * np.pi) * z),
+    "weibull": lambda z: stats.gumbel_l.cdf(2 * z / np.log(2) + np.log(np.log(2))),
+}
+EFFECT = 0.08
+WIDTH = 0.4
+
+
+@dataclass(frozen=True)
+class Design:
+    """Levels run from 0 to 1. Subjects differ in threshold, slope, lapses and the effect."""
+
+    family: str = "logistic"
+    guess: float | None = 0.5
+    """None where no answer is right."""
+    levels: int = 7
+    trials: int = 30
+    rising: bool = True
+
+
+@dataclass(frozen=True)
+class Fitted:
+    thresholds: np.ndarray
+    slopes: np.ndarray
+    fits: list
+    fit_p: np.ndarray
+
+
+def simulate(design, thresholds, widths, rng, shape=None):
+    """`shape` replaces the true sigmoid, so that the fitted one is wrong."""
+    count, x = len(thresholds), np.linspace(0, 1, design.levels)
+    lapse, floor = rng.uniform(0, 0.05, (2, count, 1))
+    floor = floor if design.guess is None else design.guess
+    true_shape = shape or _SHAPES[design.family]
+
+    def rate(level):
+        step = true_shape((level - thresholds[:, None]) / widths[:, None])
+        return floor + (1 - floor - lapse) * (step if design.rising else 1 - step)
+
+    truth = thresholds
+    if design.guess is None:
+        fine = np.linspace(-0.5, 1.5, 2001)
+        truth = fine[np.abs(rate(fine) - 0.5).argmin(axis=1)]
+    slopes = (rate(truth[:, None] + 1e-4) - rate(truth[:, None] - 1e-4))[:, 0] / 2e-4
+    level = np.repeat(x, design.trials)
+    outcome = rng.random((count, len(level))) < np.repeat(rate(x), design.trials, axis=1)
+    observer = np.repeat(np.arange(count), len(level))
+    table = observer, np.tile(level, count), outcome.ravel(), np.ones(outcome.size)
+    if design.guess is None:
+        fits = fit_equality(*table, design.family)
+    else:
+        fits = fit_psychometric(*table, np.full(count, design.guess), design.family)
+    fits = [fit if isinstance(fit, Psychometric) else None for fit in fits]
+    predicted = np.concatenate([fit.rate(level) if fit else 0 * level for fit in fits])
+    fit_p = goodness_of_fit(*table[:3], predicted).p
+    return Fitted(truth, slopes, fits, np.where([*map(bool, fits)], fit_p, np.nan))
+
+
+def population(design, count, seed=0):
+    """The same subjects in two conditions, whose thresholds differ by EFFECT on average."""
+    rng = np.random.default_rng(seed)
+    own, widths = rng.normal(0.46, 0.09, count), WIDTH * rng.lognormal(0, 0.25, count)
+    shifts = rng.normal(EFFECT, 0.03, count)
+    shifts += EFFECT - shifts.mean()
+    return simulate(design, own, widths, rng), simulate(design, own + shifts, widths, rng)
+
+
+def own_coverage(found):
+    """Of each subject's threshold and slope; and how often a true function is rejected at 5%."""
+    held = [
+        (fit.low <= threshold <= fit.high, fit.slopes()[1] <= slope <= fit.slopes()[2])
+        for fit, threshold, slope in zip(found.fits, found.thresholds, found.slopes, strict=True)
+        if fit
+    ]
+    return *np.mean(held, axis=0), np.mean(found.fit_p[~np.isnan(found.fit_p)] < 0.05)
+
+
+def group_coverage(first, second, subjects, runs):
+    """Of the mean threshold, its paired and unpaired difference, and the paired ratio of slopes."""
+    rng, held = np.random.default_rng(subjects), []
+
+    def thresholds(found, chosen):
+        return {at: found.fits[at].threshold for at in chosen if found.fits[at]}
+
+    def log_slopes(found, chosen):
+        return {at: np.log(abs(found.fits[at].slopes()[0])) for at in chosen if found.fits[at]}
+
+    effect = np.mean(second.thresholds - first.thresholds)
+    truths = first.thresholds.mean(), effect, effect, np.log(second.slopes / first.slopes).mean()
+    for _ in range(runs):
+        some, others = rng.choice(len(first.fits), (2, subjects), replace=False)
+        intervals = (
+            mean_interval(np.array([*thresholds(first, some).values()])),
+            paired(thresholds(first, some), thresholds(second, some)),
+            unpaired(thresholds(first, some), thresholds(second, others)),
+            paired(log_slopes(first, some), log_slopes(second, some)),
+        )
+        held.append(
+            [
+                np.nan if np.isnan(each.low) else each.low <= truth <= each.high
+                for each, truth in zip(intervals, truths, strict=True)
+            ]
+        )
+    return np.array(held, dtype=np.float64)
