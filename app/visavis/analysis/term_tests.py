@@ -19,6 +19,7 @@ from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
 from visavis.analysis.terms import Term
 from visavis.analysis.trials import Flags, Floats, Indices
 
+ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2
 _Z_99 = 2.5758293035489
 _UNBOUNDED_SE_LOGITS = 5

@@ -10,8 +10,16 @@ from scipy.linalg import helmert
 from visavis.analysis.trials import Floats, is_text
 
 _LOG_FROM_RATIO = 4
-"""Positive levels that span this ratio or more are taken as spaced by ratios."""
 _SPLINE_KNOTS = (0, 1 / 3, 2 / 3, 1)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What a term's coefficients mean. By default, the change for one more of its unit."""
+
+    levels: tuple[Any, ...] = ()
+    """If it compares levels: each coefficient is that of a later one, less the first."""
+    is_per_doubling: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,28 +29,27 @@ class Term:
     """Trials × its coefficients."""
     slopes: Floats
     """The same for the random effects, which share one SD and so must treat all levels alike."""
-    levels: tuple[Any, ...] = ()
-    """If it compares levels: each coefficient is that of a later one, less the first."""
-    is_per_doubling: bool = False
+    coding: Coding
 
     @property
     def width(self) -> int:
         return self.columns.shape[1]
 
 
-def condition_term(name: str, values: NDArray[Any]) -> Term:
+def condition_term(name: str, values: NDArray[Any], *, prefer_log: bool = False) -> Term:
     """Text, or two numbers, as levels. Other numbers as a straight trend about their median."""
     levels, level = np.unique(values, return_inverse=True)
     if is_text(values) or len(levels) == 2:
         differences = np.eye(len(levels))[level, 1:]
-        return Term(name, differences, helmert(len(levels)).T[level], tuple(levels.tolist()))
-    is_log = bool(levels[0] > 0 and levels[-1] >= _LOG_FROM_RATIO * levels[0])
+        contrasts = helmert(len(levels)).T[level]
+        return Term(name, differences, contrasts, Coding(tuple(levels.tolist())))
+    is_log = takes_log(levels, prefer_log=prefer_log)
     spaced = np.log2(values) if is_log else values
     centred = (spaced - np.median(spaced))[:, None]
-    return Term(name, centred, centred, is_per_doubling=is_log)
+    return Term(name, centred, centred, Coding(is_per_doubling=is_log))
 
 
-def free_curve(values: NDArray[Any], *, is_log: bool = False) -> Floats:
+def free_curve(values: NDArray[Any], *, prefer_log: bool = False) -> Floats:
     """Columns for a smooth function of a number: a natural cubic spline, knotted at its tertiles.
 
     Text, or up to four numbers, get a free value at each level.
@@ -50,7 +57,7 @@ def free_curve(values: NDArray[Any], *, is_log: bool = False) -> Floats:
     levels, level = np.unique(values, return_inverse=True)
     if is_text(values) or len(levels) <= len(_SPLINE_KNOTS):
         return np.eye(len(levels))[level, 1:]
-    spaced = np.log(values) if is_log else values
+    spaced = np.log(values) if takes_log(levels, prefer_log=prefer_log) else values
     x = (spaced - spaced.min()) / np.ptp(spaced)
     knots = np.unique(np.quantile(x, _SPLINE_KNOTS))
     if len(knots) < len(_SPLINE_KNOTS):  # A third of the trials have one value.
@@ -59,3 +66,12 @@ def free_curve(values: NDArray[Any], *, is_log: bool = False) -> Floats:
     cubics = (x[:, None] - knots[:-1]).clip(min=0) ** 3 / (1 - knots[:-1])
     basis = np.column_stack([x, cubics[:, :-1] - cubics[:, -1:]])
     return np.asarray(basis - basis.mean(axis=0))
+
+
+def takes_log(levels: Floats, *, prefer_log: bool = False) -> bool:
+    """Whether these distinct, sorted levels are spaced by ratios more than by differences."""
+    least, middle, most = levels[0], np.median(levels), levels[-1]
+    if least <= 0 or prefer_log:
+        return bool(least > 0)
+    is_crowded_low = middle - np.sqrt(least * most) < (least + most) / 2 - middle
+    return bool(is_crowded_low and most >= _LOG_FROM_RATIO * least)
