@@ -44,6 +44,14 @@ async function followProgress(bar) {
   }
 }
 
+/** @param {HTMLElement} notice Gives its place to the slow part of a page at `data-later`. */
+async function loadLater(notice) {
+  const reply = await fetch(notice.dataset.later ?? "", { redirect: "error" }).catch(() => null);
+  const content = await reply?.text().catch(() => null);
+  if (reply?.ok && typeof content === "string") notice.outerHTML = content;
+  else notice.textContent = "This part could not be loaded. Reload the page to try again.";
+}
+
 /** @param {HTMLElement} link Shows a bar from a click until the server's cookie says "ready". */
 function showPreparing(link) {
   const bar = link.closest("article")?.querySelector("progress");
@@ -106,6 +114,7 @@ for (const field of all("[data-select-all]")) {
   field.addEventListener("focus", () => /** @type {HTMLInputElement} */ (field).select());
 }
 all("[data-download]").forEach(showPreparing);
+all("[data-later]").forEach(loadLater);
 all("[data-progress]").forEach(followProgress);
 all("[data-preview]").forEach(keepPreview);
 keepLive();

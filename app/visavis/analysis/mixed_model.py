@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from visavis.analysis.random_effects import Curvature, RandomEffects
 from visavis.analysis.trials import Flags, Floats
@@ -53,6 +52,8 @@ def fit_mixed_model(
     pause: Callable[[], None] = lambda: None,
 ) -> MixedFit:
     """`fixed` is trials × coefficients, of full rank. `pause` is called between short steps."""
+    from scipy.optimize import minimize  # It takes longer to load than a small study to fit.
+
     model = _Model(outcomes, fixed, effects)
     size = np.where(effects.column_size > 0, effects.column_size, 1)
     sds = _FIRST_SD_LOGITS / size
@@ -100,7 +101,7 @@ class _Likelihood:
         self.score: Floats = self._slope / signed
 
     def observed_information(self) -> Floats:
-        return self.score * (self.score - self._bend)
+        return np.asarray(self.score * (self.score - self._bend))
 
     def expected_information(self) -> tuple[Floats, Floats]:
         """With its derivative."""

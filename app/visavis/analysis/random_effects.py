@@ -52,7 +52,7 @@ class Factor:
 
     @property
     def width(self) -> int:
-        return self.columns.shape[1]
+        return len(self.columns.T)
 
     @property
     def sd_count(self) -> int:

@@ -33,7 +33,7 @@ class Term:
 
     @property
     def width(self) -> int:
-        return self.columns.shape[1]
+        return len(self.columns.T)
 
 
 def condition_term(name: str, values: NDArray[Any], *, prefer_log: bool = False) -> Term:

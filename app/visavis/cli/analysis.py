@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
+    *("sufficiency", "effects", "study-differences"),
 )
 
 out_option = click.option(
@@ -97,7 +98,8 @@ def _print_records(results: "Results") -> None:
     tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
     tables["agreement"] = every_pair_table(results.dataset, say)
     records = {name: table.records() if table else [] for name, table in tables.items()}
-    print_json({"included": results.dataset.included} | records)
+    conclusions = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
+    print_json({"included": results.dataset.included, "conclusions": conclusions} | records)
 
 
 def _print_tables(results: "Results") -> None:
@@ -106,7 +108,8 @@ def _print_tables(results: "Results") -> None:
     names = [
         *("summary", "observers", "sensitivity-summary", "sensitivity"),
         *(("curves", "sensitivity-curves") if results.x or results.by else ()),
-        *("thresholds", "confusions", "consistency"),
+        *("thresholds", "sufficiency", "effects", "study-differences"),
+        *("confusions", "consistency"),
         "agreement-pairs" if has_few_pairs else "agreement-model",
     ]
     for table in filter(None, map(results.table, names)):

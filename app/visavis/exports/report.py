@@ -2,10 +2,12 @@
 
 from base64 import b64encode
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
+from visavis.analysis.term_tests import answer
 from visavis.exports.methods import describe_analysis, describe_study
 from visavis.lab import Lab
 from visavis.resources import RESOURCES
@@ -24,6 +26,8 @@ _TABLES = (
     "sensitivity-summary",
     "sensitivity",
     "thresholds",
+    "sufficiency",
+    "effects",
     "confusions",
     "priors",
     "consistency",
@@ -46,7 +50,8 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     if study.paradigm.fitted_model:
         sum(fit_missing(lab, study, dataset))
         fitted, _ = stored_priors(lab, study, dataset)
-    results = Results([dataset], fitted=fitted)
+    answerer = partial(answer, pause=lab.database.give_way)
+    results = Results([dataset], fitted=fitted, answerer=answerer)
     tables = [results.table(name) for name in _TABLES]
     if matrix_fits_a_page(dataset):
         tables.append(results.table("agreement-matrix"))
@@ -75,6 +80,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
             describe_study(lab, study, simulated=simulated),
             describe_analysis(study, dataset),
         ],
+        conclusions=map(results.conclusion, results.claims),
         figures=figures,
         tables=[
             (fit_to_page(table.title, table.shown_columns(), _LINE_EM), table.note)

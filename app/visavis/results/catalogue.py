@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from visavis.analysis.curves import Bars
+from visavis.analysis.term_tests import answer
 from visavis.errors import NotFound
 from visavis.figures.charts import FORMATS, AnyChart, Chart, Width
 from visavis.figures.scales import say_liberties
 from visavis.results import (
     agreement,
+    claim_charts,
+    claim_tables,
     confusions,
     consistency,
     curve_charts,
@@ -23,6 +26,7 @@ from visavis.results import (
     threshold_charts,
     thresholds,
 )
+from visavis.results.claims import Answerer, Claim, finding_of, plans_of
 from visavis.results.dataset import Dataset, pooled, with_axes
 from visavis.results.slices import check_axes
 from visavis.results.specification import Fitting
@@ -46,6 +50,8 @@ class Results:
     by: tuple[str, ...] = ()
     """With `x`: the columns to plot against and to split by, instead of the paradigm's."""
     fitting: Fitting | None = None
+    answerer: Answerer = answer
+    """What fits the mixed models, which take seconds on a large study."""
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -65,6 +71,7 @@ class Results:
             made["curves"] = lambda: curve_charts.curves_chart(dataset, bars, singles, fits)
         made["sensitivity-curves"] = lambda: curve_charts.sensitivity_chart(dataset, singles)
         made["psychometric"] = lambda: threshold_charts.thresholds_chart(dataset, bars, singles)
+        made["sufficiency"] = lambda: claim_charts.sufficiency_chart(dataset)
         made["confusions"] = lambda: confusions.confusions_chart(dataset)
         if fitted:
             made["priors"] = lambda: priors.priors_chart(dataset, fitted, singles)
@@ -90,6 +97,8 @@ class Results:
             "sensitivity-by-condition": lambda: sensitivity_tables.conditions_table(dataset),
             "confusions": lambda: confusions.confusions_table(dataset),
         }
+        for claim in Claim:
+            made[claim.value] = partial(claim_tables.claim_table, dataset, claim, self.answerer)
         if fitted:
             made["priors"] = lambda: priors.readable_table(dataset, fitted)
             made["priors-numbers"] = lambda: priors.numbers_table(
@@ -101,6 +110,16 @@ class Results:
             made["agreement-matrix"] = lambda: agreement.matrix_table(dataset, self.page)
             made["agreement-pairs"] = lambda: agreement.page_pairs_table(dataset, self.page)
         return made
+
+    @property
+    def claims(self) -> list[Claim]:
+        """Those that these data are tested for. Finding them fits nothing."""
+        return list(plans_of(self.dataset))
+
+    def conclusion(self, claim: Claim) -> str:
+        """Its result, as sentences for a paper."""
+        finding = finding_of(self.dataset, claim, self.answerer)
+        return claim_tables.say_result(self.dataset, claim, finding) if finding else ""
 
     def figure(self, name: str) -> AnyChart | None:
         """With its whole caption, which starts with whose data it is. None if these allow none."""

@@ -125,7 +125,7 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
     stimulus = np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
     units = subject, stimulus if dataset.has_stimuli else np.arange(len(subject))
     curve = specification.threshold_curve
-    log_column = specification.x or (curve and curve.column)
+    log_column = specification.x or (curve.column if curve else None)
     question = question_of(
         plan,
         columns,
