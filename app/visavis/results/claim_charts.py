@@ -44,8 +44,8 @@ def sufficiency_chart(dataset: Dataset) -> Chart | None:
         f"If {label} sufficed, the lines of a panel would differ only by sampling and by their "
         "chance rates. Points are means over trials; a line with more than "
         f"{_MAX_POINTS} values is in {_BINS} bins of about equal trial count. There are no bars, "
-        "since bars for these stimuli would make an unusual stimulus look like an effect: the "
-        "mixed model's test allows for that."
+        "since bars for these stimuli would make an unusual stimulus look like an effect. The "
+        "test allows for that."
     )
     title = f"The curve against {label}, split by each condition"
     return Chart(

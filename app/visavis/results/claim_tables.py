@@ -9,7 +9,7 @@ from visavis.results.claim_words import (
     say_method,
     say_question,
 )
-from visavis.results.claims import STUDY, Answerer, Claim, Finding, finding_of
+from visavis.results.claims import STUDY, Answerer, Claim, Finding, finding_of, plans_of
 from visavis.results.dataset import Dataset, count_of
 from visavis.results.headings import Coded, interval_headings
 from visavis.tabular.writing import Cell, Heading, Table
@@ -117,6 +117,9 @@ def say_result(dataset: Dataset, claim: Claim, finding: Finding) -> str:
             + (f"{predictor} suffices." if claim == Claim.SUFFICIENCY else "there is none.")
         )
     said = [_capitalised(verdict, plan.held + names), *_say_effects(dataset, finding, names)]
+    other = plans_of(dataset).get(Claim.SUFFICIENCY)
+    if claim == Claim.EFFECTS and other and other.held[0] not in plan.tested:
+        said.append(f"Here {say_columns(specification, other.held[:1])} is not held equal.")
     if finding.subjects == 1:
         said.append("One subject says nothing of others.")
     return " ".join(said)
