@@ -88,3 +88,29 @@ def test_a_double_click_acts_once(lab, server, page):
     page.dblclick("text=Make links", delay=100)
     page.wait_for_timeout(500)
     assert len(unused_links(lab, study)) == 10
+
+
+@pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
+def test_only_fields_that_apply_are_shown_and_nothing_acts_unseen(server, page):
+    def field(name):
+        return page.locator(f"[name='design.{name}']")
+
+    log_in(page, server.url)
+    page.goto(f"{server.url}/admin/new?preset=alignments-200")
+    assert not field("mask_ms").is_visible()
+    field("presentation_ms").fill("200")
+    field("mask_ms").fill("300")
+    field("presentation_ms").fill("0")
+    assert field("mask_ms").is_visible()
+    field("mask_ms").fill("0")
+    field("blocks").fill("2")
+    assert not field("mask_ms").is_visible()
+
+    page.click("summary >> text=Deadline and confidence")
+    field("deadline_ms").fill("")
+    page.click("summary >> text=Deadline and confidence")
+    page.click("text=Create the study")  # The browser refuses an empty number.
+    field("deadline_ms").fill("5000")
+    page.reload()
+    assert field("deadline_ms").is_visible()
+    assert not field("fixation_ms").is_visible()

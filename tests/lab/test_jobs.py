@@ -43,6 +43,7 @@ def counts(lab):
         return {
             name: connection.scalar(select(func.count()).select_from(table))
             for name, table in metadata.tables.items()
+            if name != "history"  # It outlives its study.
         }
 
 

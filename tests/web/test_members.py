@@ -26,6 +26,7 @@ FOR_EVERY_ACCOUNT = {
     "admin.log_out",
     "admin.studies.index",
     "admin.design.new",
+    "admin.design.preset_picture",
     "admin.design.create",
     "admin.design.upload",
     "admin.design.sample",

@@ -13,7 +13,13 @@ from visavis.web.app import create_app
 PUBLIC = ("static", "home", "health", "login.", "subject.", "api.", "demon.")
 EXAMPLES = {
     **{"name": "small", "label": "S001", "sequence": 1, "trial": 1, "figure": "curves"},
-    **{"table": "summary", "file_format": "csv", "format_name": "csv", "study_id": 1},
+    **{
+        "table": "summary",
+        "file_format": "csv",
+        "format_name": "csv",
+        "study_id": 1,
+        "preset": "light",
+    },
 }
 
 

@@ -18,7 +18,7 @@ CONFIGURED_NAME = "admin"
 
 class Role(StrEnum):
     EXPERIMENTER = "experimenter"
-    """Reaches the studies that they have made, or been added to."""
+    """Reaches only the studies that they are a member of."""
     ADMINISTRATOR = "administrator"
 
 

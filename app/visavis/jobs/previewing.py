@@ -2,6 +2,7 @@
 
 from visavis.jobs.sizing import Size, check_room, measure
 from visavis.lab import Lab
+from visavis.studies.covers import Cover, cover
 from visavis.studies.definition import Definition
 from visavis.studies.gallery import Gallery, gallery
 from visavis.studies.lifecycle import files_of, find_study
@@ -12,6 +13,10 @@ from visavis_stimuli.paradigm import Check
 def preview_with_size(lab: Lab, definition_json: str) -> tuple[Preview, Size]:
     definition = Definition.model_validate_json(definition_json)
     return preview(definition), measure(lab, definition)
+
+
+def cover_of(lab: Lab, preset: str) -> Cover:
+    return cover(preset)
 
 
 def gallery_of(lab: Lab, definition_json: str) -> Gallery:

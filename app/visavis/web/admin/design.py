@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import PureWindowsPath
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -12,9 +12,11 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from visavis.errors import Refused
 from visavis.imports.sources import PAGE_LIMITS
 from visavis.imports.storing import add_upload
-from visavis.jobs.previewing import gallery_of, preview_with_size, size_that_fits
+from visavis.jobs.previewing import cover_of, gallery_of, preview_with_size, size_that_fits
 from visavis.jobs.sizing import Size
+from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.progress import progress_of
+from visavis.studies.covers import summary
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
 from visavis.studies.lifecycle import (
     all_studies,
@@ -48,6 +50,18 @@ def new() -> ResponseReturnValue:
     else:
         return _starting_points()
     return _form_beside_others(start)
+
+
+@pages.get("/presets/<preset>.svg")
+def preset_picture(preset: str) -> ResponseReturnValue:
+    if preset not in presets():
+        abort(404, "There is no such preset.")
+    return Response(_cover_svg(lab(), preset), mimetype="image/svg+xml")
+
+
+@cached_in_lab(100)
+def _cover_svg(_: Lab, preset: str) -> str:
+    return render_template("admin/cover.svg", cover=services().worker.call(cover_of, preset))
 
 
 @pages.post("/new")
@@ -116,6 +130,7 @@ def _starting_points(error: str = "", **columns: str) -> str:
     return render_template(
         "admin/presets.html",
         paradigms=[each for each in paradigms().values() if each.presets],
+        summaries={name: summary(from_preset(name).experiment) for name in presets()},
         error=said,
         by_row=by_row,
         columns=columns,
