@@ -138,10 +138,10 @@ async function open(code, moved = false) {
   if (!code) return null;
   try {
     const opening = call(`open${location.search}`, code, { tab, study: plan.study, moved });
-    const { screened_out, asked, pilot, ...receipt } = await waitFor(opening, "waiting_server");
+    const { asked, pilot, ...receipt } = await waitFor(opening, "waiting_server");
     remember(`tab ${code}`, tab);
     const outbox = new Outbox(code, tab, receipt.stored).follow(receipt);
-    return { code, outbox, screenedOut: screened_out, asked, pilot };
+    return { code, outbox, screenedOut: receipt.screened_out, asked, pilot };
   } catch (error) {
     if (isRefusal(error, "withdrawn")) disown(code);
     if (isRefusal(error, "unknown", "withdrawn")) return null;

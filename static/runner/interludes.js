@@ -8,6 +8,8 @@ import { keyLabel } from "./prompts.js";
 import { paragraphs, showCard, waitFor } from "./screens.js";
 
 const blocks = plan.runs.filter((run) => run.phase === "test");
+const attempts = plan.runs.filter((run) => run.attempt);
+const needed = plan.answersNeeded;
 
 /** @param {string} code */
 export async function askQuestionnaire(code) {
@@ -40,9 +42,10 @@ export async function introduceRun(index, pictures) {
   if (!last) return instruct();
   const isPause = last.phase === "test";
   const test = plan.feedback?.in_test_too ? "next_test_with_feedback" : "next_test";
+  const practice = last.attempt ? "practice_again" : "next_practice";
   const coming = isPause
     ? paragraphs("pause", { block: last.block, blocks: blocks.length })
-    : paragraphs(next?.phase === "test" ? test : "next_practice", { trials: next?.trials ?? 0 });
+    : paragraphs(next?.phase === "test" ? test : practice, { trials: next?.trials ?? 0, needed });
   if (hasFeedbackAfter("run", last)) return showRunFeedback(index, pictures, coming);
   const title = isPause ? "pause_title" : "ready_title";
   return showCard({ screen: "pause", title, content: coming });
@@ -58,6 +61,9 @@ function instruct() {
     ...(keys.length ? paragraphs(keys.length > 2 ? "keys_many" : "keys", { first, second }) : []),
     ...(deadline_ms ? paragraphs("deadline", { seconds: deadline_ms / 1000 }) : []),
     ...(rating ? paragraphs("rating_instructions", { levels: rating.options.length }) : []),
+    ...(attempts[0]
+      ? paragraphs("criterion", { needed, trials: attempts[0].trials, attempts: attempts.length })
+      : []),
     ...paragraphs("plan", { trials: countTrials(blocks), blocks: blocks.length }),
   ];
   return showCard({ screen: "instructions", title: "instructions_title", content });

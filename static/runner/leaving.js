@@ -13,13 +13,14 @@ const READING_MS_PER_LETTER = 60;
 const NEXT_SUBJECT = plan.mode === "lab" ? { restart: "next_subject" } : {};
 
 /** @param {import("./entry.js").Session} session @param {boolean} screenedOut */
-export async function takeLeave({ code, mayBeAnother }, screenedOut) {
+export async function takeLeave({ code, outbox, mayBeAnother }, screenedOut) {
   /** @type {{code: string, link: string}} */
   const exit = await waitFor(call("exit", code), "waiting_server");
   remember(`left ${code}`, true);
   if (plan.mode === "lab") keepInThisTabOnly(code);
   else if (document.fullscreenElement) document.exitFullscreen();
-  const content = paragraphs(screenedOut ? "screened_out" : "debriefing");
+  const why = outbox.failedTraining ? "failed_training" : "screened_out";
+  const content = paragraphs(screenedOut ? why : "debriefing");
   if (exit.code) content.push(withCode("completion_code", exit.code));
   if (exit.link) {
     content.push(linkButton(exit.link));
@@ -29,7 +30,7 @@ export async function takeLeave({ code, mayBeAnother }, screenedOut) {
   } else if (screenedOut) {
     content.push(...wayBack());
   }
-  const isOver = screenedOut && plan.mode === "prolific";
+  const isOver = outbox.failedTraining || (screenedOut && plan.mode === "prolific");
   if (!mayBeAnother)
     content.push(privateCode(code, isOver ? "private_code_ended" : "private_code"));
   await showCard({

@@ -40,12 +40,12 @@ async function main() {
     if (screenedOut) await waitFor(call("screen-out", code, {}), "waiting_server");
   }
   setFootnote();
-  await takeLeave(session, screenedOut);
+  await takeLeave(session, screenedOut || outbox.failedTraining);
 }
 
 /**
  * @param {import("./entry.js").Session} session
- * @returns {Promise<boolean>} True once every trial is stored; false if the screen will not do.
+ * @returns {Promise<boolean>} True once the session has ended; false if the screen will not do.
  */
 async function runTrials({ code, outbox }) {
   /** @type {import("./display.js").Display | null} */
@@ -59,13 +59,15 @@ async function runTrials({ code, outbox }) {
   // The receipt may assign more trials, whose pictures are then fetched at once.
   const save = () => outbox.send().then(() => void pictures?.fetchAhead());
 
-  while (outbox.stored < outbox.planned) {
+  while (outbox.stored < outbox.planned && !outbox.failedTraining) {
     const trial = outbox.nextTrial();
     const run = firstTrials.indexOf(trial);
     const startsRun = run >= 0 && trial > introduced && !(trial in showings);
     const needsFeedback = startsRun && hasFeedbackAfter("run", plan.runs[run - 1]);
+    // Only the server can score an attempt at the criterion, and so say what comes next.
+    const needsServer = needsFeedback || plan.runs[run - 1]?.attempt;
 
-    if (trial > outbox.assigned || (needsFeedback && outbox.stored < trial - 1)) {
+    if (trial > outbox.assigned || (needsServer && outbox.stored < trial - 1)) {
       await waitFor(save(), "waiting_save");
     } else if (!display || !pictures || !fits(display.image_px)) {
       closeStage();
@@ -112,7 +114,7 @@ async function runTrials({ code, outbox }) {
     }
   }
   closeStage();
-  const runsTaken = firstTrials.filter((first) => first <= outbox.planned).length;
+  const runsTaken = firstTrials.filter((first) => first <= outbox.stored).length;
   if (pictures && hasFeedbackAfter("run", plan.runs[runsTaken - 1]))
     await showRunFeedback(runsTaken, pictures, []);
   return true;

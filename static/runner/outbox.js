@@ -23,6 +23,8 @@ export class Outbox {
   assigned = totalTrials;
   /** The most that the session may come to. */
   planned = totalTrials;
+  /** Whether the last attempt at the training criterion has failed. */
+  failedTraining = false;
 
   /**
    * @param {string} code
@@ -35,9 +37,12 @@ export class Outbox {
     this.stored = stored;
   }
 
-  /** @param {{stored: number, assigned?: number, planned?: number}} receipt The server's. */
-  follow({ stored, assigned = this.assigned, planned = this.planned }) {
-    Object.assign(this, { stored, assigned, planned });
+  /**
+   * @param {{stored: number, assigned?: number, planned?: number, screened_out?: boolean}} receipt
+   * The server's. Its `stored` passes over training that the subject does not need.
+   */
+  follow({ stored, assigned = this.assigned, planned = this.planned, screened_out = false }) {
+    Object.assign(this, { stored, assigned, planned, failedTraining: screened_out && stored > 0 });
     return this;
   }
 

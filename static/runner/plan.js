@@ -3,7 +3,7 @@
 import { byId } from "../dom.js";
 
 /**
- * @typedef {{phase: "training" | "test", block: number, trials: number}} Run
+ * @typedef {{phase: "training" | "test", block: number, trials: number, attempt: number}} Run
  * @typedef {{show: string, ms: number | string | null, pictures: string[]}} Frame
  * @typedef {object} Prompt
  * @property {"click" | "choice" | "rating"} kind
@@ -37,6 +37,7 @@ import { byId } from "../dom.js";
  * @property {[Prompt, ...Prompt[]]} prompts The answer, then any rating.
  * @property {{after: "trial" | "run", in_test_too: boolean} | null} feedback
  * @property {Run[]} runs
+ * @property {number} answersNeeded Right ones, in a run that is an attempt at the criterion.
  * @property {Record<string, string>} texts
  */
 

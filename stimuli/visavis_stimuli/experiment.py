@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +25,9 @@ class Run:
     phase: Phase
     block: int
     trials: int
+    attempt: int = 0
+    """From 1, for the training runs in which a criterion can be reached. Later ones are then
+    skipped."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +53,24 @@ class Experiment:
     @cached_property
     def runs(self) -> list[Run]:
         blocks = self.paradigm.block_sizes(self.design)
-        return [
-            *(Run("training", at, count) for at, count in enumerate(self.design.training_runs, 1)),
-            *(Run("test", at, count) for at, count in enumerate(blocks, 1)),
-        ]
+        return [*self._training, *(Run("test", at, count) for at, count in enumerate(blocks, 1))]
+
+    @property
+    def _training(self) -> Iterator[Run]:
+        design = self.design
+        for block, count in enumerate(design.all_training_runs, 1):
+            attempt = max(block + 1 - len(design.training_runs), 0)
+            yield Run("training", block, count, attempt if design.training_criterion_percent else 0)
+
+    @cached_property
+    def attempts(self) -> dict[int, range]:
+        """The trials of each attempt at the training criterion, by the last of them."""
+        ends = accumulate(run.trials for run in self.runs)
+        return {
+            end: range(end - run.trials + 1, end + 1)
+            for run, end in zip(self.runs, ends, strict=True)
+            if run.attempt
+        }
 
     @property
     def follows_answers(self) -> bool:
@@ -73,7 +90,9 @@ class Experiment:
         """Training, then the test stimuli, in its own order. No model touches their stream."""
         paradigm, design = self.paradigm, self.design
         rng = np.random.default_rng([seed, number])
-        planned = chain(*paradigm.plan(design, seed, number, rng))
+        # To a paradigm, the repeats of a training run are just more runs.
+        spelt_out = {"training_runs": design.all_training_runs, "training_criterion_percent": 0}
+        planned = chain(*paradigm.plan(design.model_copy(update=spelt_out), seed, number, rng))
         for run in self.runs:
             for conditions in islice(planned, run.trials):
                 yield run, self._checked(paradigm.make_stimulus(design, conditions, rng))

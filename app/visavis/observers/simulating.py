@@ -10,6 +10,7 @@ from visavis.accounts.history import Action, record
 from visavis.lab import Lab
 from visavis.observers.storing import append_answers, scored
 from visavis.sessions.assignment import subjects_order
+from visavis.sessions.judging import judge
 from visavis.sessions.records import insert_session, next_number
 from visavis.studies.lifecycle import Study, locked_unchanged, while_unchanged
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
@@ -49,6 +50,7 @@ def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> I
             for sequence_id, order, rows in subjects:
                 session_id = insert_session(connection, study, "simulated", sequence_id, order)
                 append_answers(connection, session_id, 0, rows)
+                judge(connection, session_id)
         yield len(subjects)
 
 

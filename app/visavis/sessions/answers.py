@@ -11,15 +11,18 @@ from sqlalchemy import Connection, bindparam, select
 from visavis.errors import Conflict, Refused
 from visavis.lab import Lab
 from visavis.sessions.assignment import Course, assigned_id, procedure_of, read_courses
+from visavis.sessions.judging import judge
 from visavis.sessions.participation import no_session
 from visavis.sessions.records import hash_code
 from visavis.sessions.reports import Delivery, Report, answer_in
 from visavis.store.batching import Batcher
 from visavis.store.tables import responses, sessions, trials
 from visavis.studies.stimuli import experiment_of, read_stimulus
+from visavis_stimuli.experiment import Experiment
 
 Receipt = dict[str, int]
-"""How many trials are `stored`; and, where answers decide them, `assigned` and `planned`."""
+"""How many trials are `stored`; and, where answers decide them, `assigned`, `planned` and whether
+the session is `screened_out`. Training that a subject does not need counts as stored."""
 Row = dict[str, Any]
 
 
@@ -37,6 +40,8 @@ class _Standing:
     @property
     def receipt(self) -> Receipt:
         stored = {"stored": self.trials_stored}
+        if self.screened_out:
+            return stored | {"screened_out": True}
         if self.course is None:
             return stored
         return stored | {"assigned": self.course.assigned, "planned": self.trials_planned}
@@ -90,7 +95,7 @@ class AnswerBook:
         undecided = {
             each.id: each.trials_planned
             for each in standings.values()
-            if experiment_of(self._lab, each.sequence_id).follows_answers
+            if _is_undecided(experiment_of(self._lab, each.sequence_id), each.trials_stored)
         }
         courses = read_courses(connection, undecided)
         for each in standings.values():
@@ -101,8 +106,6 @@ class AnswerBook:
         self, connection: Connection, before: _Standing, delivery: Delivery
     ) -> tuple[_Standing, list[Row]]:
         """Where the session stands after the delivery, and the answers to insert."""
-        if before.screened_out:
-            raise Conflict("This session was screened out.", "ended")
         if delivery.tab != before.active_tab:
             raise Conflict("This session is open in another tab.", "elsewhere")
         session = replace(before, course=before.course.copy() if before.course else None)
@@ -112,6 +115,8 @@ class AnswerBook:
 
     def _take(self, connection: Connection, session: _Standing, report: Report) -> Row:
         """Scores the session's next answer, and moves the session on."""
+        if session.screened_out:
+            raise Conflict("This session was screened out.", "ended")
         if report.trial > session.trials_planned:
             raise Refused(f"This session has only {session.trials_planned} trials.")
         if report.trial != (expected := session.trials_stored + 1):
@@ -127,6 +132,7 @@ class AnswerBook:
         session.trials_stored += 1
         if course:
             course.correct[report.trial] = bool(correct)
+            _apply_criterion(experiment, session, course)
             procedure_of(lab, connection, experiment, session.sequence_id).extend(course, self._rng)
             session.trials_planned = course.planned
         return vars(report) | {
@@ -134,6 +140,20 @@ class AnswerBook:
             "correct": None if correct is None else int(correct),
             "durations_ms": "|".join(map(str, report.durations_ms or ())) or None,
         }
+
+
+def _is_undecided(experiment: Experiment, trials_stored: int) -> bool:
+    return experiment.follows_answers or trials_stored < max(experiment.attempts, default=0)
+
+
+def _apply_criterion(experiment: Experiment, session: _Standing, course: Course) -> None:
+    """At the end of an attempt: skips the rest of the training, or ends the session, or neither."""
+    if attempt := experiment.attempts.get(session.trials_stored):
+        design = experiment.design
+        if sum(course.correct[trial] for trial in attempt) >= design.training_answers_needed:
+            session.trials_stored = design.training_trials
+        elif session.trials_stored == design.training_trials:
+            session.screened_out = True
 
 
 def _advance(
@@ -144,9 +164,13 @@ def _advance(
     for before, after in standings:
         if after.trials_stored > before.trials_stored:
             reached = {"trials_stored": after.trials_stored, "trials_planned": after.trials_planned}
-            counts.append(reached | {"session_id": after.id, "last_seen_at": now})
+            own = {"session_id": after.id, "screened_out": after.screened_out, "last_seen_at": now}
+            counts.append(reached | own)
         if before.course and after.course:
             assigned += after.course.rows(after.id, after=before.course.assigned)
     connection.execute(_ADVANCE, counts)
     if assigned:
         connection.execute(_ASSIGN, assigned)
+    for before, after in standings:
+        if before.trials_stored < after.trials_stored == after.trials_planned:
+            judge(connection, after.id)

@@ -106,7 +106,7 @@ def subjects_order(
     """Training keeps its order, which may go from easy to hard."""
     if experiment.design.order != "shuffled":
         return list(sequence)
-    order = list(sequence[: sum(experiment.design.training_runs)])
+    order = list(sequence[: experiment.design.training_trials])
     sizes = [run.trials for run in experiment.runs if run.phase == "test"]
     for size in sizes if experiment.paradigm.has_fixed_blocks else [sum(sizes)]:
         order += rng.permutation(sequence[len(order) : len(order) + size]).tolist()

@@ -17,6 +17,7 @@ from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code
 from visavis.sessions.recruitment import Arrival
 from visavis.store.tables import consents, recruits, sessions
 from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.series import number_in_series
 from visavis.validation import Checked, storable
 
 Door = Literal["open", "preparing", "closed", "bad_link", "taken", "took_part"]
@@ -71,6 +72,8 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
             "lacked_id": arrival.lacks_id,
             "trials_planned": course.planned,
         }
+        if kind == "human" and (series := study.definition.series):
+            own["number"] = number_in_series(connection, series, arrival.recruitment_id)
         session_id = insert_session(connection, study, kind, sequence_id, order, **own)
         agreed = {
             "text": study.definition.all_texts["consent"],

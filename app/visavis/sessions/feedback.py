@@ -28,8 +28,10 @@ def feedback(lab: Lab, session: Session, number: int) -> list[dict[str, Any]]:
     )
     with lab.database.read() as connection:
         rows = [row._asdict() for row in connection.execute(query)]
+    if not rows:  # It was skipped, so what came last was the attempt that reached the criterion.
+        return feedback(lab, session, number - 1)
     # A test block may be long, and is only summed up.
-    if len(trials) == 1 or trials[-1] <= sum(experiment.design.training_runs):
+    if len(trials) == 1 or trials[-1] <= experiment.design.training_trials:
         for row in rows:
             row |= _solution(experiment, assigned_stimulus(lab, session.id, row["trial"]))
     return rows

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Update, bindparam, func, select
 
 from visavis.errors import Conflict, NotFound
 from visavis.lab import Lab
@@ -60,9 +60,10 @@ def open_in_tab(lab: Lab, code: str, opening: Opening, link: Mapping[str, str]) 
         raise NotFound(UNKNOWN_CODE)
     claim: dict[str, object] = {"session_id": session.id, "active_tab": opening.tab}
     # Another screen may do. But Prolific has closed the submission of someone screened out.
-    if opening.moved and study.definition.recruitment.mode != "prolific":
-        claim["screened_out"] = False
+    may_retry = opening.moved and study.definition.recruitment.mode != "prolific"
     with lab.database.write() as connection:
+        if may_retry:
+            connection.execute(_unstarted(session).values(screened_out=False))
         now = connection.execute(_CLAIM, claim).first()
         if now is None:
             raise NotFound(UNKNOWN_CODE)
@@ -106,9 +107,13 @@ def answer_questionnaire(lab: Lab, session: Session, answers: Questionnaire) -> 
 
 def screen_out(lab: Lab, session: Session) -> None:
     with lab.database.write() as connection:
-        unstarted = sessions.update().filter_by(id=session.id, trials_stored=0)
-        if not connection.execute(unstarted.values(screened_out=True)).rowcount:
+        if not connection.execute(_unstarted(session).values(screened_out=True)).rowcount:
             raise Conflict("A session that has answers cannot be screened out.")
+
+
+def _unstarted(session: Session) -> Update:
+    """Only then can the screen be why a session ends. Later, it is the training criterion."""
+    return sessions.update().filter_by(id=session.id, trials_stored=0)
 
 
 def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[str, str]:

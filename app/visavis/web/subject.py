@@ -52,6 +52,7 @@ def run(name: str) -> ResponseReturnValue:
         "prompts": task.prompts,
         "feedback": task.feedback,
         "runs": experiment.runs,
+        "answersNeeded": study.design.training_answers_needed,
         "texts": texts,
     }
     pictures = [
