@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from sqlalchemy import func, select
 
+from visavis.accounts.history import Action, record
 from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.sessions.records import Session, select_sessions
@@ -112,6 +113,7 @@ def add_links(lab: Lab, study: Study, count: int) -> None:
             recruits.insert().values(study_id=study.id, created_at=time.time()),
             [{"recruitment_id": f"i{secrets.token_hex(10)}"} for _ in range(count)],
         )
+        record(connection, study, Action.ADDED, f"single-use links ({count:,})")
 
 
 def unused_links(lab: Lab, study: Study) -> list[str]:
