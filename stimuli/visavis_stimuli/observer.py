@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from visavis_stimuli.replies import read_reply
 from visavis_stimuli.stimulus import Answer, Picture
 
 MODEL = "model"
@@ -37,17 +38,4 @@ Observer = Callable[[View], Reply]
 
 
 def ask(observer: Observer, view: View) -> Answer:
-    reply = observer(view)
-    if reply is None:
-        return Answer()
-    if isinstance(reply, Mapping):
-        best = max(reply.values())
-        tied = [choice for choice, probability in reply.items() if probability == best]
-        reply = tied[view.rng.integers(len(tied))]
-    if not view.choices and not isinstance(reply, str):
-        x, y = reply
-        return Answer(float(x), float(y))
-    if not isinstance(reply, str) or reply not in view.choices:
-        wanted = f"one of {', '.join(view.choices)}" if view.choices else "a click's (x, y)"
-        raise ValueError(f"The observer answered {reply!r}, and must give {wanted}.")
-    return Answer(choice=str(reply))
+    return read_reply(observer(view), view.choices, view.rng)

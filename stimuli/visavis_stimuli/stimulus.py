@@ -1,7 +1,7 @@
 """A stimulus, an answer to it, and marks drawn over it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -42,6 +42,8 @@ class Answer:
     x: float | None = None
     y: float | None = None
     choice: str | None = None
+    probabilities: Mapping[str, float] | None = field(default=None, compare=False)
+    """By choice, if a model gave any."""
 
 
 @dataclass(frozen=True)

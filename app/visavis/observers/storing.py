@@ -12,7 +12,20 @@ from visavis_stimuli.paradigm import Answer, Stimulus
 
 def scored(experiment: Experiment, stimulus: Stimulus[Any], answer: Answer) -> dict[str, Any]:
     correct = experiment.is_correct(stimulus, answer)
-    return vars(answer) | {"correct": None if correct is None else int(correct)}
+    probabilities = answer.probabilities or {}
+    return {
+        "x": answer.x,
+        "y": answer.y,
+        "choice": answer.choice,
+        "correct": None if correct is None else int(correct),
+        "probability": probabilities.get(counted_choice(experiment, stimulus.answer)),
+    }
+
+
+def counted_choice(experiment: Experiment, right: str | None) -> str:
+    """The one whose probability is kept: the right one, or else the first, as analyses count."""
+    task = experiment.task
+    return (right if task.has_right_answer else next(iter(task.choices), None)) or ""
 
 
 def append_answers(

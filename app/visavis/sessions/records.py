@@ -125,7 +125,8 @@ def insert_session(
     }
     inserting = sessions.insert().returning(sessions.c.id)
     session_id: int = connection.execute(inserting, session | values).scalar_one()
-    assign(connection, session_id, stimulus_ids)
+    if stimulus_ids:
+        assign(connection, session_id, stimulus_ids)
     return session_id
 
 
