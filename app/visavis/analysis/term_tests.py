@@ -86,26 +86,30 @@ class _Units:
     too_few: NoTest
 
 
-def answer(question: Question, pause: Callable[[], None] = lambda: None) -> Tests:
-    """The joint test, if several terms can be tested; then each term's, with all others held."""
+def answer(
+    question: Question, pause: Callable[[], None] = lambda: None, only: str | None = None
+) -> Tests:
+    """The joint test, if several terms can be tested; then each term's, with all others held.
+
+    `only` names the one term whose own test is wanted. `pause` is called between short steps.
+    """
     held = _basis(question.held, len(question.subject))
     kept: list[Term] = []
     for term in question.tested:
         if _adds_to([*held, *(each.columns for each in kept)], term.columns):
             kept.append(term)
     joint = [tuple(term.name for term in kept)] if len(kept) > 1 else []
-    tests: Tests = dict.fromkeys(
-        [*joint, *((term.name,) for term in question.tested)], NoTest.CONFOUNDED
-    )
+    alone = [(term.name,) for term in question.tested if only in (None, term.name)]
+    tests: Tests = dict.fromkeys([*joint, *alone], NoTest.CONFOUNDED)
     testable = [*joint]
     for term in kept:
         others = [each.columns for each in question.tested if each is not term]
-        if _adds_to([*held, *others], term.columns):
+        if (term.name,) in alone and _adds_to([*held, *others], term.columns):
             testable.append((term.name,))
     question = replace(question, held=held[1:], tested=kept)
     if not testable:
         return tests
-    if reason := _reason_against(question):
+    if reason := reason_against(question):
         return tests | dict.fromkeys(testable, reason)
     try:
         models = NestedModels(question, pause)
@@ -199,16 +203,16 @@ class NestedModels:
         return Effect(value, value - reach * error, value + reach * error)
 
 
-def is_above_chance(outcomes: Outcomes) -> bool:
+def _is_above_chance(outcomes: Outcomes) -> bool:
     """At p < 0.01. A guesser's log odds are −∞, and their effects mere noise."""
     floor = outcomes.floor
     surplus = outcomes.outcome.sum() - floor.sum()
     return bool(surplus > _Z_99 * math.sqrt(floor @ (1 - floor)))
 
 
-def _reason_against(question: Question) -> NoTest | None:
+def reason_against(question: Question) -> NoTest | None:
     outcomes = question.outcomes
-    if outcomes.floor.any() and not is_above_chance(outcomes):
+    if outcomes.floor.any() and not _is_above_chance(outcomes):
         return NoTest.AT_CHANCE
     rarer = min(outcomes.outcome.sum(), (~outcomes.outcome).sum())
     coefficients = 1 + len(question.held) + sum(term.width for term in question.tested)

@@ -120,10 +120,7 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
         return None
     trials, specification = tested_trials(dataset), dataset.specification
     columns = {name: trial_values(dataset, trials, name) for name in (*plan.held, *plan.tested)}
-    subject = _people(dataset)[trials.observer]
-    # One picture under several conditions, or shown again, is one stimulus.
-    stimulus = np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
-    units = subject, stimulus if dataset.has_stimuli else np.arange(len(subject))
+    subject, stimulus = units = units_of(dataset, trials)
     curve = specification.threshold_curve
     log_column = specification.x or (curve.column if curve else None)
     question = question_of(
@@ -141,6 +138,14 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
 def tested_trials(dataset: Dataset) -> Trials:
     """The subjects'. In a yes/no task, those with a target and a response."""
     return curve_trials(dataset, dataset.subjects).on_stimuli(~dataset.lacks_target)
+
+
+def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
+    """Each trial's subject and stimulus. A picture is one stimulus, under whatever conditions."""
+    subject = _people(dataset)[trials.observer]
+    if not dataset.has_stimuli:
+        return subject, np.arange(len(subject))
+    return subject, np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
 
 
 def floor_of(dataset: Dataset, trials: Trials) -> Floats:

@@ -1,0 +1,1 @@
+"""Planning a study before recruiting: its power and precision, by simulation."""

@@ -1,0 +1,113 @@
+"""A power analysis under way: its runs so far, and more of them on every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+
+from threadpoolctl import threadpool_limits
+
+from visavis.errors import Refused
+from visavis.power.assumptions import assume
+from visavis.power.request import MAX_SIZES, Request
+from visavis.power.runs import Run, Scenario, Size, simulate_run
+from visavis.power.stock import lay_out
+from visavis.results.dataset import Dataset
+from visavis.results.specification import Specification
+from visavis_stimuli.experiment import Experiment
+
+MAX_TRIALS_A_RUN = 250_000
+_MAX_PROCESSES = 32
+_NICENESS = 10
+"""Subjects' saves come first."""
+
+
+class Simulation:
+    """Each run has its own random stream, so the result is the same on any number of cores."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        request: Request,
+        pilots: Dataset | None = None,
+        pause: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.request = request
+        self.specification = Specification.of(experiment.paradigm, experiment.task)
+        sequence_counts = sorted({*request.sequences} or {experiment.design.sequences})
+        sizes = [
+            Size(*each[::-1]) for each in product(sequence_counts, sorted({*request.subjects}))
+        ]
+        _check_sizes(sizes, sum(run.trials for run in experiment.runs if run.phase == "test"))
+        if pilots and not self.specification.has_task_of(pilots.specification):
+            raise Refused(
+                f"The pilots' task ({pilots.specification.say_task()}) is not this design's "
+                f"({self.specification.say_task()})."
+            )
+        self.layout = lay_out(experiment, sequence_counts, request.x, request.seed, pause)
+        self.assumptions = assume(self.layout, request, pilots)
+        stocks, claim = self.layout.stocks, self.layout.claim
+        self._scenarios = [
+            Scenario(stocks[size.sequences], size, self.assumptions, claim, request.seed)
+            for size in sizes
+        ]
+        self.runs: dict[Size, list[Run]] = {size: [] for size in sizes}
+
+    @property
+    def done(self) -> int:
+        return sum(map(len, self.runs.values()))
+
+    @property
+    def total(self) -> int:
+        return self.request.runs * len(self.runs)
+
+    def go_on(self) -> Generator[int, None, None]:
+        """Yields 1 after each run. The sizes take turns, so it can be closed at any time."""
+        left = list(product(range(self.request.runs), self._scenarios))[self.done :]
+        if not left:
+            return
+        numbers, scenarios = zip(*left, strict=True)
+        context = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
+        pool = ProcessPoolExecutor(_core_count(), context, _prepare_process)
+        try:
+            for scenario, run in zip(
+                scenarios, pool.map(simulate_run, scenarios, numbers), strict=True
+            ):
+                self.runs[scenario.size].append(run)
+                yield 1
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _check_sizes(sizes: list[Size], test_trials: int) -> None:
+    if len(sizes) > MAX_SIZES:
+        raise Refused(f"That is {len(sizes)} sizes of study, and the limit is {MAX_SIZES}.")
+    if (most := max(sizes).subjects) * test_trials > MAX_TRIALS_A_RUN:
+        raise Refused(
+            f"{most:,} subjects would give {most * test_trials:,} trials, and the limit for a "
+            f"simulated study is {MAX_TRIALS_A_RUN:,}."
+        )
+
+
+def _core_count() -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    return min(cores, _MAX_PROCESSES)
+
+
+def _prepare_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends the pool.
+    threadpool_limits(1)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's process would wait for ever for a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
