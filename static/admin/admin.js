@@ -99,6 +99,9 @@ all("[data-most-bytes]").forEach(guardUpload);
 for (const form of all("form[data-submit-on-change]")) {
   form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());
 }
+for (const part of all("[data-waits-for-button]")) {
+  part.addEventListener("change", (event) => event.stopPropagation());
+}
 for (const box of all("input[data-layer]")) {
   box.addEventListener("change", () => {
     const hidden = !(/** @type {HTMLInputElement} */ (box).checked);

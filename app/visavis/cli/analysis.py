@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
-    *("sufficiency", "effects", "study-differences"),
+    *("sufficiency", "effects", "study-differences", "models"),
 )
 
 out_option = click.option(
@@ -58,6 +58,9 @@ each_subject_option = click.option(
 )
 @click.option("--x", metavar="COLUMN", help="The condition to plot and fit thresholds against.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="A condition to split by. Repeatable.")
+@click.option(
+    "--model", "models", metavar="NAME", multiple=True, help="Analyse only this model. Repeatable."
+)
 @width_option
 @each_subject_option
 @paradigms_option
@@ -69,6 +72,7 @@ def analyze(
     bars: "Bars",
     x: str | None,
     by: tuple[str, ...],
+    models: tuple[str, ...],
     width: "Width",
     each_subject: bool,
 ) -> None:
@@ -82,7 +86,7 @@ def analyze(
 
     x, by = x and heading(x), tuple(map(heading, by))
     studies = datasets_for_analysis(files, who, say, conditions=[*filter(None, [x]), *by])
-    results = Results(studies, bars, each_subject, width=width, x=x, by=by)
+    results = Results(studies, bars, each_subject, width=width, x=x, by=by, chosen_models=models)
     if by and not results.dataset.specification.curves:
         raise Refused("--by splits curves, and these data have none without --x.")
     if as_json:
@@ -99,6 +103,8 @@ def _print_records(results: "Results") -> None:
     tables["agreement"] = every_pair_table(results.dataset, say)
     records = {name: table.records() if table else [] for name, table in tables.items()}
     conclusions = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
+    if on_models := results.models_conclusion():
+        conclusions["models"] = on_models
     print_json({"included": results.dataset.included, "conclusions": conclusions} | records)
 
 
@@ -111,10 +117,13 @@ def _print_tables(results: "Results") -> None:
         *("thresholds", "sufficiency", "effects", "study-differences"),
         *("confusions", "consistency"),
         "agreement-pairs" if has_few_pairs else "agreement-model",
+        "models",
     ]
     for table in filter(None, map(results.table, names)):
         print_table(table)
         click.echo(textwrap.fill(table.note, 100) + "\n")
+    if on_models := results.models_conclusion():
+        click.echo(textwrap.fill(on_models, 100) + "\n")
 
 
 def write_results(results: "Results", folder: Path | None) -> None:

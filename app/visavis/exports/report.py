@@ -13,15 +13,18 @@ from visavis.lab import Lab
 from visavis.resources import RESOURCES
 from visavis.results.agreement import matrix_fits_a_page
 from visavis.results.catalogue import Results
+from visavis.results.model_choice import model_names, say_few_models, with_few_models
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import fit_missing, stored_priors
 from visavis.review.quality import quality_table
 from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study
 from visavis.tabular.paging import fit_to_page
+from visavis.tabular.writing import Table
 
 _TABLES = (
     "summary",
+    "models",
     "observers",
     "sensitivity-summary",
     "sensitivity",
@@ -35,12 +38,23 @@ _TABLES = (
     "curves",
     "sensitivity-curves",
 )
+_LONG_FOR_EACH_MODEL = ("confusions", "agreement-model", "curves", "sensitivity-curves")
 _LINE_EM = 46
 """The printed line is 58 em of the tables' type, which is up to a quarter wider than LaTeX's."""
 
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def _table(results: Results, name: str) -> Table | None:
+    """One that would run to pages for each of many models has only those of the figures."""
+    few_models = say_few_models(results.dataset)
+    if not (few_models and name in _LONG_FOR_EACH_MODEL):
+        return results.table(name)
+    drawn = tuple(model_names(with_few_models(results.dataset)))
+    table = replace(results, chosen_models=drawn).table(name)
+    return table and replace(table, note=f"{table.note} {few_models}")
 
 
 def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
@@ -52,7 +66,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         fitted, _ = stored_priors(lab, study, dataset)
     answerer = partial(answer, pause=lab.database.give_way)
     results = Results([dataset], fitted=fitted, answerer=answerer)
-    tables = [results.table(name) for name in _TABLES]
+    tables = [_table(results, name) for name in _TABLES]
     if matrix_fits_a_page(dataset):
         tables.append(results.table("agreement-matrix"))
     left_out = [
@@ -67,6 +81,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         for name in results.figures
         if (chart := results.figure(name))
     ]
+    conclusions = [*map(results.conclusion, results.claims), results.models_conclusion()]
     templates = Environment(
         loader=FileSystemLoader(RESOURCES / "templates"),
         autoescape=True,
@@ -80,7 +95,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
             describe_study(lab, study, simulated=simulated),
             describe_analysis(study, dataset),
         ],
-        conclusions=map(results.conclusion, results.claims),
+        conclusions=filter(None, conclusions),
         figures=figures,
         tables=[
             (fit_to_page(table.title, table.shown_columns(), _LINE_EM), table.note)

@@ -97,4 +97,44 @@ class Confusions:
     """By whose they are: answers × responses, with rows that add up to 1 or are NaN."""
 
 
-AnyChart = Chart | HeatMap | Confusions
+MarkStyle = Literal["dot", "ring", "thin bar", "subjects", "limit", "dotted limit"]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A value for each row. The legend names it, unless its label is empty."""
+
+    label: str
+    style: MarkStyle
+    values: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A panel whose values run from left to right."""
+
+    label: str
+    marks: Sequence[Marks]
+    is_rate: bool = False
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Panels side by side, with a row for each name."""
+
+    title: str
+    names: Sequence[str]
+    strips: Sequence[Strip]
+
+
+@dataclass(frozen=True)
+class RowChart:
+    title: str
+    included: str
+    caption: str
+    groups: Sequence[Rows]
+
+
+AnyChart = Chart | HeatMap | Confusions | RowChart

@@ -7,10 +7,11 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from visavis.figures.charts import WIDTHS_MM, AnyChart, Confusions, HeatMap, Width
+from visavis.figures.charts import WIDTHS_MM, AnyChart, Confusions, HeatMap, RowChart, Width
 from visavis.figures.confusions import draw_confusions
 from visavis.figures.heat_maps import draw_heat_map
 from visavis.figures.panels import draw_panels
+from visavis.figures.rows import draw_rows
 
 _STYLE: dict[Any, Any] = {
     "font.size": 7,
@@ -54,4 +55,6 @@ def _draw(chart: AnyChart, width: Width) -> Figure:
         return draw_heat_map(chart, width_in)
     if isinstance(chart, Confusions):
         return draw_confusions(chart, width_in)
+    if isinstance(chart, RowChart):
+        return draw_rows(chart, width_in)
     return draw_panels(chart, width_in)

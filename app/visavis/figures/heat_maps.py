@@ -22,7 +22,9 @@ _BAR_IN = 0.5
 
 def draw_heat_map(chart: HeatMap, width_in: float) -> Figure:
     blocks = chart.blocks
-    columns = min(math.ceil(math.sqrt(len(blocks))), int(width_in / 2.2))
+    models = max(len(block.models) for block in blocks)
+    least_in = 2.2 + 2 * LINE_IN * max(models - 2, 0)  # So that every model's name has room.
+    columns = min(math.ceil(math.sqrt(len(blocks))), max(int(width_in / least_in), 1))
     longest = max(len(name) for block in blocks for name in (*block.rows, *block.models))
     names_in = 0.12 + CHARACTER_IN * min(longest, _NAME_CHARACTERS)
     wide_in = width_in / columns - names_in - 0.1
@@ -65,7 +67,7 @@ def _colours() -> ScalarMappable:
 def _model_width(block: Block) -> float:
     """In subjects' columns. A model's stays easy to see beside a crowd."""
     crowd = 0 if block.with_each_other is None else len(block.rows)
-    return max(1, crowd / max(12, 2 * len(block.models)))
+    return max(1, crowd / 12)
 
 
 def _columns(block: Block) -> tuple[float, float]:
@@ -96,12 +98,13 @@ def _draw_block(axes: Axes, block: Block, colours: ScalarMappable) -> None:
         model_width * (at + 0.5): shorten(name, _NAME_CHARACTERS)
         for at, name in enumerate(block.models)
     }
+    size_pt = 7 * min(model_width * wide_in / end / (0.9 * LINE_IN), 1) if block.models else 7
     if block.models:
         _draw_cells(axes, block.with_models, 0, model_width, colours, numbered=numbered)
     if block.with_each_other is not None:
         _draw_cells(axes, block.with_each_other, start, 1, colours, numbered=numbered)
         across |= {start + at + 0.5: name for at, name in zip(named, names, strict=True)}
-    axes.set_xticks(list(across), list(across.values()), rotation=90)
+    axes.set_xticks(list(across), list(across.values()), rotation=90, size=size_pt)
     axes.set_yticks(np.add(named, 0.5), names)
     axes.set(xlim=(0, end), ylim=(rows, 0), frame_on=False)
 

@@ -21,6 +21,7 @@ from visavis.results import (
     each_subject,
     observers,
     priors,
+    ranking,
     sensitivity_tables,
     sharing,
     threshold_charts,
@@ -28,12 +29,17 @@ from visavis.results import (
 )
 from visavis.results.claims import Answerer, Claim, finding_of, plans_of
 from visavis.results.dataset import Dataset, pooled, with_axes
+from visavis.results.model_choice import fits_of, say_few_models, with_few_models, with_models
+from visavis.results.ranking_words import say_findings
 from visavis.results.slices import check_axes
 from visavis.results.specification import Fitting
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
 CAPTION_FORMAT = "txt"
+_WITH_FEW_MODELS = (
+    *("curves", "study-by-study", "sensitivity-curves", "psychometric", "confusions", "priors"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,20 @@ class Results:
     fitting: Fitting | None = None
     answerer: Answerer = answer
     """What fits the mixed models, which take seconds on a large study."""
+    chosen_models: tuple[str, ...] = ()
+    """The only models to analyse. By default, all."""
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = with_axes(pooled(*self.studies), self.x, self.by, self.fitting)
+        dataset = with_models(pooled(*self.studies), self.chosen_models)
+        dataset = with_axes(dataset, self.x, self.by, self.fitting)
         check_axes(dataset)
         return dataset
+
+    @cached_property
+    def _drawn(self) -> Dataset:
+        """For the figures in _WITH_FEW_MODELS."""
+        return with_few_models(self.dataset)
 
     @property
     def figures(self) -> dict[str, Callable[[], AnyChart | None]]:
@@ -65,27 +79,31 @@ class Results:
         made: dict[str, Callable[[], AnyChart | None]] = {}
         if dataset.pool_of:
             made["studies"] = lambda: curve_charts.overlaid_chart(dataset, bars)
-            made["study-by-study"] = lambda: curve_charts.rows_chart(dataset, bars, singles)
+            made["study-by-study"] = lambda: curve_charts.rows_chart(self._drawn, bars, singles)
         else:
             fits = fitted.pooled if fitted else ()
-            made["curves"] = lambda: curve_charts.curves_chart(dataset, bars, singles, fits)
-        made["sensitivity-curves"] = lambda: curve_charts.sensitivity_chart(dataset, singles)
-        made["psychometric"] = lambda: threshold_charts.thresholds_chart(dataset, bars, singles)
+            made["curves"] = lambda: curve_charts.curves_chart(self._drawn, bars, singles, fits)
+        made["sensitivity-curves"] = lambda: curve_charts.sensitivity_chart(self._drawn, singles)
+        made["psychometric"] = lambda: threshold_charts.thresholds_chart(self._drawn, bars, singles)
         made["sufficiency"] = lambda: claim_charts.sufficiency_chart(dataset)
-        made["confusions"] = lambda: confusions.confusions_chart(dataset)
+        made["confusions"] = lambda: confusions.confusions_chart(self._drawn)
         if fitted:
-            made["priors"] = lambda: priors.priors_chart(dataset, fitted, singles)
+            made["priors"] = lambda: priors.priors_chart(
+                self._drawn, fits_of(self._drawn, fitted), singles
+            )
         if singles and (fitted or not dataset.specification.fitted_model):
             made["each-subject"] = lambda: each_subject.each_subject_chart(
                 dataset, bars, self.page, fitted.by_observer if fitted else {}
             )
+        if self.with_agreement:
+            made["models"] = lambda: ranking.models_chart(dataset)
         if self.with_agreement and dataset.has_stimuli:
             made["agreement"] = lambda: agreement.heat_map(dataset, self.page)
         return made
 
     @property
     def tables(self) -> dict[str, Callable[[], Table | None]]:
-        dataset, fitted = self.dataset, self.fitted
+        dataset, fitted = self.dataset, self.fitted and fits_of(self.dataset, self.fitted)
         made: dict[str, Callable[[], Table | None]] = {
             "summary": lambda: observers.summary_table(self._with_pool),
             "observers": lambda: observers.observers_table(dataset),
@@ -104,6 +122,8 @@ class Results:
             made["priors-numbers"] = lambda: priors.numbers_table(
                 dataset, priors.all_fits(dataset, fitted)
             )
+        if self.with_agreement:
+            made["models"] = lambda: ranking.models_table(dataset)
         if self.with_agreement and dataset.has_stimuli:
             made["consistency"] = lambda: consistency.consistency_table(dataset)
             made["agreement-model"] = lambda: agreement.with_model_table(dataset)
@@ -121,13 +141,19 @@ class Results:
         finding = finding_of(self.dataset, claim, self.answerer)
         return claim_tables.say_result(self.dataset, claim, finding) if finding else ""
 
+    def models_conclusion(self) -> str:
+        """What the ranking of the models supports. Empty without both models and subjects."""
+        return say_findings(self.dataset)
+
     def figure(self, name: str) -> AnyChart | None:
         """With its whole caption, which starts with whose data it is. None if these allow none."""
         chart = self.figures[name]() if name in self.figures else None
         if chart is None:
             return None
         liberties = say_liberties(chart) if isinstance(chart, Chart) else ""
-        return replace(chart, caption=f"{chart.included} {chart.caption} {liberties}".strip())
+        few_models = say_few_models(self.dataset) if name in _WITH_FEW_MODELS else ""
+        said = (chart.included, few_models, chart.caption, liberties)
+        return replace(chart, caption=" ".join(filter(None, said)))
 
     def table(self, name: str) -> Table | None:
         table = self.tables[name]() if name in self.tables else None

@@ -7,9 +7,12 @@ from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_D
 from visavis.analysis.trials import MODEL
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import interval_headings
+from visavis.results.ranking_words import say_names
 from visavis.results.sharing import answers_of
 from visavis.results.stacking import STUDY
 from visavis.tabular.writing import Cell, Heading, Table
+
+_MAX_VERDICTS = 4
 
 
 def consistency_table(dataset: Dataset) -> Table:
@@ -37,6 +40,8 @@ def consistency_table(dataset: Dataset) -> Table:
     )
     if any(len(study.observers(models=False)) > MAX_PEERS for study in dataset.studies):
         method += f" Each subject is paired with the same {MAX_PEERS}, drawn at random."
+    if any(map(_has_missing_answers, dataset.studies)):
+        method += " Both sides of a difference are on the stimuli that its model answered."
     names = {name for study in dataset.studies for name in study.models}
     title = "Do subjects agree with {} model as much as with each other?"
     title = title.format("each" if len(names) > 1 else "the") if names else "Mean agreement"
@@ -45,11 +50,16 @@ def consistency_table(dataset: Dataset) -> Table:
     return Table(title, headings[first:], [row[first:] for row in rows], note)
 
 
+def _has_missing_answers(study: Dataset) -> bool:
+    shown = study.showings > 0
+    return any(shown[own.stimulus].sum() < shown.sum() for own in study.models.values())
+
+
 def _compare(study: Dataset) -> tuple[dict[str, MeanKappa], list[str]]:
     """The means by name, and a verdict on each model."""
     models = study.observers(models=True)
     found = consistency(answers_of(study), study.observers(models=False), models)
-    means, verdicts = {"With each other": found.between_subjects}, []
+    means, differences = {"With each other": found.between_subjects}, {}
     for at, with_model, difference in zip(
         models, found.with_models, found.differences, strict=True
     ):
@@ -57,8 +67,27 @@ def _compare(study: Dataset) -> tuple[dict[str, MeanKappa], list[str]]:
         called = "the model" if name == MODEL and len(models) == 1 else f"“{name}”"
         means[f"With {called}"] = with_model
         means[f"Difference ({name} − each other)"] = difference
-        verdicts.append(_verdict(called, difference))
-    return means, verdicts
+        differences[name, called] = difference
+    if len(models) > _MAX_VERDICTS:
+        return means, _joint_verdicts({name: each for (name, _), each in differences.items()})
+    return means, [_verdict(called, each) for (_, called), each in differences.items()]
+
+
+def _joint_verdicts(differences: dict[str, MeanKappa]) -> list[str]:
+    """A sentence for each kind of verdict."""
+    names: dict[str, list[str]] = {}
+    for name, (_, (_, low, high)) in differences.items():
+        if np.isnan(low):
+            sentence = "These data allow no verdict on {}."
+        elif high < 0 or low > 0:
+            sentence = (
+                f"Subjects agree {'more' if low > 0 else 'less'} with {{}} than with each other."
+            )
+        else:
+            sentence = "Undecided, which does not show that the two are equal: {}."
+        names.setdefault(sentence, []).append(name)
+    said = [sentence.format(say_names(own)) for sentence, own in names.items()]
+    return [*said, "No interval is corrected for the number of models."]
 
 
 def _verdict(model: str, difference: MeanKappa) -> str:

@@ -25,9 +25,13 @@ class Group:
     """False for a study's subjects who are each alone on their stimuli."""
 
 
+def has_room_for_agreement(dataset: Dataset) -> bool:
+    return len(dataset.trials.observers) * dataset.trials.stimulus_count <= MAX_CELLS
+
+
 @kept_with_dataset
 def answers_of(dataset: Dataset) -> Answers:
-    if len(dataset.trials.observers) * dataset.trials.stimulus_count > MAX_CELLS:
+    if not has_room_for_agreement(dataset):
         raise Refused(f"Agreement is limited to {MAX_CELLS:,} observers × distinct stimuli.")
     return replace(Answers.of(dataset.trials), item=items_of(dataset))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, product
 from string import ascii_uppercase
@@ -17,6 +17,7 @@ from visavis.analysis.trials import Floats, Trials, ratio
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, number
+from visavis.results.model_choice import with_few_models
 from visavis.results.specification import identities
 from visavis.sessions.records import Session, list_sessions
 from visavis.store.tables import answered_trials, responses, sessions, trials
@@ -37,9 +38,11 @@ class Listed:
     """The subjects', over all its showings."""
     rate: float | None = None
     models: Sequence[float | None] = ()
-    """Each model's rate over its showings."""
-    dissenters: int | None = None
-    """On how many of these trials the subject had another outcome than the first model."""
+    """The rate over its showings of each model that `with_few_models` keeps."""
+    compared: int = 0
+    """The subjects' trials that the model under comparison answered too."""
+    dissenters: int = 0
+    """On how many of those the subject had another outcome than it."""
     least_dissent: float = -1
     """The lower limit of their share (Wilson's, 95%), which is higher for 3 of 4 than 1 of 1."""
 
@@ -68,6 +71,7 @@ class Given:
     rt_ms: float | None
     timed_out: int | None
     confidence: int | None
+    probability: float | None
 
 
 @dataclass(frozen=True)
@@ -96,10 +100,17 @@ def distinct_stimuli(shown: Sequence[SequenceTrial]) -> list[SequenceTrial]:
 
 
 def list_for_inspection(
-    dataset: Dataset, shown: list[SequenceTrial], wanted: Mapping[str, str], by_disagreement: bool
+    dataset: Dataset,
+    shown: list[SequenceTrial],
+    wanted: Mapping[str, str],
+    against: str | None,
+    by_disagreement: bool,
 ) -> list[Listed]:
-    """The stimuli with the wanted conditions: in order, or by the evidence of disagreement."""
-    outcomes = _outcomes_by_stimulus(dataset)
+    """The stimuli with the wanted conditions: in order, or by the evidence of disagreement.
+
+    `against` is the model that subjects are compared with, if there is any.
+    """
+    outcomes = _outcomes_by_stimulus(dataset, against)
     listed = [
         Listed(each, *outcomes.get(each.identity, ()))
         for each in distinct_stimuli(shown)
@@ -111,7 +122,9 @@ def list_for_inspection(
 
 
 @kept_with_dataset
-def _outcomes_by_stimulus(dataset: Dataset) -> dict[tuple[str, int], tuple[Any, ...]]:
+def _outcomes_by_stimulus(
+    dataset: Dataset, against: str | None
+) -> dict[tuple[str, int], tuple[Any, ...]]:
     """The fields of `Listed` that follow the stimulus, by its name and variant."""
     places: dict[tuple[str, int], int] = {}
     showings = identities(dataset.trials.stimuli)
@@ -127,20 +140,20 @@ def _outcomes_by_stimulus(dataset: Dataset) -> dict[tuple[str, int], tuple[Any, 
     def rate(trials: Trials) -> Floats:
         return ratio(total(trials, trials.outcome), total(trials))
 
-    subjects, models = dataset.subjects, list(dataset.models.values())
-    first_model = np.full(dataset.trials.stimulus_count, np.nan)
-    if models:
-        first_model[models[0].stimulus] = models[0].outcome
-    compared = subjects.on_stimuli(~np.isnan(first_model))
-    dissenters = total(compared, compared.outcome != first_model[compared.stimulus])
-    least_dissent, _ = wilson(ratio(dissenters, total(compared)), total(compared))
+    subjects, models = dataset.subjects, list(with_few_models(dataset).models.values())
+    of_model = np.full(dataset.trials.stimulus_count, np.nan)
+    if against is not None:
+        of_model[dataset.models[against].stimulus] = dataset.models[against].outcome
+    shared = subjects.on_stimuli(~np.isnan(of_model))
+    compared, dissenters = total(shared), total(shared, shared.outcome != of_model[shared.stimulus])
+    least_dissent, _ = wilson(ratio(dissenters, compared), compared)
     seen, subjects_rate, model_rates = total(subjects), rate(subjects), [*map(rate, models)]
     outcomes = {}
     for identity, at in places.items():
         of_models = [number(each[at]) for each in model_rates]
         fields: tuple[Any, ...] = (int(seen[at]), number(subjects_rate[at]), of_models)
         if not math.isnan(least_dissent[at]):
-            fields += (int(dissenters[at]), round(float(least_dissent[at]), 9))
+            fields += (int(compared[at]), int(dissenters[at]), round(float(least_dissent[at]), 9))
         outcomes[identity] = fields
     return outcomes
 
@@ -152,10 +165,23 @@ def find_stimulus(shown: Sequence[SequenceTrial], sequence: int, trial: int) -> 
     raise NotFound(f"Sequence {sequence} has no trial {trial}.")
 
 
-def inspect(lab: Lab, study: Study, stimulus: SequenceTrial, who: Who) -> Inspection:
+def inspect(
+    lab: Lab, study: Study, stimulus: SequenceTrial, who: Who, models: Collection[str]
+) -> Inspection:
+    """With the answers of the `models` named, or with no names, of all."""
     experiment = study.experiment
     own = read_stimulus(lab, stimulus.stimulus_id)
-    given = ("trial", "correct", "x", "y", "choice", "rt_ms", "timed_out", "confidence")
+    given = (
+        "trial",
+        "correct",
+        "x",
+        "y",
+        "choice",
+        "rt_ms",
+        "timed_out",
+        "confidence",
+        "probability",
+    )
     query = (
         select(responses.c.session_id, *responses.c[given])
         .select_from(answered_trials.join(sessions, sessions.c.id == responses.c.session_id))
@@ -171,6 +197,7 @@ def inspect(lab: Lab, study: Study, stimulus: SequenceTrial, who: Who) -> Inspec
         Given(session, None if row.x is None else spots.at(row.x, row.y), *row[1:])
         for session in sorted(list_sessions(lab, study), key=lambda each: each.kind != "model")
         if is_included(who, session.kind, session.status)
+        if session.kind != "model" or not models or session.label in models
         for row in showings[session.id]
     ]
     pictures = marked_pictures(experiment, own, with_model=True)

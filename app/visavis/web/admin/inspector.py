@@ -4,15 +4,30 @@ from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.results.dataset import Dataset
+from visavis.results.model_choice import model_names, say_few_models, with_few_models, with_models
 from visavis.review import inspector
 from visavis.review.datasets import load_dataset
 from visavis.sessions.pictures import native_png
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
-from visavis.web.admin.shared import one_page, study, study_blueprint, who
+from visavis.web.admin.shared import chosen_models, one_page, study, study_blueprint, who
 from visavis.web.services import lab
 
 pages = study_blueprint("inspector", "/trials")
 STIMULI_PER_PAGE = 50
+
+
+def _dataset() -> tuple[Dataset, list[str]]:
+    """With the models that the query asks for; and the names of all."""
+    dataset = load_dataset(lab(), study(), who())
+    names = model_names(dataset)
+    return with_models(dataset, chosen_models(names)), names
+
+
+def _against(dataset: Dataset) -> str | None:
+    """The model that subjects are compared with: by default, the first that has a column."""
+    if (name := request.args.get("against")) in dataset.models:
+        return name
+    return next(iter(with_few_models(dataset).models), None)
 
 
 def _listed(dataset: Dataset, stimuli: list[SequenceTrial]) -> list[inspector.Listed]:
@@ -20,16 +35,22 @@ def _listed(dataset: Dataset, stimuli: list[SequenceTrial]) -> list[inspector.Li
     filters = inspector.filter_levels(study(), stimuli)
     wanted = {name: request.args[name] for name in filters if request.args.get(name)}
     by_disagreement = request.args.get("order") != "shown"
-    return inspector.list_for_inspection(dataset, stimuli, wanted, by_disagreement)
+    return inspector.list_for_inspection(
+        dataset, stimuli, wanted, _against(dataset), by_disagreement
+    )
 
 
 @pages.get("")
 def index() -> ResponseReturnValue:
-    dataset, stimuli = load_dataset(lab(), study(), who()), list_sequence_trials(lab(), study())
+    (dataset, names), stimuli = _dataset(), list_sequence_trials(lab(), study())
     shown, page, page_count = one_page(_listed(dataset, stimuli), STIMULI_PER_PAGE)
     return render_template(
         "admin/trials.html",
         dataset=dataset,
+        model_names=names,
+        models=list(with_few_models(dataset).models),
+        few_models=say_few_models(dataset),
+        against=_against(dataset),
         levels=inspector.filter_levels(study(), stimuli),
         listed=shown,
         page=page,
@@ -39,7 +60,7 @@ def index() -> ResponseReturnValue:
 
 @pages.get("/<int:sequence>/<int:trial>")
 def detail(sequence: int, trial: int) -> ResponseReturnValue:
-    dataset, stimuli = load_dataset(lab(), study(), who()), list_sequence_trials(lab(), study())
+    (dataset, names), stimuli = _dataset(), list_sequence_trials(lab(), study())
     stimulus = inspector.find_stimulus(stimuli, sequence, trial)
     listed = [each.stimulus for each in _listed(dataset, stimuli)]
     listed_ids = [each.stimulus_id for each in listed]
@@ -48,7 +69,8 @@ def detail(sequence: int, trial: int) -> ResponseReturnValue:
     return render_template(
         "admin/trial.html",
         dataset=dataset,
-        seen=inspector.inspect(lab(), study(), stimulus, who()),
+        seen=inspector.inspect(lab(), study(), stimulus, who(), chosen_models(names)),
+        against=_against(dataset),
         listed=listed,
         place=place,
         page=(place or 0) // STIMULI_PER_PAGE + 1,

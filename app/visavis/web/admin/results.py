@@ -6,11 +6,13 @@ from flask.typing import ResponseReturnValue
 from visavis.figures.charts import FORMATS, WIDTHS_MM
 from visavis.results import agreement, each_subject, sharing, slices
 from visavis.results.catalogue import Results
+from visavis.results.dataset import pooled
+from visavis.results.model_choice import model_names
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import stored_priors
 from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study, all_studies
-from visavis.web.admin.shared import download, study, study_blueprint, who
+from visavis.web.admin.shared import chosen_models, download, study, study_blueprint, who
 from visavis.web.services import lab, services
 
 pages = study_blueprint("results")
@@ -22,8 +24,12 @@ def has_simulated_subjects() -> bool:
 
 
 @pages.context_processor
-def figure_widths() -> dict[str, object]:
-    return {"widths_mm": WIDTHS_MM}
+def for_templates() -> dict[str, object]:
+    return {"widths_mm": WIDTHS_MM, "all_models": _all_models}
+
+
+def _all_models(results: Results) -> list[str]:
+    return model_names(pooled(*results.studies))
 
 
 def _comparable() -> list[Study]:
@@ -61,6 +67,7 @@ def _results() -> tuple[Results, int]:
         x=request.args.get("x") or None,
         by=tuple(filter(None, request.args.getlist("by"))),
         width="one-column" if request.args.get("width") == "one-column" else "two-column",
+        chosen_models=chosen_models(model_names(pooled(*datasets))),
     )
     return results, waiting
 
@@ -95,14 +102,14 @@ def models_page() -> ResponseReturnValue:
 def agreement_page() -> ResponseReturnValue:
     results, _ = _results()
     dataset, observer = results.dataset, request.args.get("observer")
+    names = [dataset.trials.observers[at] for at in dataset.trials.count_by_observer().nonzero()[0]]
     return render_template(
         "admin/agreement.html",
         results=results,
         page_count=sharing.page_count(dataset),
         fits_on_page=agreement.matrix_fits_a_page(dataset),
-        observer=agreement.one_observer_table(dataset, observer)
-        if observer in dataset.trials.observers
-        else None,
+        observer_names=names,
+        observer=agreement.one_observer_table(dataset, observer) if observer in names else None,
     )
 
 

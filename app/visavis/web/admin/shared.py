@@ -68,9 +68,13 @@ def _explain_redesign(error: Exception) -> ResponseReturnValue:
 
 
 def keeping_query(endpoint: str, **values: Any) -> str:
-    """A link with this page's options, so that a download shows what the page does."""
+    """A link with this page's options, so that a download shows what the page does.
+
+    A value of None drops that option.
+    """
     url = urlsplit(url_for(endpoint, **values))
     query = request.args.to_dict(flat=False) | parse_qs(url.query)
+    query = {name: own for name, own in query.items() if values.get(name, "") is not None}
     return url._replace(query=urlencode(query, doseq=True)).geturl()
 
 
@@ -81,6 +85,11 @@ def study() -> Study:
 
 def who() -> Who:
     return next((each for each in WHO_LABELS if each == request.args.get("who")), "subjects")
+
+
+def chosen_models(names: Sequence[str]) -> tuple[str, ...]:
+    """Those of `names` that the query asks for. An old link may name a model that has gone."""
+    return tuple(name for name in names if name in request.args.getlist("models"))
 
 
 def one_page(items: Sequence[Item], size: int) -> tuple[Sequence[Item], int, int]:
