@@ -64,7 +64,7 @@ def test_models_come_best_first_and_match_the_other_tables(write):
     assert (far["kappa"], 2 * far["kappa_half_width"]) == pytest.approx(
         (mean["kappa"], mean["high"] - mean["low"])
     )
-    assert f"Behind it: “far” ({far['behind_best']:.3f} ± " in found["conclusions"]["models"]
+    assert f"“far” (Δ = {far['behind_best']:.3f} ± " in found["conclusions"]["models"]
 
 
 def test_probabilities_count_in_item_r_alone(write):

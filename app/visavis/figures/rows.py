@@ -114,7 +114,7 @@ def _draw_strip(axes: Axes, strip: Strip, count: int, wide_in: float, high_in: f
     axes.set_xlabel(wrap(strip.label, wide_in + 0.1))
     axes.xaxis.set_label_coords(0.5, -_TICKS_IN / high_in)
     axes.spines["left"].set_visible(False)
-    ticks = MaxNLocator(max(int(wide_in / 0.3), 2), steps=[1, 2, 5, 10]).tick_values(least, most)
+    ticks = MaxNLocator(max(int(wide_in / 0.2), 2), steps=[1, 2, 5, 10]).tick_values(least, most)
     ticks = [each for each in ticks if least <= each <= most]
     axes.set_xticks(ticks, [f"{each:z.3g}".replace("-", "−") for each in np.round(ticks, 9)])
     ends = np.full(count, least), np.full(count, most)

@@ -76,20 +76,20 @@ def _say_others(among: Standings) -> list[str]:
     for each in among.models:
         by_verdict.setdefault(each.verdict, []).append(each)
     remarks = {
-        Verdict.BEHIND: "Behind it: {}.",
+        Verdict.BEHIND: "{models} {are} behind it.",
         Verdict.PROBABLY_BEHIND: (
-            "Probably behind it: {}. Taken as a pair, each is behind at the 95% level, but the "
-            f"best of {among.contenders} may owe that much to luck."
+            "{models} {are} probably behind it: the paired 95% interval says so, but the best of "
+            f"{among.contenders} may owe that much to luck."
         ),
-        Verdict.UNDECIDED: "Not told apart from it, which does not show that they are equal: {}.",
-        Verdict.AHEAD: "Ahead of it on the stimuli that both answered: {}.",
-        Verdict.SAME: "With the same outcome as it on every shared stimulus: {}.",
-        Verdict.NONE: "With no κ, for want of shared trials or of any change of outcome: {}.",
+        Verdict.UNDECIDED: "{models} cannot be told from it, which does not make them equal.",
+        Verdict.AHEAD: "{models} {are} ahead of it on the stimuli that both answered.",
+        Verdict.SAME: "{models} had the same outcome as it on every shared stimulus.",
+        Verdict.NONE: "{models} had no shared trials, or no change of outcome, to give a κ.",
     }
     said = [
-        remark.format(_say_models(by_verdict[verdict]))
+        remark.format(models=_say_models(own), are="are" if len(own) > 1 else "is")
         for verdict, remark in remarks.items()
-        if verdict in by_verdict
+        if (own := by_verdict.get(verdict))
     ]
     by_cause: dict[str, list[Standing]] = {}
     for each in by_verdict.get(Verdict.TOO_FEW, ()):
@@ -104,7 +104,7 @@ def _say_others(among: Standings) -> list[str]:
 def _say_models(models: Sequence[Standing]) -> str:
     """A few with their distance from the best, or many with their count."""
     if len(models) > _MAX_NAMES:
-        return f"{len(models)} models"
+        return f"Another {len(models)}"
     return _listed([f"“{each.name}”{_say_gap(each)}" for each in models])
 
 
@@ -112,8 +112,7 @@ def _say_gap(model: Standing) -> str:
     gap = model.gap
     if np.isnan(gap.half_width):
         return ""
-    side = "behind" if gap.value >= 0 else "ahead"
-    return f" ({abs(gap.value):.3f} ± {gap.half_width:.3f} {side})"
+    return f" (Δ = {_say(gap.value)} ± {gap.half_width:.3f})"
 
 
 def _too_few(subjects: int, stimuli: int, min_stimuli: int) -> str:
@@ -131,13 +130,13 @@ def _say_reference(among: Standings, best: Standing) -> list[str]:
     who = f"“{best.name}”" if len(among.models) > 1 else "the model"
     said = [
         f"{study.outcome_label} is {best.rate.value:.3f} for {who} and {best.subjects_rate:.3f} "
-        f"for {study.subjects_label.lower()}, whose rates allow it a mean κ of at most "
+        f"for {study.subjects_label.lower()}, which allows a mean κ of at most "
         f"{_say(best.kappa.maximum)}."
     ]
     if not np.isnan(among.between_subjects):
         said.append(
-            f"Their κ with each other is {_say(among.between_subjects)}: a reference, and no "
-            "ceiling, since a model without their noise can pass it."
+            f"{study.subjects_label}' κ with each other is {_say(among.between_subjects)}: a "
+            "reference, and no ceiling, since a model without their noise can pass it."
         )
     return said
 
