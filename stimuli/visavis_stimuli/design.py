@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from visavis_stimuli.placing import ANSWERS, ORDER, QUALITY, TIMING, Place, Placing
+from visavis_stimuli.placing import ADAPTIVE, ANSWERS, ORDER, QUALITY, TIMING, Place, Placing
 from visavis_stimuli.task import Feedback
 
 MAX_TRIALS = 2000
@@ -16,6 +16,14 @@ FEEDBACK = {
     "after every trial": Feedback("trial", in_test_too=True),
     "none": None,
 }
+_ADAPTIVE_OPTIONS = tuple(
+    f"adaptive_{name}"
+    for name in ("method", "trials", "interval", "tracks", "easier", "scale", "catch_share")
+)
+_STAIRCASE = ("staircase_down", "staircase_start", "staircase_steps")
+ADAPTIVE_FIELDS = ("adaptive_column", *_ADAPTIVE_OPTIONS, *_STAIRCASE)
+"""They apply only where the order is adaptive."""
+ColumnName = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Design(BaseModel):
@@ -27,7 +35,10 @@ class Design(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     placing: ClassVar[Placing] = {
-        **dict.fromkeys(("sequences", "order", "feedback"), Place(ORDER)),
+        **dict.fromkeys(("sequences", "feedback"), Place(ORDER)),
+        "adaptive_column": Place(when=("order", "adaptive")),
+        **dict.fromkeys(_ADAPTIVE_OPTIONS, Place(ADAPTIVE, when=("order", "adaptive"))),
+        **dict.fromkeys(_STAIRCASE, Place(ADAPTIVE, when=("adaptive_method", "staircase"))),
         **dict.fromkeys(("deadline_ms", "confidence_levels"), Place(ANSWERS)),
         "answer_during": Place(TIMING),
         "training_criterion_percent": Place(QUALITY),
@@ -55,10 +66,77 @@ class Design(BaseModel):
         title="Repeats of that run",
         description="Whoever has still not reached the criterion after these is screened out.",
     )
-    order: Literal["fixed", "shuffled"] = Field(
+    order: Literal["fixed", "shuffled", "adaptive"] = Field(
         "fixed",
         title="Order",
-        description="Of the test trials: the same for all on a sequence, or each subject's own.",
+        description="Of the test trials: the same for all on a sequence, each subject's own, or "
+        "chosen by their answers to find a threshold.",
+    )
+    adaptive_column: ColumnName = Field(
+        "",
+        title="Adapt this condition",
+        description="The numeric one to find a threshold in. Left empty, the paradigm's own.",
+    )
+    adaptive_method: Literal["psi-marginal", "staircase"] = Field(
+        "psi-marginal",
+        title="Method",
+        description="The level that tells most of the threshold, or n-down-1-up steps.",
+    )
+    adaptive_trials: int | None = Field(
+        None,
+        ge=10,
+        le=1000,
+        title="Trials in each track",
+        description="Catch trials included. Left empty, 60 (yes/no: 120), or half of a small pool.",
+    )
+    adaptive_interval: float = Field(
+        0,
+        ge=0,
+        title="Stop early at this interval",
+        description="The width of the threshold's 95% interval, in the condition's units (log₁₀ "
+        "units on a log scale). 0 never stops early.",
+    )
+    adaptive_tracks: list[ColumnName] = Field(
+        [],
+        max_length=4,
+        title="A track for each",
+        description="Conditions whose levels each get a threshold, interleaved at random.",
+    )
+    adaptive_easier: Literal["automatic", "higher", "lower"] = Field(
+        "automatic",
+        title="Easier levels",
+        description="If the paradigm does not know, psi-marginal spends a few trials finding out.",
+    )
+    adaptive_scale: Literal["automatic", "linear", "log"] = Field(
+        "automatic",
+        title="Scale of the levels",
+        description="Automatic takes the one on which the pool's levels are evenly spaced.",
+    )
+    adaptive_catch_share: float = Field(
+        0.05,
+        ge=0,
+        le=0.3,
+        title="Share of catch trials",
+        description="The easiest stimuli, at random places. 0.05 is one trial in 20.",
+    )
+    staircase_down: int | None = Field(
+        None,
+        ge=1,
+        le=6,
+        title="Right answers before a step down",
+        description="Left empty, 2 among up to four alternatives, and otherwise 1.",
+    )
+    staircase_start: float | None = Field(
+        None,
+        title="First level",
+        description="A value of the condition. Left empty, a fifth of the way from the easy end.",
+    )
+    staircase_steps: list[Annotated[float, Field(gt=0, le=1e12)]] = Field(
+        [],
+        max_length=10,
+        title="Step sizes",
+        description="At first, and after each reversal; in log₁₀ units on a log scale. Left empty, "
+        "1/5, 1/10 and 1/20 of the pool's range.",
     )
     feedback: Literal[
         "after training runs",

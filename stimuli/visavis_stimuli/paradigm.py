@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis_stimuli.adaptation import Adaptation
 from visavis_stimuli.design import MAX_TRIALS, Design
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.observer import MODEL, Observer, Reply, View
@@ -162,6 +163,10 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         """The test trials in each block, the same in every sequence."""
         return even_sizes(len(self.test_conditions(design)), design.blocks)
 
+    def level_count(self, design: DesignT, column: str) -> int:
+        """How many values a planned condition has among one sequence's test trials."""
+        return len({each.get(column) for each in self.test_conditions(design)})
+
     def plan(
         self, design: DesignT, seed: int, number: int, rng: np.random.Generator
     ) -> tuple[Iterator[Conditions], list[Conditions]]:
@@ -230,8 +235,8 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         first picture's onset. By default they know some answers, at random, and guess the rest."""
         task, (width, height) = self.task(design), self.picture_px(design)
         answers = []
-        for stimulus in stimuli:
-            knows, picture = rng.random() < _SIMULATED_SKILL, self.pictures(stimulus.geometry)[0]
+        for stimulus, skill in zip(stimuli, self._skills(design, stimuli, rng), strict=True):
+            knows, picture = rng.random() < skill, self.pictures(stimulus.geometry)[0]
             if task.choices:
                 guess = task.choices[rng.integers(len(task.choices))]
                 answer = Answer(choice=stimulus.answer if knows and stimulus.answer else guess)
@@ -243,6 +248,25 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
                 answer = Answer(rng.uniform(0, width - 1), rng.uniform(0, height - 1))
             answers.append((answer, task.locked_ms(stimulus.conditions) + rng.gamma(4, 200)))
         return answers
+
+    def _skills(
+        self, design: DesignT, stimuli: Sequence[Stimulus[GeometryT]], rng: np.random.Generator
+    ) -> list[float]:
+        """A simulated subject's chance of knowing each answer. An adaptive study's have a
+        threshold, near the middle of the levels."""
+        if design.order != "adaptive":
+            return [_SIMULATED_SKILL] * len(stimuli)
+        column = Adaptation.of(self, design).column
+        levels = [each.conditions.get(column) for each in stimuli]
+        known = sorted({level for level in levels if isinstance(level, int | float)})
+        ease = np.linspace(0, 1, len(known))[:: -1 if design.adaptive_easier == "lower" else 1]
+        logits = (ease - rng.normal(0.5, 0.08)) / 0.1
+        skills = dict(zip(known, (0.98 / (1 + np.exp(-logits))).tolist(), strict=True))
+        is_yes_no = self.task(design).kind == "yes/no"
+        return [
+            _SIMULATED_SKILL if is_yes_no and each.answer == "no" else skills.get(level, 0)  # type: ignore[arg-type]
+            for each, level in zip(stimuli, levels, strict=True)
+        ]
 
     # Words
 

@@ -9,6 +9,7 @@ TIMING = "Timing"
 ANSWERS = "Deadline and confidence"
 MODELS = "Models"
 QUALITY = "Data quality"
+ADAPTIVE = "Adaptive procedure"
 
 
 @dataclass(frozen=True)

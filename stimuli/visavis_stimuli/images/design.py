@@ -99,10 +99,11 @@ class ImagesDesign(TableDesign):
     training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
         [], max_length=5, title="Training runs", description="The number of trials in each."
     )
-    order: Literal["shuffled", "fixed", "table"] = Field(  # type: ignore[assignment]
+    order: Literal["shuffled", "fixed", "table", "adaptive"] = Field(  # type: ignore[assignment]
         "shuffled",
         title="Order",
-        description="Each subject's own, one for all on a sequence, or that of the table's rows.",
+        description="Each subject's own, one for all on a sequence, that of the table's rows, or "
+        "chosen by the subject's answers to find a threshold.",
     )
     task: Kind = Field(
         "labels", title="Task", description="Intervals and places need a column image2."

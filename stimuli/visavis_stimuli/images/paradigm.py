@@ -14,7 +14,13 @@ from visavis_stimuli import paradigm as base
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.images import drawing, methods
 from visavis_stimuli.images import table as tables
-from visavis_stimuli.images.design import DURATION_COLUMNS, MAX_LEVELS, ImagesDesign, choice_meant
+from visavis_stimuli.images.design import (
+    DURATION_COLUMNS,
+    EVERYONE,
+    MAX_LEVELS,
+    ImagesDesign,
+    choice_meant,
+)
 from visavis_stimuli.images.giveaways import giveaways
 from visavis_stimuli.images.sampling import Dealer
 from visavis_stimuli.images.table import Table
@@ -108,6 +114,12 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
         if design.known.has_blocks:
             return [size * design.repeats for size in design.sample_sizes(design.groups[0])]
         return base.even_sizes(design.test_trials, design.blocks)
+
+    def level_count(self, design: ImagesDesign, column: str) -> int:
+        condition = design.condition(column)
+        if condition.name.casefold() == design.between.casefold():
+            return 1
+        return len(condition.test_rows.keys() - {EVERYONE}) or condition.level_count
 
     def plan(
         self, design: ImagesDesign, seed: int, number: int, rng: np.random.Generator
