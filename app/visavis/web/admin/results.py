@@ -3,9 +3,12 @@
 from flask import Response, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
+from visavis.analysis.term_tests import Question, Tests
 from visavis.figures.charts import FORMATS, WIDTHS_MM
+from visavis.jobs.testing_claims import answer_question
 from visavis.results import agreement, each_subject, sharing, slices
 from visavis.results.catalogue import Results
+from visavis.results.claims import Claim
 from visavis.results.dataset import pooled
 from visavis.results.model_choice import model_names
 from visavis.review.datasets import load_dataset
@@ -46,6 +49,10 @@ def _comparable() -> list[Study]:
     ]
 
 
+def _answer_in_worker(question: Question) -> Tests:
+    return services().worker.call(answer_question, question)
+
+
 def _results() -> tuple[Results, int]:
     """For the options in the query; and the number of fits still to do."""
     if not study().built:
@@ -64,6 +71,7 @@ def _results() -> tuple[Results, int]:
         singles="singles" in request.args,
         page=max(request.args.get("page", 1, int), 1),
         fitted=fitted,
+        answerer=_answer_in_worker,
         x=request.args.get("x") or None,
         by=tuple(filter(None, request.args.getlist("by"))),
         width="one-column" if request.args.get("width") == "one-column" else "two-column",
@@ -84,6 +92,16 @@ def curves() -> ResponseReturnValue:
         x_columns=slices.plottable_columns(results.dataset),
         by_columns=slices.splittable_columns(results.dataset),
     )
+
+
+@pages.get("/claims/<claim>")
+def claim_part(claim: str) -> ResponseReturnValue:
+    """A part of the Results page, which asks for it once the rest is shown."""
+    results, _ = _results()
+    if claim not in list(Claim):
+        abort(404)
+    conclusion, found = results.conclusion(Claim(claim)), results.table(claim)
+    return render_template("admin/claim.html", claim=claim, conclusion=conclusion, table=found)
 
 
 @pages.get("/fitting")
