@@ -14,6 +14,7 @@ PARTS = (
     "saves",
     "heavy_work",
     "results",
+    "ranking",
     "timing",
 )
 

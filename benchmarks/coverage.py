@@ -11,7 +11,7 @@ from itertools import chain, product
 import numpy as np
 
 from benchmarks import prior_coverage
-from tests.support import coverage, detection_coverage
+from tests.support import coverage, detection_coverage, ranking_coverage
 from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Floats
 from visavis.tools.false_alarms import EPSILONS
@@ -46,6 +46,32 @@ def rows() -> Iterator[list[str]]:
         by_size = [_held(check, everyone, size) for size in SIZES]
         for at, label in enumerate(_KAPPAS):
             yield [label + suffix, *(_say([each[:, at] for each in held]) for held in by_size)]
+
+
+def ranking_rows() -> Iterator[list[str]]:
+    """Here the range is over designs, and then over numbers of equally good models."""
+    population, likeness = ranking_coverage.Population, (0.8, 0.8, 0.6, 0.3)
+
+    def held(check: Callable, populations: Sequence[object], size: int) -> list[Floats]:
+        return [ranking_coverage.repeat(check, each, size, RUNS) for each in populations]
+
+    designs = [
+        population(likeness),
+        population(likeness, ability=3, model_ability=3),
+        population(likeness, ability=3, model_ability=-1.5),
+        population(likeness, stimuli=40),
+        population(likeness, stimuli=40, repeats=4),
+        population(likeness, stimuli=180, is_adaptive=True),
+        population(likeness[1:3], missing=0.4),
+    ]
+    by_size = [held(ranking_coverage.named_pair, designs, size) for size in SIZES]
+    yield ["Difference in κ between two models", *map(_say, by_size)]
+    for models in (5, 25):
+        equals = [population((0.7,) * models)]
+        by_size = [held(ranking_coverage.behind_the_best, equals, size)[0] for size in SIZES]
+        for at, verdict in enumerate(("“probably behind” or “behind”", "“behind”")):
+            label = f"One of {models} equal models is not found {verdict}"
+            yield [label, *(_say([each[:, at]]) for each in by_size)]
 
 
 def detection_rows() -> Iterator[list[str]]:
@@ -111,6 +137,6 @@ def say_false_alarms(arrays: int = 1000) -> str:
 
 if __name__ == "__main__":
     print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
-    for row in chain(rows(), detection_rows(), prior_rows()):
+    for row in chain(rows(), ranking_rows(), detection_rows(), prior_rows()):
         print("|", " | ".join(row), "|", flush=True)
     print(f"\n{say_false_alarms()}")

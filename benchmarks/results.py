@@ -81,7 +81,7 @@ def _psychometric() -> Row:
     )
 
 
-def _load_s(page: Page, url: str) -> float:
+def load_s(page: Page, url: str) -> float:
     """Until the load event, which waits for the figures."""
     assert page.goto(url, timeout=120_000).ok
     return _loaded_s(page)
@@ -101,7 +101,7 @@ def _pages(page: Page, server: Server, size: str) -> Iterator[Row]:
     ):
         with peak_mb(server.process.pid, 0.1) as peak:
             first_s, again_s = (
-                max(_load_s(page, f"{study}{tab}?who=simulated") for tab in tabs) for _ in range(2)
+                max(load_s(page, f"{study}{tab}?who=simulated") for tab in tabs) for _ in range(2)
             )
         yield Row(name, "Page", size, f"{duration(first_s)}, then {duration(again_s)}", peak[0])
     page.goto("about:blank")
@@ -135,7 +135,7 @@ def _saves_meanwhile(page: Page, server: Server, data: Path) -> Row:
     saver = threading.Thread(target=save)
     saver.start()
     for tab in ("/results", "/agreement", *OTHER_PAGES):
-        _load_s(page, f"{server.url}/admin/studies/{STUDY}{tab}?who=simulated")
+        load_s(page, f"{server.url}/admin/studies/{STUDY}{tab}?who=simulated")
     stopping.set()
     saver.join()
     page.goto("about:blank")
@@ -215,7 +215,7 @@ def _priors(page: Page, server: Server, folder: Path) -> Iterator[Row]:
     server.kill()
     page.goto(f"{server.start().url}/admin")
     time.sleep(2)
-    first_s, again_s = (_load_s(page, url) for _ in range(2))
+    first_s, again_s = (load_s(page, url) for _ in range(2))
     yield Row("Results once fitted", "Page", size, f"{duration(first_s)}, then {duration(again_s)}")
     table = folder / "interaction.csv"
     command(

@@ -140,3 +140,14 @@ def test_figures_draw_the_best_five_of_many_and_tables_hold_all(write):
         assert "Of 25 models, this shows the 5 that rank highest" in chart.caption
     assert len(results.figure("models").groups[0].names) == len(results.table("models").rows) == 25
     assert {f"m{at}" for at in range(25)} < {row[0] for row in results.table("thresholds").rows}
+
+
+def test_a_model_that_repeats_itself_is_known_no_better_for_it(write):
+    def of_model(showings):
+        found = analyze(write(people(4) * showings, rows_of("net", 1) * showings), "--x", "level")
+        names = {"summary": "observers", "observers": "subject", "curves": "observers"}
+        rows = [each for table, who in names.items() for each in found[table] if each[who] == "net"]
+        (model,) = found["models"]
+        return [each["high"] - each["low"] for each in rows] + [model["kappa_half_width"]]
+
+    assert of_model(4) == pytest.approx(of_model(1))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.analysis.echoes import find_echoes
 from visavis.analysis.intervals import Z_95, on_log_scale, student_multiplier, wilson
 from visavis.analysis.trials import Floats, Indices, Trials, ratio
 
@@ -82,14 +83,23 @@ def rt_curve(
 
 
 def model_curve(
-    model: Trials, showings: Floats, levels: Levels, bars: Bars, condition: Indices | None = None
+    model: Trials,
+    showings: Floats,
+    levels: Levels,
+    bars: Bars,
+    condition: Indices | None = None,
+    item: Indices | None = None,
 ) -> Points:
     """One model on the trials that subjects saw: each stimulus counts as often as it was shown.
 
-    It answered each only once, so its error bars rest on the effective number of stimuli.
+    It answered each only once, so its error bars rest on the effective number of stimuli. `item`
+    tells which are showings of one stimulus.
     """
     model = model.where(showings[model.stimulus] > 0)
     weight = showings[model.stimulus]
+    if item is not None and (is_echo := find_echoes(model, item)).any():
+        own = item[model.stimulus]
+        model, weight = model.where(~is_echo), np.bincount(own, weight)[own[~is_echo]]
     present, level = np.unique(levels.of_stimulus[model.stimulus], return_inverse=True)
     total = np.bincount(level, weight)
     rate = np.bincount(level, weight * model.outcome) / total

@@ -10,6 +10,7 @@ from visavis.analysis.detection import Estimates
 from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
 from visavis.results import sensitivity
 from visavis.results.dataset import Dataset, kept_with_dataset
+from visavis.results.sharing import items_of
 from visavis.results.slices import Slice, Split, slices_of, text_levels
 from visavis.results.specification import YES
 from visavis_stimuli.paradigm import Curve
@@ -128,8 +129,13 @@ def _rates(
     models = {}
     for name, own in dataset.models.items():
         if len((trials := curve_trials(dataset, own.on_stimuli(chosen))).outcome):
-            models[name] = model_curve(trials, dataset.showings, levels, bars, dataset.condition)
+            models[name] = model_points(dataset, trials, levels, bars)
     return subjects, models
+
+
+def model_points(dataset: Dataset, model: Trials, levels: Levels, bars: Bars) -> Points:
+    """One model's rates, on the trials that subjects saw."""
+    return model_curve(model, dataset.showings, levels, bars, dataset.condition, items_of(dataset))
 
 
 def _chance(dataset: Dataset, chosen: Flags, levels: Levels) -> Points | None:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from visavis.analysis.curves import Levels, Points, model_curve, observer_rates, rate_curve
+from visavis.analysis.curves import Levels, Points, observer_rates, rate_curve
+from visavis.analysis.echoes import without_echoes
 from visavis.analysis.trials import Trials
 from visavis.results.curves import MODEL_INTERVAL, say_subjects_intervals
 from visavis.results.dataset import Dataset, count_of, number
 from visavis.results.headings import interval_headings
+from visavis.results.measures import model_points
+from visavis.results.sharing import items_of
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
 
@@ -92,7 +95,7 @@ def _observer_rows(study: Dataset) -> list[list[Cell]]:
     trials = study.trials
     count, misses = trials.count_by_observer(), study.table.count_by_observer(study.table.timed_out)
     columns = (
-        *observer_rates(trials, study.condition),
+        *observer_rates(without_echoes(trials, items_of(study)), study.condition),
         trials.mean_by_observer(trials.rt_ms) / 1000,
     )
     return [
@@ -111,7 +114,7 @@ def _one_level(dataset: Dataset) -> Levels:
 
 
 def _as_subjects_saw(dataset: Dataset, model: Trials) -> Points:
-    return model_curve(model, dataset.showings, _one_level(dataset), "nested", dataset.condition)
+    return model_points(dataset, model, _one_level(dataset), "nested")
 
 
 def _has_two_model_rates(study: Dataset) -> bool:

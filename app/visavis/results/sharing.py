@@ -40,6 +40,8 @@ def answers_of(dataset: Dataset) -> Answers:
 def items_of(dataset: Dataset) -> Indices:
     """For each of `Trials.stimuli`, a number that only the showings of one stimulus share."""
     trials = dataset.trials
+    if not dataset.has_stimuli:
+        return np.arange(trials.stimulus_count)
     study = np.repeat(
         range(len(dataset.studies)), [each.trials.stimulus_count for each in dataset.studies]
     )

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.consistency import consistency
-from visavis.analysis.curves import Levels, model_curve
+from visavis.analysis.curves import Levels
 from visavis.analysis.intervals import Interval
 from visavis.analysis.items import Items, item_scores
 from visavis.analysis.ranking import Gap, Kappa, Ranking, rank
 from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, group_codes, ratio
 from visavis.results.dataset import Dataset, kept_with_dataset
+from visavis.results.measures import model_points
 from visavis.results.sharing import answers_of, items_of
 from visavis.results.slices import MAX_LEVELS
 
@@ -128,8 +129,7 @@ def _rates(study: Dataset, name: str, model: Trials) -> Standing:
     """As in the summary: each stimulus counts as often as subjects saw it."""
     showings = study.showings
     shared = model.stimulus[showings[model.stimulus] > 0]
-    level = Levels.single(len(showings))
-    points = model_curve(model, showings, level, "nested", study.condition)
+    points = model_points(study, model, Levels.single(len(showings)), "nested")
     rate = Interval(*points.mean, *points.low, *points.high) if len(shared) else _NO_INTERVAL
     subjects_rate = ratio(_subjects_outcomes(study)[shared].sum(), showings[shared].sum())
     return Standing(

@@ -103,8 +103,8 @@ def list_for_inspection(
     dataset: Dataset,
     shown: list[SequenceTrial],
     wanted: Mapping[str, str],
-    against: str | None,
     by_disagreement: bool,
+    against: str | None = None,
 ) -> list[Listed]:
     """The stimuli with the wanted conditions: in order, or by the evidence of disagreement.
 

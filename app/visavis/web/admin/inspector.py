@@ -36,7 +36,7 @@ def _listed(dataset: Dataset, stimuli: list[SequenceTrial]) -> list[inspector.Li
     wanted = {name: request.args[name] for name in filters if request.args.get(name)}
     by_disagreement = request.args.get("order") != "shown"
     return inspector.list_for_inspection(
-        dataset, stimuli, wanted, _against(dataset), by_disagreement
+        dataset, stimuli, wanted, by_disagreement, _against(dataset)
     )
 
 

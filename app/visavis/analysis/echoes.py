@@ -1,0 +1,24 @@
+"""A model that never changes its mind says nothing new when a stimulus is shown again."""
+
+import numpy as np
+
+from visavis.analysis.trials import Flags, Indices, Trials
+
+
+def find_echoes(trials: Trials, item: Indices) -> Flags:
+    """For each trial: whether it is a later showing, to a model that repeated every outcome.
+
+    `item` has a number for each of `Trials.stimuli`, which repeated showings share.
+    """
+    is_echo = np.zeros(len(trials.outcome), np.bool_)
+    of_models = np.flatnonzero(trials.is_model[trials.observer])
+    observer, outcome = trials.observer[of_models], trials.outcome[of_models]
+    pairs = observer * len(item) + item[trials.stimulus[of_models]]
+    _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    varies = np.isin(observer, observer[outcome != outcome[first][pair]])
+    is_echo[of_models] = ~varies & (first[pair] != np.arange(len(pair)))
+    return is_echo
+
+
+def without_echoes(trials: Trials, item: Indices) -> Trials:
+    return trials.where(~find_echoes(trials, item))
