@@ -1,8 +1,10 @@
 """How each session went: its flags, rate, speed, hidden time and repeats."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from sqlalchemy import func, select
 
 from visavis.analysis.attention import fast_limit_ms
 from visavis.analysis.trials import Flags, Floats, Trials
@@ -13,6 +15,8 @@ from visavis.results.specification import Specification, identities
 from visavis.review.datasets import load_trials
 from visavis.sessions.conduct import best_rate, easiest_sets
 from visavis.sessions.records import Session
+from visavis.store import tables
+from visavis.store.tables import responses
 from visavis.studies.exclusion import TOO_FAST
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
@@ -34,10 +38,13 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         totals[Heading("timed_out", "Timed out", ".0f")] = trials.timed_out
     columns = _means(study, trials, extras["is_catch"] == 1)
     columns |= {heading: trials.count_by_observer(each) for heading, each in totals.items()}
+    attempts = study.experiment.attempts
+    skipped = _skipped_trials(lab, study) if attempts else Counter()
     rows: list[list[Cell]] = [
         [
             *(session.label, session.status, session.quality_flags or None),
-            *(session.sequence, session.trials_stored),
+            *(session.sequence, session.trials_stored - skipped[session.id]),
+            *([_attempts(study, session, skipped[session.id])] if attempts else []),
             *(number(values[at]) for values in columns.values()),
             session.exclusion_reason,
         ]
@@ -49,6 +56,7 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         Heading("quality_flags", "Flags"),
         Heading("sequence", "Sequence", "d"),
         Heading("answers", "Answers", "d"),
+        *([Heading("attempts", "Training attempts", "d")] if attempts else []),
         *columns,
         Heading("exclusion_reason", "Excluded because"),
     ]
@@ -64,6 +72,28 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
     if study.task.choices:
         note.append("Commonest response: the share of responses that went to one choice.")
     return Table("Sessions and data quality", headings, rows, " ".join(note))
+
+
+def _skipped_trials(lab: Lab, study: Study) -> Counter[int]:
+    """By session id: the places of training that it did not need."""
+    query = (
+        select(tables.sessions.c.id, study.design.training_trials - func.count())
+        .join(responses)
+        .where(
+            tables.sessions.c.study_id == study.id,
+            responses.c.trial <= study.design.training_trials,
+        )
+        .where(tables.sessions.c.trials_stored >= study.design.training_trials)
+        .group_by(tables.sessions.c.id)
+    )
+    with lab.database.read() as connection:
+        return Counter({session_id: count for session_id, count in connection.execute(query)})
+
+
+def _attempts(study: Study, session: Session, skipped: int) -> int:
+    """Those at the training criterion that it has completed."""
+    reached = min(session.trials_stored, study.design.training_trials) - skipped
+    return sum(last <= reached for last in study.experiment.attempts)
 
 
 def _means(study: Study, trials: Trials, is_catch: Flags) -> dict[Heading, Floats]:
