@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from visavis_stimuli.adaptation import Adaptation
 from visavis_stimuli.design import FEEDBACK, Design
 from visavis_stimuli.observer import View
-from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.paradigm import AnyParadigm, even_sizes
 from visavis_stimuli.stimulus import Answer, Picture, Stimulus
 from visavis_stimuli.task import MASK, PICTURE_NAMES, Task
 
@@ -51,8 +52,25 @@ class Experiment:
         return self.paradigm.picture_px(self.design)
 
     @cached_property
+    def adaptation(self) -> Adaptation | None:
+        """The adaptive procedure's settings, if the design has one."""
+        is_adaptive = self.design.order == "adaptive"
+        return Adaptation.of(self.paradigm, self.design) if is_adaptive else None
+
+    @cached_property
     def runs(self) -> list[Run]:
+        """Those of a subject's session, at its longest."""
+        if self.adaptation:
+            return self._with_training(even_sizes(self.adaptation.trials, self.design.blocks))
+        return self.sequence_runs
+
+    @cached_property
+    def sequence_runs(self) -> list[Run]:
+        """Those of a sequence. An adaptive study's test stimuli are one block: the pool."""
         blocks = self.paradigm.block_sizes(self.design)
+        return self._with_training([sum(blocks)] if self.adaptation else blocks)
+
+    def _with_training(self, blocks: list[int]) -> list[Run]:
         return [*self._training, *(Run("test", at, count) for at, count in enumerate(blocks, 1))]
 
     @property
@@ -75,16 +93,17 @@ class Experiment:
     @property
     def follows_answers(self) -> bool:
         """Whether a subject's answers decide trials that are not known at enrolment."""
-        return False
+        return self.adaptation is not None
 
     @property
     def may_stop_early(self) -> bool:
         """Whether the test may have fewer trials than `runs` says."""
-        return False
+        return bool(self.adaptation and self.adaptation.interval)
 
     @property
     def trial_count(self) -> int:
-        return sum(run.trials for run in self.runs)
+        """In a sequence."""
+        return sum(run.trials for run in self.sequence_runs)
 
     def sequence(self, seed: int, number: int) -> Iterator[tuple[Run, Stimulus[Any]]]:
         """Training, then the test stimuli, in its own order. No model touches their stream."""
@@ -93,7 +112,7 @@ class Experiment:
         # To a paradigm, the repeats of a training run are just more runs.
         spelt_out = {"training_runs": design.all_training_runs, "training_criterion_percent": 0}
         planned = chain(*paradigm.plan(design.model_copy(update=spelt_out), seed, number, rng))
-        for run in self.runs:
+        for run in self.sequence_runs:
             for conditions in islice(planned, run.trials):
                 yield run, self._checked(paradigm.make_stimulus(design, conditions, rng))
 

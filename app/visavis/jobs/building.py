@@ -19,6 +19,7 @@ from visavis.observers.running import run_model
 from visavis.store.database import JsonText
 from visavis.store.tables import images, sequence_trials, sequences, sessions, stimuli, studies
 from visavis.studies.lifecycle import Study, all_studies, locked_unchanged, while_unchanged
+from visavis.studies.pools import check_pools
 from visavis.studies.stimuli import default_name
 from visavis_stimuli.experiment import Experiment, Run
 from visavis_stimuli.paradigm import Stimulus
@@ -79,6 +80,7 @@ def _place_all(lab: Lab, study: Study) -> Iterator[float]:
     for number in range(1, study.design.sequences + 1):
         for placed in _place_sequence(lab, study, number):
             yield (number - 1 + placed / study.experiment.trial_count) / study.design.sequences
+    check_pools(lab, study)
 
 
 def _place_sequence(lab: Lab, study: Study, number: int) -> Iterator[int]:

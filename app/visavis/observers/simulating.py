@@ -1,7 +1,8 @@
 """Simulated subjects, for trying a study's analyses out."""
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from visavis.accounts.history import Action, record
 from visavis.lab import Lab
 from visavis.observers.storing import append_answers, scored
-from visavis.sessions.assignment import subjects_order
+from visavis.sessions.assignment import Course, Procedure, mark_catches, read_procedure
 from visavis.sessions.judging import judge
 from visavis.sessions.records import insert_session, next_number
 from visavis.studies.lifecycle import Study, locked_unchanged, while_unchanged
@@ -30,28 +31,47 @@ def simulate_subjects(lab: Lab, study: Study, count: int, seed: int | None) -> I
 
 
 def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> Iterator[int]:
-    sequences: dict[int, list[int]] = {}
-    stimuli = {}
-    for each in list_sequence_trials(lab, study):
-        sequences.setdefault(each.sequence_id, []).append(each.stimulus_id)
-        stimuli[each.stimulus_id] = read_stimulus(lab, each.stimulus_id)
+    shown = list_sequence_trials(lab, study)
+    stimuli = {each.stimulus_id: read_stimulus(lab, each.stimulus_id) for each in shown}
+    sequence_ids = list(dict.fromkeys(each.sequence_id for each in shown))
     with lab.database.read() as connection:
         earlier = next_number(connection, study, "simulated") - 1
-    turns = cycle(np.roll(list(sequences), -earlier).tolist())
+        procedures = {
+            each: read_procedure(connection, study.experiment, each) for each in sequence_ids
+        }
+    turns = cycle(np.roll(sequence_ids, -earlier).tolist())
     at_once = max(1, _ANSWERS_AT_ONCE // study.experiment.trial_count)
     for start in range(0, count, at_once):
-        subjects = []
-        for _ in range(min(at_once, count - start)):
-            sequence_id = next(turns)
-            order = subjects_order(study.experiment, sequences[sequence_id], rng)
-            rows = _answers(study.experiment, [stimuli[each] for each in order], rng)
-            subjects.append((sequence_id, order, rows))
+        subjects = [
+            (sequence_id, *_take(procedures[sequence_id], stimuli, rng))
+            for sequence_id in islice(turns, min(at_once, count - start))
+        ]
         with locked_unchanged(lab, study) as connection:
-            for sequence_id, order, rows in subjects:
+            for sequence_id, course, rows in subjects:
+                order = course.stimulus_ids
                 session_id = insert_session(connection, study, "simulated", sequence_id, order)
+                mark_catches(connection, session_id, course)
                 append_answers(connection, session_id, 0, rows)
                 judge(connection, session_id)
         yield len(subjects)
+
+
+def _take(
+    procedure: Procedure, stimuli: Mapping[int, Stimulus[Any]], rng: np.random.Generator
+) -> tuple[Course, list[dict[str, Any]]]:
+    """One subject's session. They have an answer ready for all that they might be shown."""
+    experiment, course = procedure.experiment, procedure.begin(rng)
+    possible = procedure.sequence if experiment.follows_answers else course.stimulus_ids
+    ready: dict[int, deque[dict[str, Any]]] = defaultdict(deque)
+    answers = _answers(experiment, [stimuli[each] for each in possible], rng)
+    for stimulus_id, row in zip(possible, answers, strict=True):
+        ready[stimulus_id].append(row)
+    rows: list[dict[str, Any]] = []
+    while len(rows) < course.assigned:
+        rows.append(ready[course.stimulus_ids[len(rows)]].popleft())
+        course.correct[len(rows)] = bool(rows[-1]["correct"])
+        procedure.extend(course, rng)
+    return course, rows
 
 
 def _answers(

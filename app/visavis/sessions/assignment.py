@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
+from visavis.adaptive.tracks import LAG, Pick, Tracks
 from visavis.errors import NotFound
 from visavis.lab import Lab, cached_in_lab
-from visavis.store.tables import responses, sequence_trials, trials
+from visavis.store.tables import responses, sequence_trials, stimuli, trials
 from visavis.studies.stimuli import read_stimulus
 from visavis_stimuli.experiment import Experiment, Run
 from visavis_stimuli.paradigm import Stimulus
@@ -79,13 +81,65 @@ class Procedure:
             course.add(subjects_order(self.experiment, self.sequence, rng))
 
 
+@dataclass(frozen=True)
+class AdaptiveProcedure(Procedure):
+    """Training as it comes, then test trials drawn from the rest of the sequence: the pool."""
+
+    tracks: Tracks
+
+    def extend(self, course: Course, rng: np.random.Generator) -> None:
+        training = self.experiment.design.training_trials
+        if not course.assigned:
+            course.add(self.sequence[:training])
+        correct = [right for trial, right in course.correct.items() if trial > training]
+        picks = self._picks(course.stimulus_ids[training:], course.is_catch[training:])
+        while course.assigned < course.planned and len(picks) <= len(correct) + LAG:
+            if pick := self.tracks.pick(picks, correct, rng, self._seen_in_training):
+                picks.append(pick)
+                course.add([self.sequence[training + pick.place]], is_catch=pick.is_catch)
+            else:
+                course.planned = course.assigned
+
+    def _picks(self, stimulus_ids: Sequence[int], is_catch: Sequence[bool]) -> list[Pick]:
+        """A stimulus that the design repeats has several places, which are used in turn."""
+        unused = {shown: iter(self._places[shown]) for shown in stimulus_ids}
+        trials = zip(stimulus_ids, is_catch, strict=True)
+        return [Pick(next(unused[shown]), catch) for shown, catch in trials]
+
+    @cached_property
+    def _places(self) -> dict[int, list[int]]:
+        places: dict[int, list[int]] = {}
+        for place, shown in enumerate(self.sequence[self.experiment.design.training_trials :]):
+            places.setdefault(shown, []).append(place)
+        return places
+
+    @cached_property
+    def _seen_in_training(self) -> frozenset[int]:
+        training = self.sequence[: self.experiment.design.training_trials]
+        return frozenset(self._places[shown][-1] for shown in training if shown in self._places)
+
+
+def read_procedure(connection: Connection, experiment: Experiment, sequence_id: int) -> Procedure:
+    sequence = sequence_order(connection, sequence_id)
+    if not experiment.adaptation:
+        return Procedure(experiment, sequence)
+    pool = (
+        select(*stimuli.c["conditions", "answer"])
+        .join(sequence_trials)
+        .where(sequence_trials.c.sequence_id == sequence_id, sequence_trials.c.phase == "test")
+        .order_by(sequence_trials.c.trial)
+    )
+    tracks = Tracks.of(experiment, connection.execute(pool).all())
+    return AdaptiveProcedure(experiment, sequence, tracks)
+
+
 def procedure_of(
     lab: Lab, connection: Connection, experiment: Experiment, sequence_id: int
 ) -> Procedure:
     """It reads through the caller's connection, since a second might have to wait for that one."""
     kept = _kept_procedure(lab, sequence_id)
     if not kept:
-        kept.append(Procedure(experiment, sequence_order(connection, sequence_id)))
+        kept.append(read_procedure(connection, experiment, sequence_id))
     return kept[0]
 
 
@@ -129,6 +183,13 @@ def assign(connection: Connection, session_id: int, stimulus_ids: Sequence[int])
         for trial, stimulus_id in enumerate(stimulus_ids, 1)
     ]
     connection.execute(trials.insert(), rows)
+
+
+def mark_catches(connection: Connection, session_id: int, course: Course) -> None:
+    """For a course that was stored by `assign`."""
+    if catches := [trial for trial, is_catch in enumerate(course.is_catch, 1) if is_catch]:
+        own = trials.update().filter_by(session_id=session_id).where(trials.c.trial.in_(catches))
+        connection.execute(own.values(is_catch=True))
 
 
 def read_courses(connection: Connection, planned: dict[int, int]) -> dict[int, Course]:

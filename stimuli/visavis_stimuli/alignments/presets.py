@@ -63,6 +63,17 @@ PRESETS = (
         AlignmentDesign(task="yes/no", repeats=[4, 4, 4, 4, 4, 2]),
     ),
     Preset(
+        "alignments-adaptive",
+        "A threshold for alignments, in 60 adaptive trials",
+        AlignmentDesign(
+            order="adaptive",
+            adaptive_trials=60,
+            lengths=[4, 5, 6, 7, 8],
+            jitters_deg=[9, 15, 22.5, 30, 45, 60, 90],
+            repeats=[14, 14, 14, 14, 10, 8, 6],
+        ),
+    ),
+    Preset(
         "field-1993",
         "Contours in two intervals, after Field, Hayes and Hess (1993)",
         AlignmentDesign(

@@ -1,0 +1,1 @@
+"""Adaptive procedures, as functions of a pool and the answers so far. No SQL."""

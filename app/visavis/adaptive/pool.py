@@ -1,0 +1,240 @@
+"""A sequence's test stimuli, sorted into tracks and levels for a procedure to draw from."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from visavis.analysis.trials import Floats, as_column
+from visavis.errors import Refused
+from visavis_stimuli.adaptation import POOL_PER_TRIAL, Adaptation
+from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.paradigm import Conditions
+
+MIN_LEVELS = 5
+MAX_LEVELS = 40
+"""A column with more values is cut into this many equal bins."""
+_UNKNOWN_GUESS = 0.02
+_MOST_BLANKS = 0.5
+
+
+class Described(Protocol):
+    """A stimulus, with or without its geometry."""
+
+    @property
+    def conditions(self) -> Conditions: ...
+    @property
+    def answer(self) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Track:
+    """The stimuli of one condition. Each is given by its place in the pool."""
+
+    name: str
+    levels: Floats
+    """Rising, and as log₁₀ if the pool `is_log`. A bin's is the mean of its stimuli."""
+    stimuli: list[list[int]]
+    """At each level. One more list follows: those with no target, in a yes/no task."""
+    ends: tuple[float, float]
+    """The lowest and the highest of its stimuli's own values, in the column's units."""
+    guess: float | None
+    """The rate by chance. None in a yes/no task, where it is each subject's own."""
+
+    @property
+    def blank(self) -> int:
+        """The index that stands for no target, among those of levels."""
+        return len(self.levels)
+
+    @property
+    def span(self) -> float:
+        return float(self.levels[-1] - self.levels[0])
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.stimuli))
+
+    @property
+    def blank_share(self) -> float:
+        return min(len(self.stimuli[self.blank]) / self.size, _MOST_BLANKS)
+
+
+@dataclass(frozen=True)
+class Pool:
+    tracks: list[Track]
+    is_log: bool
+    signs: tuple[int, ...]
+    """1 if higher levels are easier, -1 if lower ones are, and both if that is not known."""
+    levels: Floats
+    """Each stimulus's own, on the tracks' scale; NaN if it has none there."""
+
+    @classmethod
+    def of(cls, experiment: Experiment, stimuli: Sequence[Described]) -> "Pool":
+        adaptation = adaptation_of(experiment)
+        is_blank = np.array([_is_blank(experiment, each) for each in stimuli])
+        values = _values(adaptation.column, stimuli, is_blank)
+        is_log = _is_log(adaptation, values[np.isfinite(values)])
+        levels = np.log10(np.where(values > 0, values, np.nan)) if is_log else values
+        members: dict[str, list[int]] = {}
+        for place in np.flatnonzero(np.isfinite(levels) | is_blank).tolist():
+            if (
+                name := track_name(adaptation.track_columns, stimuli[place].conditions)
+            ) is not None:
+                members.setdefault(name, []).append(place)
+        tracks = [
+            _track(experiment, name, {place: stimuli[place] for place in own}, levels, values)
+            for name, own in sorted(members.items())
+        ]
+        if not tracks:
+            raise Refused(f"No test stimulus has a level of {adaptation.column} and a track.")
+        placed = np.flatnonzero(np.isfinite(levels))
+        signs = _signs(experiment, _columns([stimuli[at] for at in placed]), levels[placed])
+        return cls(tracks, is_log, signs, levels)
+
+    def check(self, adaptation: Adaptation) -> None:
+        """Refuses one sequence's pool, if the procedure could not work with it."""
+        if len(self.tracks) > adaptation.track_count:
+            raise Refused(
+                f"The stimuli have more values of {' and '.join(adaptation.track_columns)} than "
+                "the design planned. Only planned conditions can make tracks."
+            )
+        if adaptation.method == "staircase" and len(self.signs) > 1:
+            raise Refused(
+                f"A staircase must know whether higher or lower levels of {adaptation.column} are "
+                "easier. Say which in adaptive_easier (“Easier levels” in the form)."
+            )
+        for track in self.tracks:
+            _check_track(adaptation, track)
+
+    @property
+    def unused(self) -> int:
+        """The stimuli that no subject can be shown, for want of a level or a track."""
+        return len(self.levels) - sum(track.size for track in self.tracks)
+
+
+def adaptation_of(experiment: Experiment) -> Adaptation:
+    if experiment.adaptation is None:
+        raise ValueError("The experiment is not adaptive.")
+    return experiment.adaptation
+
+
+def track_name(columns: Sequence[str], conditions: Conditions) -> str | None:
+    """Such as "size = 2, colour = red". None if the stimulus lacks one of them."""
+    values = {name: conditions.get(name) for name in columns}
+    if any(value in (None, "") for value in values.values()):
+        return None
+    return ", ".join(f"{name} = {_written(value)}" for name, value in values.items()) or "all"
+
+
+def _written(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _is_blank(experiment: Experiment, stimulus: Described) -> bool:
+    return experiment.task.kind == "yes/no" and stimulus.answer == "no"
+
+
+def _values(column: str, stimuli: Sequence[Described], is_blank: Iterable[bool]) -> Floats:
+    given = [
+        None if blank else each.conditions.get(column)
+        for each, blank in zip(stimuli, is_blank, strict=True)
+    ]
+    if words := [each for each in given if isinstance(each, str) and each]:
+        raise Refused(f"An adaptive level must be a number, and {column} has {words[0]!r}.")
+    return np.array([math.nan if each in (None, "") else each for each in given], np.float64)
+
+
+def _is_log(adaptation: Adaptation, values: Floats) -> bool:
+    """Unless the design says, whichever scale the levels are spread more evenly on."""
+    has_negatives = bool((values < 0).any())
+    if adaptation.scale == "log" and has_negatives:
+        raise Refused(
+            f"{adaptation.column} has values below 0, which have no logarithm. If it is in "
+            "decibels or log units already, choose the linear scale."
+        )
+    if adaptation.scale != "automatic":
+        return adaptation.scale == "log"
+    positive = np.unique(values[values > 0])
+    if has_negatives or len(positive) < MIN_LEVELS:
+        return False
+    return _unevenness(np.log(positive)) < _unevenness(positive) / 2
+
+
+def _unevenness(rising: Floats) -> float:
+    shares = (rising - rising[0]) / (rising[-1] - rising[0])
+    return float(np.abs(shares - np.linspace(0, 1, len(shares))).mean())
+
+
+def _track(
+    experiment: Experiment, name: str, own: dict[int, Described], levels: Floats, values: Floats
+) -> Track:
+    places = np.array(list(own))
+    is_blank = np.isnan(levels[places])
+    targets, exact = places[~is_blank], levels[places[~is_blank]]
+    distinct, level_of = np.unique(exact, return_inverse=True)
+    if len(distinct) < MIN_LEVELS:
+        raise Refused(
+            f"The pool is too narrow: {adaptation_of(experiment).column} has {len(distinct)} "
+            f"level{'s' * (len(distinct) != 1)}{where(name)}, and an adaptive procedure needs at "
+            f"least {MIN_LEVELS}, from too hard to easy."
+        )
+    if len(distinct) > MAX_LEVELS:
+        inner_edges = np.linspace(distinct[0], distinct[-1], MAX_LEVELS + 1)[1:-1]
+        level_of = np.unique(np.searchsorted(inner_edges, exact), return_inverse=True)[1]
+        distinct = np.bincount(level_of, exact) / np.bincount(level_of)
+    stimuli = [targets[level_of == at].tolist() for at in range(len(distinct))]
+    columns = _columns([own[place] for place in targets.tolist()])
+    ends = float(values[targets].min()), float(values[targets].max())
+    stimuli.append(places[is_blank].tolist())
+    return Track(name, distinct, stimuli, ends, _guess(experiment, columns))
+
+
+def _columns(stimuli: Sequence[Described]) -> dict[str, Any]:
+    names = stimuli[0].conditions
+    return {name: as_column([each.conditions.get(name) for each in stimuli]) for name in names}
+
+
+def _signs(experiment: Experiment, columns: dict[str, Any], levels: Floats) -> tuple[int, ...]:
+    """Unless the design says, the paradigm's easiest stimuli may tell which way is easier."""
+    adaptation = adaptation_of(experiment)
+    if adaptation.easier != "automatic":
+        return (1,) if adaptation.easier == "higher" else (-1,)
+    easiest = experiment.paradigm.easiest(columns)
+    if easiest is not None and easiest.any():
+        lead = levels[easiest].mean() - levels.mean()
+        if abs(lead) > 3 * levels.std() / math.sqrt(easiest.sum()):
+            return (1,) if lead > 0 else (-1,)
+    return 1, -1
+
+
+def _guess(experiment: Experiment, columns: dict[str, Any]) -> float | None:
+    task = experiment.task
+    if task.choices:
+        return None if task.kind == "yes/no" else 1 / len(task.choices)
+    chance = experiment.paradigm.chance(columns)
+    return _UNKNOWN_GUESS if chance is None else round(float(chance.mean()), 3)
+
+
+def _check_track(adaptation: Adaptation, track: Track) -> None:
+    needed = math.ceil(POOL_PER_TRIAL * adaptation.track_trials)
+    if track.size < needed:
+        raise Refused(
+            f"The pool is too thin: it has {track.size} stimuli{where(track.name)}, and "
+            f"{adaptation.track_trials} adaptive trials need at least {needed} to choose from. "
+            "Add stimuli or repeats, or ask for fewer trials."
+        )
+    if track.guess is None and not track.blank_share:
+        raise Refused(f"A yes/no task needs stimuli with no target{where(track.name)}.")
+    start, (low, high) = adaptation.start, track.ends
+    if adaptation.method == "staircase" and start is not None and not low <= start <= high:
+        raise Refused(
+            f"The staircase would start at {start:g}, but {adaptation.column} runs from {low:.4g} "
+            f"to {high:.4g}{where(track.name)}."
+        )
+
+
+def where(track_name: str) -> str:
+    """For a message about a track, if there are several."""
+    return "" if track_name == "all" else f" where {track_name}"
