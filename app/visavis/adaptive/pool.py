@@ -89,7 +89,7 @@ class Pool:
         ]
         if not tracks:
             raise Refused(f"No test stimulus has a level of {adaptation.column} and a track.")
-        placed = np.flatnonzero(np.isfinite(levels))
+        placed = np.flatnonzero(np.isfinite(levels)).tolist()
         signs = _signs(experiment, _columns([stimuli[at] for at in placed]), levels[placed])
         return cls(tracks, is_log, signs, levels)
 

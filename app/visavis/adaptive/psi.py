@@ -7,6 +7,7 @@ QUEST+ spend trials on the slope and the lapse rate too.
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr, ndtri
 
 from visavis.analysis.trials import Floats
@@ -37,18 +38,19 @@ class Psi:
         log_mass = counts[used] @ self._log_rates[used]
         # The floor keeps clear of subnormal numbers, on which processors crawl.
         mass: Floats = np.exp(np.maximum(log_mass - log_mass.max(), -300))
-        return (mass / mass.sum()).reshape(self._shape)
+        return np.reshape(mass / mass.sum(), self._shape)
 
     def information(self, posterior: Floats) -> Floats:
         """For each level, what an answer there is expected to tell of the threshold, in nats."""
         mass = posterior.sum(axis=1)
         with_hit = (self._rates_by_threshold @ posterior[:, :, None])[:, :, 0]
-        return _entropy(with_hit.sum(axis=0)) - mass @ _entropy(with_hit / mass[:, None])
+        left_open: Floats = mass @ _entropy(with_hit / mass[:, None])
+        return _entropy(with_hit.sum(axis=0)) - left_open
 
 
 def _entropy(rate: Floats) -> Floats:
     rate = rate.clip(_LEAST, 1 - _LEAST)
-    return -rate * np.log(rate) - (1 - rate) * np.log(1 - rate)
+    return np.asarray(-rate * np.log(rate) - (1 - rate) * np.log(1 - rate))
 
 
 @lru_cache(32)
@@ -66,17 +68,17 @@ def psi_for(shares: tuple[float, ...], signs: tuple[int, ...], guess: float | No
         shift = logit(((ndtr(ndtri(floor) + 1) - floor) / (1 - floor - lapse)).clip(0.01, 0.99))
     else:
         scale, lapse, floor = _cells(_SCALES, LAPSES, [guess])
-        shift = 0
+        shift = np.zeros_like(floor)
     return Psi(floor + (1 - floor - lapse) * expit(with_blank[:, :, None] / scale + shift))
 
 
-def _cells(*axes: object) -> list[Floats]:
-    return [each.ravel() for each in np.meshgrid(*axes)]  # type: ignore[call-overload]
+def _cells(*axes: ArrayLike) -> list[Floats]:
+    return [each.ravel() for each in np.meshgrid(*axes)]
 
 
 def masses_by_sign(posterior: Floats) -> Floats:
     """A row for each sign of a posterior from `psi_for`, with each threshold's mass."""
-    return posterior.sum(axis=1).reshape(-1, len(_THRESHOLDS))
+    return np.reshape(posterior.sum(axis=1), (-1, len(_THRESHOLDS)))
 
 
 def interval_share(posterior: Floats) -> float:

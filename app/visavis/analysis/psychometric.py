@@ -30,6 +30,9 @@ NoThreshold = Literal[
     "not reliably above chance",
     "no reliable change with the level",
     "not within the tested range",
+    "ran off the easy end of the pool",
+    "ran off the hard end of the pool",
+    "not constrained by these trials",
 ]
 _Z_99 = 2.5758293035489
 
@@ -70,6 +73,20 @@ Fit = Psychometric | NoThreshold
 
 
 @dataclass(frozen=True)
+class Searched:
+    """The levels among which an adaptive procedure looked for everyone's threshold.
+
+    It keeps an observer's own levels close together and their rate steady, so neither their range
+    nor a test of their trend says what it would in a fixed design.
+    """
+
+    low: float
+    high: float
+    rising: bool | None
+    """If None, the functions run the way that the observers' answers do together."""
+
+
+@dataclass(frozen=True)
 class _Form:
     """One kind of function: its grid, and what its fourth axis and its threshold mean."""
 
@@ -105,14 +122,19 @@ class _Rescaled:
     origin: Floats
     span: Floats
     trend_z: Floats
+    is_adaptive: bool
 
     @classmethod
-    def of(cls, tallies: Tallies) -> "_Rescaled":
+    def of(cls, tallies: Tallies, searched: Searched | None = None) -> "_Rescaled":
         trend_z, (start, length) = _trend_z(tallies), _tested_range(tallies)
-        origin, span = np.where(trend_z < 0, [start + length, -length], [start, length])
+        is_falling = trend_z < 0
+        if searched:
+            start[:], length[:] = searched.low, searched.high - searched.low
+            is_falling[:] = trend_z.sum() < 0 if searched.rising is None else not searched.rising
+        origin, span = np.where(is_falling, [start + length, -length], [start, length])
         level = ratio(tallies.x - origin[tallies.observer], span[tallies.observer])
         level = np.nan_to_num(level, neginf=FAR_BELOW, posinf=1 - FAR_BELOW)
-        return cls(replace(tallies, x=level), origin, span, trend_z)
+        return cls(replace(tallies, x=level), origin, span, trend_z, searched is not None)
 
     def fit(self, chosen: Flags, form: _Form, family: Family) -> Iterator[tuple[int, Fit]]:
         for rising in (True, False):
@@ -127,7 +149,7 @@ class _Rescaled:
         """From a row of `summarise_posteriors`, in the units of the levels."""
         low, high, log_low, log_high, middle, log_scale, root_lapse, fourth = summary
         if not (0 <= middle <= 1 and high - low < 0.75):
-            return "not within the tested range"
+            return _adaptive_reason(middle) if self.is_adaptive else "not within the tested range"
         start, length = float(self.origin[observer]), float(self.span[observer])
         low, high = sorted((start + length * low, start + length * high))
         guess, lapse = float(form.floor(fourth)[0]), root_lapse**2
@@ -153,6 +175,7 @@ def fit_psychometric(
     counts: NDArray[Any],
     guess: Floats | None,
     family: Family = "logistic",
+    searched: Searched | None = None,
 ) -> list[Fit]:
     """For each observer, numbered from 0 without gaps: their function, or why they have none.
 
@@ -161,7 +184,7 @@ def fit_psychometric(
     threshold (the tested range and a quarter more on each side) and for log scale; Beta(1, 10) for
     the lapse and a free guess rate.
     """
-    rescaled = _Rescaled.of(tallies := _tally(observer, x, hits, counts))
+    rescaled = _Rescaled.of(tallies := _tally(observer, x, hits, counts), searched)
     is_at_chance = np.zeros(len(rescaled.span), np.bool_)
     if guess is not None:
         trials = tallies.total(tallies.counts)
@@ -194,12 +217,13 @@ def fit_yes_no(
     false_alarms: Floats,
     absent_trials: Floats,
     family: Family = "logistic",
+    searched: Searched | None = None,
 ) -> list[Fit]:
     """As `fit_psychometric`, from target-present trials and each observer's target-absent ones.
 
     The false-alarm rate is fitted too, with a uniform prior for its z score.
     """
-    rescaled = _Rescaled.of(present := _tally(observer, x, hits, counts))
+    rescaled = _Rescaled.of(present := _tally(observer, x, hits, counts), searched)
     excess_z = _excess_z(
         present.total(present.hits), present.total(present.counts), false_alarms, absent_trials
     )
@@ -268,12 +292,23 @@ def _trend_z(tallies: Tallies) -> Floats:
 
 def _reasons_against(rescaled: _Rescaled, is_at_chance: Flags) -> NDArray[np.str_]:
     """Empty for an observer worth fitting. A fit to a guesser would follow their noise."""
+    if rescaled.is_adaptive:  # A guesser runs off the easy end.
+        return np.full(len(is_at_chance), "")
     reasons: dict[NoThreshold, Flags] = {
         "fewer than three levels": rescaled.tallies.total() < 3,
         "not reliably above chance": is_at_chance,
         "no reliable change with the level": np.abs(rescaled.trend_z) < _Z_99,
     }
     return np.select(list(reasons.values()), list(reasons), "")
+
+
+def _adaptive_reason(threshold: float) -> NoThreshold:
+    """From a threshold that is 0 at the pool's hard end and 1 at its easy end."""
+    if threshold > 1:
+        return "ran off the easy end of the pool"
+    return (
+        "ran off the hard end of the pool" if threshold < 0 else "not constrained by these trials"
+    )
 
 
 def _tested_range(tallies: Tallies) -> tuple[Floats, Floats]:
