@@ -52,7 +52,7 @@ def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> I
                 session_id = insert_session(connection, study, "simulated", sequence_id, order)
                 mark_catches(connection, session_id, course)
                 append_answers(connection, session_id, 0, rows)
-                judge(connection, session_id)
+                judge(lab, connection, session_id)
         yield len(subjects)
 
 

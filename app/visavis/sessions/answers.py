@@ -87,6 +87,9 @@ class AnswerBook:
             if rows:
                 connection.execute(_INSERT, rows)
                 _advance(connection, [(before[key], after[key]) for key in before], now)
+                for key, session in after.items():
+                    if before[key].trials_stored < session.trials_stored == session.trials_planned:
+                        judge(self._lab, connection, session.id)
         return results
 
     def _lock(self, connection: Connection, code_hashes: list[str]) -> dict[str, _Standing]:
@@ -171,6 +174,3 @@ def _advance(
     connection.execute(_ADVANCE, counts)
     if assigned:
         connection.execute(_ASSIGN, assigned)
-    for before, after in standings:
-        if before.trials_stored < after.trials_stored == after.trials_planned:
-            judge(connection, after.id)

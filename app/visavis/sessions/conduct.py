@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis import attention
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, is_text
+from visavis.analysis.trials import Choices, Flags, Floats, is_text
 from visavis.studies.exclusion import Exclusion, Flag
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.fitted_model import Columns
@@ -120,8 +120,3 @@ def best_rate(correct: Flags, sets: list[Flags]) -> float:
 
 def _is_over(is_affected: Flags, percent: int | None) -> bool:
     return percent is not None and 100 * int(is_affected.sum()) > percent * len(is_affected)
-
-
-def choice_places(choices: tuple[str, ...], given: tuple[str | None, ...]) -> Choices:
-    places = {choice: at for at, choice in enumerate(choices)}
-    return np.array([places.get(each or "", NO_CHOICE) for each in given], np.int8)
