@@ -1,0 +1,39 @@
+"""Prints the table of error rates in docs/testing-a-claim.md. It takes a quarter of an hour."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
+
+from functools import partial
+
+import numpy as np
+
+from tests.support.error_rates import category, repeat, sufficiency, two_studies, variant
+
+RUNS = 400
+SIZES = (2, 3, 6, 12)
+STUDIES = {
+    "Sufficiency": sufficiency,
+    "Two studies, each of that many": two_studies,
+    "Four categories of picture": category,
+    "Each of 40 pictures at three sizes": variant,
+    "Sufficiency, one subject guesses": partial(sufficiency, guessers=1),
+    "Sufficiency, 24 stimuli": partial(sufficiency, stimuli=24),
+    "Sufficiency, four sequences": partial(sufficiency, sequences=4),
+    "Sufficiency, subjects differ three times as much": partial(sufficiency, slope_spread=3),
+    "Sufficiency, a curve that is not logistic": partial(sufficiency, is_bent=True),
+    "Sufficiency, two choices": partial(sufficiency, chance=0.5),
+}
+
+
+def _cell(found: np.ndarray) -> str:
+    rejected, held = 100 * np.nanmean(found, axis=0)
+    untested = np.isnan(found[:, 0]).mean()
+    return f"{rejected:.1f} / {held:.1f}" + f" ({untested:.0%} untested)" * bool(untested >= 0.02)
+
+
+if __name__ == "__main__":
+    print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
+    for name, draw in STUDIES.items():
+        cells = [_cell(repeat(draw, subjects, RUNS)) for subjects in SIZES]
+        print("|", " | ".join([name, *cells]), "|", flush=True)

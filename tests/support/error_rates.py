@@ -1,0 +1,111 @@
+"""Studies in which the tested terms have no effect, for checking the mixed models' tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tests.support.programs import ROOT
+from visavis.analysis.mixed_model import Outcomes
+from visavis.analysis.term_tests import ALPHA, Question, TermTest, answer
+from visavis.analysis.terms import condition_term, free_curve
+
+REFERENCE = pd.read_csv(ROOT / "tests/data/mixed-trials.csv")
+SEQUENCE = REFERENCE[REFERENCE.subject == 0].reset_index(drop=True)
+SUBJECT_SD, STIMULUS_SD, LENGTH_SD, JITTER_SD = 0.5, 0.7, 0.15, 0.3
+
+
+@dataclass(frozen=True)
+class Study:
+    """Subjects follow the NFA, and differ in the effects of length and jitter about a mean of 0."""
+
+    subjects: int
+    stimuli: int = 126
+    sequences: int = 1
+    slope_spread: float = 1
+    is_bent: bool = False
+    chance: float | None = None
+    guessers: int = 0
+
+    def trials(self, rng):
+        rows = np.concatenate([rng.permutation(126)[: self.stimuli] for _ in range(self.sequences)])
+        subject, place = np.indices((self.subjects, self.stimuli)).reshape(2, -1)
+        stimulus = subject % self.sequences * self.stimuli + place
+        trials = SEQUENCE.iloc[rows[stimulus]].assign(subject=subject, stimulus=stimulus)
+        if self.chance:
+            trials["chance"] = self.chance
+        nfa, own = trials.log10_nfa, rng.normal(size=(3, self.subjects))[:, subject]
+        logits = 0.1 - (3 * np.tanh(nfa / 2.5) if self.is_bent else 0.75 * nfa)
+        logits += SUBJECT_SD * own[0] + rng.normal(0, STIMULUS_SD, len(rows))[stimulus]
+        logits += self.slope_spread * LENGTH_SD * own[1] * (trials.n - 6.5)
+        logits += self.slope_spread * JITTER_SD * own[2] * np.log2(trials.jitter_deg / 22.5)
+        return trials.assign(logits=np.where(subject < self.guessers, -np.inf, logits))
+
+
+def answered(trials, rng):
+    rate = trials.chance + (1 - trials.chance) * 0.98 * expit(trials.logits)
+    return trials.assign(correct=(rng.random(len(trials)) < rate).astype(int))
+
+
+def question(trials, held, tested):
+    def values(name):
+        column = trials[name].to_numpy()
+        return column.astype(str if column.dtype == object else float)
+
+    return Question(
+        Outcomes(trials.correct.to_numpy() == 1, trials.chance.to_numpy()),
+        trials.subject.to_numpy(),
+        trials.stimulus.to_numpy(),
+        [free_curve(values(name)) for name in held],
+        [condition_term(name, values(name)) for name in tested],
+    )
+
+
+def sufficiency(subjects, rng, **options):
+    trials = answered(Study(subjects, **options).trials(rng), rng)
+    return question(trials, ["log10_nfa"], ["n", "jitter_deg"])
+
+
+def category(subjects, rng):
+    """Four kinds of picture. Subjects differ in which they find easy."""
+    trials = Study(subjects, slope_spread=0).trials(rng)
+    kind = trials.stimulus.to_numpy() % 4
+    logits = 0.5 + rng.normal(0, SUBJECT_SD, subjects)[trials.subject]
+    logits += rng.normal(0, STIMULUS_SD, 126)[trials.stimulus]
+    logits += rng.normal(0, 0.4, (subjects, 4))[trials.subject, kind]
+    trials = trials.assign(kind=np.array([*"abcd"])[kind], chance=0.25, logits=logits)
+    return question(answered(trials, rng), [], ["kind"])
+
+
+def variant(subjects, rng):
+    """Each of 40 pictures at three sizes. Subjects and pictures differ in the effect of size."""
+    subject, stimulus, size = np.indices((subjects, 40, 3)).reshape(3, -1)
+    by_subject, by_picture = rng.normal(size=(2, subjects)), rng.normal(size=(2, 40))
+    logits = 0.5 + SUBJECT_SD * by_subject[0, subject] + STIMULUS_SD * by_picture[0, stimulus]
+    logits += 0.4 * (by_subject[1, subject] + by_picture[1, stimulus]) * (size - 1)
+    columns = {"subject": subject, "stimulus": stimulus, "level": size, "logits": logits}
+    return question(answered(pd.DataFrame(columns).assign(chance=0.5), rng), [], ["level"])
+
+
+def two_studies(subjects, rng):
+    """Each has that many subjects, and its own stimuli."""
+    trials = answered(Study(2 * subjects, sequences=2).trials(rng), rng)
+    return question(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
+
+
+def repeat(draw, subjects, runs):
+    """For each run: whether the first test rejected, and whether the first interval held 0.
+
+    NaN where there was none.
+    """
+    rng, found = np.random.default_rng(subjects), np.full((runs, 2), np.nan)
+    for run in found:
+        asked = draw(subjects, rng)
+        first, *others = answer(asked, only=asked.tested[0].name).values()
+        own = others[0] if others else first
+        if isinstance(first, TermTest):
+            run[0] = first.p < ALPHA
+        if isinstance(own, TermTest) and (effect := own.effects[0]):
+            run[1] = effect.low < 0 < effect.high
+    return found
