@@ -1,4 +1,4 @@
-"""Prints the table of error rates in docs/testing-a-claim.md. It takes a quarter of an hour."""
+"""Prints the table of error rates in docs/testing-a-claim.md. It takes ten minutes."""
 
 import os
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.support.error_rates import category, repeat, sufficiency, two_studies, variant
 
-RUNS = 400
+RUNS = 250
 SIZES = (2, 3, 6, 12)
 STUDIES = {
     "Sufficiency": sufficiency,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from visavis.adaptive.simulation import take_session
 from visavis.analysis.term_tests import ALPHA, TermTest, answer
 from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Assumptions, effect_column
@@ -56,7 +57,8 @@ def draw_study(scenario: Scenario, rng: np.random.Generator) -> Dataset:
     stock, assumed, (subjects, sequences) = scenario.stock, scenario.assumptions, scenario.size
     values = assumed.values
     chosen = rng.choice(len(stock.sequences), sequences, replace=False)
-    seen = [stock.sequences[chosen[at % sequences]] for at in range(subjects)]
+    own_sequence = np.resize(chosen, subjects)
+    seen = [stock.sequences[each] for each in own_sequence]
     observer = np.repeat(np.arange(subjects), [len(each) for each in seen])
     stimulus = np.concatenate(seen)
     has_target = ~(stock.specification.is_yes_no & (stock.answers == NO))
@@ -73,7 +75,14 @@ def draw_study(scenario: Scenario, rng: np.random.Generator) -> Dataset:
     floor = values.get("false_alarms", 0 if chance is None else chance[stimulus])
     rate = floor + (1 - floor) * (1 - LAPSE) * expit(logits)
     outcome = rng.random(len(rate)) < np.where(has_target[stimulus], rate, 1 - floor)
-    return stock.dataset(observer, stimulus, outcome)
+    if not stock.tracks:
+        return stock.dataset(observer, stimulus, outcome)
+    # Each has answered the whole pool, and the procedure now picks the answers that it asks for.
+    shown = []
+    for subject, sequence in enumerate(own_sequence):
+        own = np.flatnonzero(observer == subject)
+        shown += own[take_session(stock.tracks[sequence], outcome[own], rng)].tolist()
+    return stock.dataset(observer[shown], stimulus[shown], outcome[shown])
 
 
 def _mean_logits(stock: Stock, assumed: Assumptions) -> Floats:

@@ -21,8 +21,6 @@ from visavis_stimuli.experiment import Experiment
 
 MAX_TRIALS_A_RUN = 250_000
 _MAX_PROCESSES = 32
-_NICENESS = 10
-"""Subjects' saves come first."""
 
 
 class Simulation:
@@ -50,7 +48,7 @@ class Simulation:
         self.layout = lay_out(experiment, sequence_counts, request.x, request.seed, pause)
         self.assumptions = assume(self.layout, request, pilots)
         stocks, claim = self.layout.stocks, self.layout.claim
-        self._scenarios = [
+        self.scenarios = [
             Scenario(stocks[size.sequences], size, self.assumptions, claim, request.seed)
             for size in sizes
         ]
@@ -64,14 +62,14 @@ class Simulation:
     def total(self) -> int:
         return self.request.runs * len(self.runs)
 
-    def go_on(self) -> Generator[int, None, None]:
+    def go_on(self, niceness: int = 0) -> Generator[int, None, None]:
         """Yields 1 after each run. The sizes take turns, so it can be closed at any time."""
-        left = list(product(range(self.request.runs), self._scenarios))[self.done :]
+        left = list(product(range(self.request.runs), self.scenarios))[self.done :]
         if not left:
             return
         numbers, scenarios = zip(*left, strict=True)
         context = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
-        pool = ProcessPoolExecutor(_core_count(), context, _prepare_process)
+        pool = ProcessPoolExecutor(_core_count(), context, _prepare_process, (niceness,))
         try:
             for scenario, run in zip(
                 scenarios, pool.map(simulate_run, scenarios, numbers), strict=True
@@ -98,11 +96,11 @@ def _core_count() -> int:
     return min(cores, _MAX_PROCESSES)
 
 
-def _prepare_process() -> None:
+def _prepare_process(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends the pool.
     threadpool_limits(1)
     if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+        os.nice(niceness)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.adaptive.tracks import Tracks
 from visavis.analysis.terms import takes_log
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, is_text
 from visavis.errors import Refused
@@ -32,6 +33,8 @@ class Stock:
     """For each stimulus."""
     sequences: Sequence[Indices]
     """The stimuli of each."""
+    tracks: Sequence[Tracks]
+    """For each sequence, if the design is adaptive: what chooses a session's stimuli from it."""
 
     def dataset(self, observer: Indices, stimulus: Indices, outcome: Flags) -> Dataset:
         """Simulated subjects' trials, as the analyses take them."""
@@ -89,18 +92,22 @@ def lay_out(
     most = variants[max(sequence_counts)]
     made = _make_sequences(most, seed, pause)
     stock = _stock(most, made)
-    predictor = _predictor(_tryout(most, made, stock, seed), x or paradigm.difficulty_column, x)
-    levels = np.unique(stock.stimuli[predictor]) if predictor else np.zeros(1)
-    wanted = replace(
-        stock.specification, x=predictor, fitting=Fitting(log_x=takes_log(levels[levels == levels]))
-    )
+    tryout = _tryout(most, made, stock, seed)
+    usual = most.adaptation.column if most.adaptation else paradigm.difficulty_column
+    predictor = _predictor(tryout, x or usual, x)
+    is_log = False
+    if predictor:
+        is_log = takes_log(np.unique(stock.stimuli[predictor][tryout.has_levels]))
+    if stock.tracks and predictor == usual:
+        is_log = stock.tracks[0].pool.is_log
+    wanted = replace(stock.specification, x=predictor, fitting=Fitting(log_x=is_log))
     stock = replace(stock, specification=wanted)
     stocks = dict.fromkeys(variants, stock)
     if made[0][0].name:  # A table's rows are dealt to the sequences, so their number matters.
         for count, own in variants.items():
             dealt = _stock(own, _make_sequences(own, seed, pause))
             stocks[count] = replace(dealt, specification=wanted)
-    tryout = _tryout(most, made, stock, seed)
+    tryout = replace(tryout, specification=wanted)
     claim = Claim.SUFFICIENCY if predictor else Claim.EFFECTS
     if plan := plans_of(tryout).get(claim):
         return Layout(stocks, predictor, claim, plan, tryout)
@@ -155,6 +162,7 @@ def _stock(experiment: Experiment, made: Sequence[Sequence[Stimulus[Any]]]) -> S
         stimuli | ({} if chance is None else {CHANCE: chance}),
         np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8),
         np.split(np.arange(len(shown)), np.cumsum([len(each) for each in made[:-1]], dtype=int)),
+        [Tracks.of(experiment, sequence) for sequence in made if experiment.adaptation],
     )
 
 

@@ -135,5 +135,7 @@ def assumptions_table(simulation: Simulation) -> Table:
         "excluded. Every run has new subjects, spread evenly over its sequences, and new random "
         f"effects of its stimuli (seed {simulation.request.seed}). {assumed.remark}"
     )
+    if any(stock.tracks for stock in simulation.layout.stocks.values()):
+        note = f"The design's adaptive procedure chooses each subject's trials. {note}"
     rows.append(["lapse", LAPSE, Source.TYPICAL.value])
     return Table("Assumptions", headings, rows, note.strip())
