@@ -49,7 +49,9 @@ def add_models(data: Path) -> None:
     with visavis.open_lab(data) as lab:
         study = lab.study(STUDY)
         for sd_deg in range(1, MODELS):
-            study.observe("noisy", f"noisy-{sd_deg}", parameters={"sd_deg": sd_deg}, progress=False)
+            study.observe(
+                "noisy", f"noisy-{sd_deg}", parameters={"noise_sd_deg": sd_deg}, progress=False
+            )
 
 
 def _cpu_s(server: Server) -> float:

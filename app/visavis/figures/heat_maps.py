@@ -75,7 +75,7 @@ def _columns(block: Block) -> tuple[float, float]:
     models = len(block.models) * _model_width(block)
     if block.with_each_other is None:
         return models, models
-    start = models + 0.3 * _model_width(block) * bool(block.models)
+    start = models + 0.5 * _model_width(block) * bool(block.models)
     return start, start + len(block.rows)
 
 

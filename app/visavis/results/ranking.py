@@ -49,7 +49,9 @@ def models_table(dataset: Dataset) -> Table | None:
         if heading.name in _ALWAYS or any(each[heading.name] is not None for each in records)
     ]
     rows = [[record[heading.name] for heading in headings] for record in records]
-    return Table(_title(dataset), headings, rows, f"{dataset.included} {say_table(studies)}")
+    return Table(
+        "Each model's standing", headings, rows, f"{dataset.included} {say_table(studies)}"
+    )
 
 
 def _record(among: Standings, model: Standing) -> dict[str, Cell]:
@@ -94,7 +96,8 @@ def models_chart(dataset: Dataset) -> RowChart | None:
     if not groups:
         return None
     drawn = {marks.label for rows in groups for strip in rows.strips for marks in strip.marks}
-    return RowChart(_title(dataset), dataset.included, say_figure(studies, drawn), groups)
+    title = f"Models beside {dataset.subjects_label.lower()}" if dataset.has_subjects else "Models"
+    return RowChart(title, dataset.included, say_figure(studies, drawn), groups)
 
 
 def _strips(among: Standings) -> list[Strip]:
@@ -142,7 +145,3 @@ def _has_values(marks: Marks) -> bool:
 
 def _standings(dataset: Dataset) -> Sequence[Standings]:
     return [standings(study) for study in dataset.studies if study.has_model]
-
-
-def _title(dataset: Dataset) -> str:
-    return f"Models beside {dataset.subjects_label.lower()}"

@@ -87,7 +87,7 @@ def _say_others(among: Standings) -> list[str]:
         Verdict.NONE: "{models} had no shared trials, or no change of outcome, to give a κ.",
     }
     said = [
-        remark.format(models=_say_models(own), are="are" if len(own) > 1 else "is")
+        remark.format(models=_say_models(own, among), are="are" if len(own) > 1 else "is")
         for verdict, remark in remarks.items()
         if (own := by_verdict.get(verdict))
     ]
@@ -101,10 +101,10 @@ def _say_others(among: Standings) -> list[str]:
     ]
 
 
-def _say_models(models: Sequence[Standing]) -> str:
-    """A few with their distance from the best, or many with their count."""
-    if len(models) > _MAX_NAMES:
-        return f"Another {len(models)}"
+def _say_models(models: Sequence[Standing], among: Standings) -> str:
+    """Each with its distance from the best; or in a long ranking, their count."""
+    if len(models) > 1 and len(among.models) > _MAX_NAMES:
+        return f"{len(models)} of the other {len(among.models) - 1}"
     return _listed([f"“{each.name}”{_say_gap(each)}" for each in models])
 
 
@@ -130,7 +130,7 @@ def _say_reference(among: Standings, best: Standing) -> list[str]:
     who = f"“{best.name}”" if len(among.models) > 1 else "the model"
     said = [
         f"{study.outcome_label} is {best.rate.value:.3f} for {who} and {best.subjects_rate:.3f} "
-        f"for {study.subjects_label.lower()}, which allows a mean κ of at most "
+        f"for {study.subjects_label.lower()}, and their rates allow a mean κ of at most "
         f"{_say(best.kappa.maximum)}."
     ]
     if not np.isnan(among.between_subjects):
@@ -153,12 +153,13 @@ def say_table(studies: Sequence[Standings]) -> str:
     if not any(can_rank(each.study) for each in studies):
         return " ".join(said)
     said.append(
-        "Mean κ is over subjects, and Max κ is the most that their rates and the model's allow. "
-        "± is half a 95% interval for new subjects and new stimuli."
+        "Mean κ is over subjects; Max κ is the most that their rates and the model's allow."
     )
+    if _has_intervals(studies):
+        said.append("± is half a 95% interval for new subjects and new stimuli.")
     if any(len(each.models) > 1 for each in studies):
         said.append("Behind the best is a paired difference in mean κ.")
-    if any(each.contenders > 2 for each in studies):
+    if _has_intervals(studies) and any(each.contenders > 2 for each in studies):
         said.append(
             "Its ± is for a pair named beforehand; ± as picked allows for the best having been "
             "picked from these data, and decides between “behind” and “probably behind”."
@@ -171,7 +172,7 @@ def say_figure(studies: Sequence[Standings], drawn: Collection[str]) -> str:
     said = [*_say_trials(studies), "A rate's bar is its 95% interval on new stimuli."]
     if not any(each.best for each in studies):
         return " ".join(said)
-    if any(np.isfinite(model.kappa.interval.low) for each in studies for model in each.models):
+    if _has_intervals(studies):
         said.append("Bars of κ are 95% intervals for new subjects and new stimuli.")
     if any(np.isfinite(each.between_subjects) for each in studies):
         said.append("The subjects' κ is that with each other.")
@@ -184,6 +185,10 @@ def say_figure(studies: Sequence[Standings], drawn: Collection[str]) -> str:
             "having been picked from these data."
         )
     return " ".join(said + _say_items(studies))
+
+
+def _has_intervals(studies: Sequence[Standings]) -> bool:
+    return any(np.isfinite(model.kappa.interval.low) for each in studies for model in each.models)
 
 
 def _say_trials(studies: Sequence[Standings]) -> list[str]:
@@ -217,12 +222,14 @@ def _say_items(studies: Sequence[Standings]) -> list[str]:
         score = f"outcome, or for {say_names(graded)} its probability,"
     said = [f"Item r is Pearson's, between a model's {score} and subjects' rate on each stimulus."]
     if any(np.isfinite(model.overall.ceiling) for model in models):
-        said.append("Its ceiling is the r that their true rates would have.")
+        said.append("Its ceiling is what a model would reach by knowing their true rates.")
         if not all(model.has_probabilities for model in models):
             said.append("A model that gives no probabilities stays below it as a rule.")
     else:
         said.append("Its ceiling needs two subjects on at least half of the stimuli.")
     if any(np.isfinite(model.within.value) for model in models):
         conditions = [*dict.fromkeys(label for each in studies for label in each.conditions)]
-        said.append(f"r within conditions discounts {_listed(conditions)}.")
+        said.append(
+            f"r within conditions ({', '.join(conditions)}) is after subtracting each condition's mean."
+        )
     return said
