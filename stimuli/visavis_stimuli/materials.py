@@ -7,7 +7,7 @@ with every request.
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -120,6 +120,10 @@ class TableParadigm(Paradigm[TableDesignT, GeometryT]):
     @abstractmethod
     def examples(self, design: TableDesignT) -> Iterator[Stimulus[GeometryT]]:
         """The test stimuli of all sequences in a random order, for the preview to choose from."""
+
+    @abstractmethod
+    def for_export(self, conditions: Mapping[str, Sequence[object]]) -> Self:
+        """With the columns and curves of the study that had these distinct values in its tests."""
 
     def for_study(self, design: TableDesignT, files: Files) -> Self:
         return replace(self, files=files)

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -64,4 +66,4 @@ def test_a_fit_does_not_depend_on_the_other_observers():
     x, guess = np.array([X, 5 * X + 40, X]), [0.03, 0.3, 0.01]
     for at, together in enumerate(fit(hits, guess=guess, x=x)):
         (alone,) = fit(hits[at], guess=guess[at], x=x[at])
-        assert vars(together) == pytest.approx(vars(alone), rel=1e-4, abs=1e-9)
+        assert astuple(together)[:-1] == pytest.approx(astuple(alone)[:-1], rel=1e-4)

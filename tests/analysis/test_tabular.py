@@ -140,7 +140,7 @@ def test_a_damaged_or_empty_workbook_is_refused():
         (b"# columns: subject rt_ms correct\na 1 1", "3 cells under a header of 4"),
         (b"the subject,mean rt_ms,correct or not\na,1,1", "no column named subject"),
         ("subject,rt_ms,correct\nZoë,1,1".encode("cp1252"), "not UTF-8"),
-        ("subject,rt_ms,correct\na,1,1".encode("utf-16"), "not UTF-8"),
+        ("subject,rt_ms,correct\na,1,1".encode("utf-16-le"), "not UTF-8"),
     ],
 )
 def test_bad_tables_are_refused_with_their_cause(content, cause):

@@ -134,7 +134,7 @@ def test_models_stay_apart(write):
 def test_a_guesser_has_no_numbers_and_the_caption_counts_the_rest(write):
     found = results(write("t.csv", study_rows("a", people(-1, 1, None))))
     mean, first, second, guesser = found.table("thresholds").rows
-    assert guesser[1:-1] == [None] * 7
+    assert guesser[1:-1] == [None] * 8
     assert mean[1] == pytest.approx((first[1] + second[1]) / 2)
     assert "Of 3 subjects, 2 have a threshold" in found.figure("psychometric").caption
 

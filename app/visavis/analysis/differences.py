@@ -58,4 +58,5 @@ def _tested(value: float, variance: float, df: float) -> Difference:
         return Difference(value)
     error = float(np.sqrt(variance))
     half, t = float(stdtrit(df, 0.975)) * error, value / error
-    return Difference(value, value - half, value + half, t, float(df), 2 * stdtr(df, -abs(t)))
+    p = 2 * float(stdtr(df, -abs(t)))
+    return Difference(value, value - half, value + half, t, float(df), p)

@@ -30,7 +30,7 @@ def goodness_of_fit(observer: Indices, x: Floats, outcome: Flags, predicted: Flo
     and Hill, 2001), so the χ² is scaled to the exact binomial mean and variance of the deviance.
     """
     cells, cell = np.unique(observer * MAX_GROUPS + _groups(observer, x), return_inverse=True)
-    trials, hits = np.bincount(cell).astype(np.float64), np.bincount(cell, outcome)
+    trials, hits = (np.bincount(cell, each).astype(np.float64) for each in (None, outcome))
     rate = np.clip(np.bincount(cell, predicted) / trials, 1e-9, 1 - 1e-9)
     terms = (np.ones(len(cells)), _deviance(hits, trials, rate), *_moments(trials, rate))
     groups, deviance, mean, variance = (

@@ -1,6 +1,8 @@
 """Analysing trial tables from any source."""
 
 import textwrap
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,18 +17,20 @@ from visavis.cli.shared import (
     print_table,
     say,
 )
-from visavis.errors import Refused
 
 if TYPE_CHECKING:
     from visavis.analysis.curves import Bars
+    from visavis.analysis.sigmoids import Family
     from visavis.figures.charts import Width
     from visavis.results.catalogue import Results
     from visavis.results.dataset import Who
 
+Pair = tuple[str, str]
 _IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
     *("sufficiency", "effects", "study-differences", "models"),
+    *("slopes", "threshold-differences"),
 )
 
 out_option = click.option(
@@ -48,6 +52,30 @@ each_subject_option = click.option(
 )
 
 
+def _pairs(_context: object, option: click.Parameter, given: tuple[str, ...]) -> list[Pair]:
+    parts = [each.partition("=") for each in given]
+    for first, sign, rest in parts:
+        if not (first.strip() and sign):
+            raise click.BadParameter(f"{first + sign + rest!r} must be {option.metavar}.")
+    names = [first.strip().lower() for first, _, _ in parts]
+    if option.name == "columns" and len(set(names)) < len(names):
+        raise click.BadParameter("One of our names is given twice.")
+    return [(first.strip(), rest) for first, _, rest in parts]
+
+
+def _rate(_context: object, _option: object, given: str | None) -> float | None:
+    if given is None:
+        return None
+    top, _, bottom = given.partition("/")
+    try:
+        return float(top) / float(bottom or 1)
+    except (ValueError, ZeroDivisionError):
+        raise click.BadParameter(f"{given!r} must be a rate, such as 0.5 or 1/3.") from None
+
+
+_pairs_option = partial(click.option, multiple=True, callback=_pairs)
+
+
 @click.command()
 @click.argument("files", metavar="FILE...", type=EXISTING_FILE, nargs=-1, required=True)
 @json_option
@@ -58,6 +86,26 @@ each_subject_option = click.option(
 )
 @click.option("--x", metavar="COLUMN", help="The condition to plot and fit thresholds against.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="A condition to split by. Repeatable.")
+@click.option("--log", "log_x", is_flag=True, help="Plot and fit against the logarithm of x.")
+@click.option(
+    "--family",
+    type=click.Choice(["logistic", "normal", "weibull"], case_sensitive=False),
+    default="logistic",
+    help="The shape of the psychometric functions. weibull implies --log.",
+)
+@click.option("--guess", metavar="RATE", callback=_rate, help="Chance, such as 0.5 or 1/3.")
+@_pairs_option(
+    "--column",
+    "columns",
+    metavar="OURS=THEIRS",
+    help="Take their column as ours, as in rt_s=key_resp.rt. @file is each file's name, and "
+    "OURS= passes a column over. Repeatable.",
+)
+@_pairs_option("--keep", metavar="COLUMN=VALUE", help="Analyse only these rows. Repeatable.")
+@_pairs_option(
+    "--drop", metavar="COLUMN=VALUE", help="Leave out these rows; no value means empty. Repeatable."
+)
+@click.option("--one-study", is_flag=True, help="Join the files, even if a subject is in several.")
 @click.option(
     "--model", "models", metavar="NAME", multiple=True, help="Analyse only this model. Repeatable."
 )
@@ -72,23 +120,39 @@ def analyze(
     bars: "Bars",
     x: str | None,
     by: tuple[str, ...],
+    log_x: bool,
+    family: "Family",
+    guess: float | None,
+    columns: list[Pair],
+    keep: list[Pair],
+    drop: list[Pair],
+    one_study: bool,
     models: tuple[str, ...],
     width: "Width",
     each_subject: bool,
 ) -> None:
     """Rates, curves, d′, thresholds and agreement for tables of trials.
 
-    A table needs subject, stimulus and correct; or instead of correct, response and answer.
+    A table needs subject and correct; or instead of correct, response and answer. Agreement also
+    needs stimulus.
     """
-    from visavis.results.catalogue import Results
-    from visavis.results.files import datasets_for_analysis
-    from visavis.tabular.rows import heading
+    from visavis.results.file_layout import Layout
+    from visavis.results.file_sources import file_sources
+    from visavis.results.requests import Request
+    from visavis.results.specification import Fitting
 
-    x, by = x and heading(x), tuple(map(heading, by))
-    studies = datasets_for_analysis(files, who, say, conditions=[*filter(None, [x]), *by])
-    results = Results(studies, bars, each_subject, width=width, x=x, by=by, chosen_models=models)
-    if by and not results.dataset.specification.curves:
-        raise Refused("--by splits curves, and these data have none without --x.")
+    request = Request(
+        x=x,
+        by=by,
+        fitting=Fitting(family, log_x, guess),
+        layout=Layout(dict(columns), keep, drop, one_study),
+        who=who,
+        models=models,
+        bars=bars,
+        each_subject=each_subject,
+    )
+    renaming = "--column subject=participant --column correct=key_resp.corr"
+    results = replace(request.results(file_sources(files), say, renaming), width=width)
     if as_json:
         _print_records(results)
     else:
@@ -98,14 +162,21 @@ def analyze(
 
 def _print_records(results: "Results") -> None:
     from visavis.results.agreement import every_pair_table
+    from visavis.results.files import unused_columns
 
     tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
-    tables["agreement"] = every_pair_table(results.dataset, say)
+    tables["agreement"] = (
+        every_pair_table(results.dataset, say) if results.dataset.has_stimuli else None
+    )
     records = {name: table.records() if table else [] for name, table in tables.items()}
     conclusions = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
     if on_models := results.models_conclusion():
         conclusions["models"] = on_models
-    print_json({"included": results.dataset.included, "conclusions": conclusions} | records)
+    about = {
+        "included": results.dataset.included,
+        "unused_columns": unused_columns(results.studies),
+    }
+    print_json(about | {"conclusions": conclusions} | records)
 
 
 def _print_tables(results: "Results") -> None:
@@ -114,7 +185,8 @@ def _print_tables(results: "Results") -> None:
     names = [
         *("summary", "observers", "sensitivity-summary", "sensitivity"),
         *(("curves", "sensitivity-curves") if results.x or results.by else ()),
-        *("thresholds", "sufficiency", "effects", "study-differences"),
+        *("thresholds", "slopes", "threshold-differences"),
+        *("sufficiency", "effects", "study-differences"),
         *("confusions", "consistency"),
         "agreement-pairs" if has_few_pairs else "agreement-model",
         "models",

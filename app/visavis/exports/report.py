@@ -29,6 +29,8 @@ _TABLES = (
     "sensitivity-summary",
     "sensitivity",
     "thresholds",
+    "threshold-differences",
+    "slopes",
     "sufficiency",
     "effects",
     "confusions",

@@ -18,6 +18,7 @@ from visavis.results import (
     consistency,
     curve_charts,
     curves,
+    differences,
     each_subject,
     observers,
     priors,
@@ -25,7 +26,7 @@ from visavis.results import (
     sensitivity_tables,
     sharing,
     threshold_charts,
-    thresholds,
+    threshold_tables,
 )
 from visavis.results.claims import Answerer, Claim, finding_of, plans_of
 from visavis.results.dataset import Dataset, pooled, with_axes
@@ -108,7 +109,9 @@ class Results:
             "summary": lambda: observers.summary_table(self._with_pool),
             "observers": lambda: observers.observers_table(dataset),
             "curves": lambda: curves.curves_table(self._with_pool, self.bars),
-            "thresholds": lambda: thresholds.thresholds_table(dataset),
+            "thresholds": lambda: threshold_tables.thresholds_table(dataset),
+            "slopes": lambda: threshold_tables.slopes_table(dataset),
+            "threshold-differences": lambda: differences.threshold_differences(dataset),
             "sensitivity": lambda: sensitivity_tables.observers_table(dataset),
             "sensitivity-summary": lambda: sensitivity_tables.summary_table(self._with_pool),
             "sensitivity-curves": lambda: curves.sensitivity_curves_table(self._with_pool),

@@ -16,6 +16,7 @@ from visavis.results.measures import (
     measure_label,
     measure_sensitivity,
 )
+from visavis.results.slices import difficulty
 from visavis_stimuli.fitted_model import Fit
 from visavis_stimuli.paradigm import Published
 
@@ -128,6 +129,7 @@ def as_panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> 
         "rate" if measured.measure in (*RATES, "type2_auc") else y_axis,
         None if measured.slice.axis.is_binned else levels.tolist(),
         names,
+        is_log_x=dataset.specification.fitting.is_log and measured.column == difficulty(dataset),
     )
 
 

@@ -103,6 +103,8 @@ class Dataset:
     """If a table does not name them, a "stimulus" is only one showing of a condition."""
     people: str = ""
     """Studies with the same value, unless it is empty, give a person the same label."""
+    unused_columns: Sequence[str] = ()
+    """Those of its files that no result takes account of, as they are written there."""
     kept: dict[object, dict[object, Any]] = field(default_factory=dict, init=False, repr=False)
     """What `kept_with_dataset` has computed."""
 

@@ -13,7 +13,7 @@ from visavis.results.dataset import Dataset, count_of
 from visavis.results.measures import Measured, measure_rates
 from visavis.results.slices import Slice, slices_of
 from visavis.results.threshold_charts import along
-from visavis.results.thresholds import fit_thresholds
+from visavis.results.thresholds import fit_thresholds, fitted_scale
 from visavis_stimuli.fitted_model import Fit
 
 PANELS_PER_PAGE = 20
@@ -43,7 +43,7 @@ def each_subject_chart(
                 continue
             drawn.append(measured)
             line = fitted_curve(study, measured, fits.get(name_in_pool, ()))
-            line = line or _psychometric_curve(study, name, measured)
+            line = line or _psychometric_curve(dataset, study, name, measured)
             points = as_series(dataset.subjects_label, "subjects", measured.subjects, joined=False)
             panel = as_panel(study, measured, [points, line] if line else [points])
             panels.append(replace(panel, title=f"{name_in_pool}, {panel.title}".strip(", ")))
@@ -73,9 +73,14 @@ def _subjects_per_page(dataset: Dataset) -> int:
     return max(PANELS_PER_PAGE // max(len(_fitted_panels(dataset)), 1), 1)
 
 
-def _psychometric_curve(study: Dataset, name: str, measured: Measured) -> Series | None:
-    own = (each for each in fit_thresholds(study) if each.slice.split == measured.split)
-    fit = next((each.subjects.get(name) for each in own), None)
+def _psychometric_curve(
+    whole: Dataset, study: Dataset, name: str, measured: Measured
+) -> Series | None:
+    own = (each for each in fit_thresholds(whole) if each.study is study)
+    fit = next(
+        (each.subjects.get(name) for each in own if each.slice.split == measured.split), None
+    )
     if not isinstance(fit, Psychometric):
         return None
-    return Series("Fit", "subjects fit", along(measured), fit.rate(along(measured)))
+    x = along(study, measured)
+    return Series("Fit", "subjects fit", x, fit.rate(fitted_scale(study, x)))

@@ -11,28 +11,31 @@ from numpy.typing import NDArray
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, Indices
 from visavis.errors import Refused
 from visavis.results.file_conditions import spellings
+from visavis.results.file_layout import is_export
+from visavis.results.file_paradigms import paradigm_of, paradigm_of_own_table, usual_task
 from visavis.results.file_studies import Notify, kinds_of
 from visavis.results.specification import Specification
-from visavis.tabular.reading import MISSING, TextTable
-from visavis_stimuli.paradigm import AnyParadigm, Task
-from visavis_stimuli.registry import paradigms
+from visavis.tabular.reading import FLAGS, MISSING, TextTable
+from visavis.tabular.selection import NO_SUCH_COLUMN, say_list
+from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.task import INTERVALS, MAX_CHOICES, PLACES, YES_NO, Kind
 
 COLUMNS = (
     *("task", "choice_count", "response", "answer", "correct"),
-    *("timed_out", "confidence", "probability", "rt_ms"),
+    *("timed_out", "confidence", "probability", "rt_ms", "rt_s"),
 )
+_TYPICAL_RT_MS = (20, 100_000)
+"""A median beyond these is in another unit."""
 _TOLD_BY_CHOICES: dict[Kind, tuple[str, ...]] = {"yes/no": YES_NO, "intervals": INTERVALS}
 
 
-def specification_of(table: TextTable, notify: Notify) -> Specification:
+def specification_of(table: TextTable, notify: Notify, *, has_x: bool = False) -> Specification:
     """The task of one study's test trials, with the paradigm whose columns they have, if any."""
     kind = _stated_kind(table, notify)
     if "correct" not in table and not ("answer" in table and "response" in table):
-        return _without_right_answer(table, kind, notify)
-    scored = [each for each in _recognisable() if _usual_task(each).has_right_answer]
-    matching = [each for each in scored if any(column.name in table for column in each.columns)]
-    plain = Specification(kind, paradigm=_closest(matching, table) if matching else None)
+        return _without_right_answer(table, kind, notify, has_x=has_x)
+    paradigm = paradigm_of(table, has_right_answer=True) or paradigm_of_own_table(table)
+    plain = Specification(kind, paradigm=paradigm)
     if kind == "click":
         return plain
     if kind:
@@ -62,7 +65,7 @@ def read_answers(
             response[~is_unanswered] = np.where(outcome, answer, 1 - answer)[~is_unanswered]
     return {
         "outcome": outcome,
-        "rt_ms": np.where(timed_out, np.nan, _reaction_times_ms(table)),
+        "rt_ms": np.where(is_unanswered, np.nan, _reaction_times_ms(table)),
         "response": response,
         "answer": answer,
         "timed_out": is_unanswered if "timed_out" not in table else timed_out,
@@ -88,20 +91,30 @@ def _stated_kind(table: TextTable, notify: Notify) -> Kind | None:
     return kinds[0] if kinds else None
 
 
-def _without_right_answer(table: TextTable, kind: Kind | None, notify: Notify) -> Specification:
+def _without_right_answer(
+    table: TextTable, kind: Kind | None, notify: Notify, *, has_x: bool
+) -> Specification:
     given = _words(table, "response")
-    fitting = [
-        paradigm
-        for paradigm in _recognisable()
-        if not (task := _usual_task(paradigm)).has_right_answer
-        and given & {choice.lower() for choice in task.choices}
-    ]
-    if not fitting and kind and kind != "click" and given:
-        return Specification(kind, _choices(table, kind, None, notify), has_right_answer=False)
-    if not fitting:
-        raise Refused(f"{table.source} has no column named correct, nor response with answer.")
-    paradigm = _closest(fitting, table)
-    return Specification.of(paradigm, _usual_task(paradigm))
+    paradigm = paradigm_of(table, has_right_answer=False, responses=given)
+    if paradigm:
+        return Specification.of(paradigm, usual_task(paradigm))
+    if kind and kind != "click" and given:
+        choices = _choices(table, kind, None, notify)
+        return Specification(kind, choices, False, paradigm_of_own_table(table))
+    if has_x and len(given - MISSING) == 2:
+        # Of yes and no, or 1 and 0, the rate of the first is the one that people expect.
+        choices = tuple(sorted(_labels_seen(table), key=lambda each: not FLAGS.get(each.lower())))
+        notify(
+            f"There is no column correct or answer, so neither {' nor '.join(choices)} is taken "
+            "as right."
+        )
+        return Specification("labels", choices, has_right_answer=False)
+    found = say_list([*filter(None, table.headings)])
+    raise Refused(
+        f"{table.source} has no column named correct, nor response with answer, nor two responses "
+        f"with a column to plot against. Its columns are: {found}.",
+        NO_SUCH_COLUMN,
+    )
 
 
 def _inferred(table: TextTable, plain: Specification, notify: Notify) -> Specification:
@@ -156,11 +169,11 @@ def _labels_seen(table: TextTable) -> list[str]:
     answers, responses = (
         _cells(table, name)[0] if name in table else [] for name in ("answer", "response")
     )
-    is_export = _is_export(table)
-    no_response = {""} if is_export else MISSING
+    is_exact = is_export(table)
+    no_response = {""} if is_exact else MISSING
     labels: dict[str, str] = {}
     for label in [*filter(None, answers), *(r for r in responses if r.lower() not in no_response)]:
-        labels.setdefault(label if is_export else label.lower(), label)
+        labels.setdefault(label if is_exact else label.lower(), label)
     return sorted(labels.values())
 
 
@@ -177,35 +190,12 @@ def _stated_count(table: TextTable) -> int:
     return int(counts[0])
 
 
-def _closest(candidates: Sequence[AnyParadigm], table: TextTable) -> AnyParadigm:
-    """The one with the most columns in the table, and then with the fewest others."""
-
-    def closeness(paradigm: AnyParadigm) -> tuple[int, int]:
-        return sum(column.name in table for column in paradigm.columns), -len(paradigm.columns)
-
-    return max(candidates, key=closeness)
-
-
-def _recognisable() -> list[AnyParadigm]:
-    """One with no preset takes its columns and its task from each study's own table."""
-    return [each for each in paradigms().values() if each.presets]
-
-
-def _usual_task(paradigm: AnyParadigm) -> Task:
-    return paradigm.task(paradigm.presets[0].design)
-
-
 def _cells(table: TextTable, name: str) -> tuple[list[str], Indices]:
     """As `spellings`. pandas writes the choice 1 as 1.0 in a column that has an empty cell."""
     written, row = spellings(table, name)
-    if not _is_export(table):
+    if not is_export(table):
         written = [re.sub(r"^(-?\d+)\.0+$", r"\1", each) for each in written]
     return written, row
-
-
-def _is_export(table: TextTable) -> bool:
-    """Its choices are spelled exactly, so two may differ in case alone."""
-    return "choice_count" in table and "observer_kind" in table
 
 
 def _words(table: TextTable, name: str) -> set[str]:
@@ -263,12 +253,24 @@ def _flags(table: TextTable, name: str, *, may_be_empty: Flags | bool) -> Flags:
 
 
 def _reaction_times_ms(table: TextTable) -> Floats:
-    if "rt_ms" not in table:
+    name = "rt_ms" if "rt_ms" in table else "rt_s"
+    if name not in table:
         return np.full(len(table.lines), np.nan)
-    rt_ms = table.numbers("rt_ms", allow_missing=True)
+    rt_ms = table.numbers(name, allow_missing=True) * (1000 if name == "rt_s" else 1)
     if (rt_ms < 0).any():
         line = table.lines[np.argmax(rt_ms < 0)]
-        raise Refused(f"{table.source}, line {line}: rt_ms is negative. Leave it empty if unknown.")
+        raise Refused(
+            f"{table.source}, line {line}: {name} is negative. Leave it empty if unknown."
+        )
+    rt_ms[rt_ms == 0] = np.nan  # Some programs' mark for no response.
+    if (rt_ms > 0).any() and not is_export(table):
+        typical, (least, most) = np.nanmedian(rt_ms), _TYPICAL_RT_MS
+        if typical < least if name == "rt_ms" else typical > most:
+            unit, other = ("seconds", "rt_s") if name == "rt_ms" else ("milliseconds", "rt_ms")
+            raise Refused(
+                f"{table.source}: {table.titles.get(name, name)} gives a median reaction time of "
+                f"{typical:,.6g} ms, so it seems to be in {unit}. Take it as {other}."
+            )
     return rt_ms
 
 

@@ -14,7 +14,7 @@ from visavis.tabular.reading import MISSING, TextColumn, TextTable
 Notify = Callable[[str], None]
 MAX_STUDIES = 40
 _MAX_FILES_NAMED = 3
-_MAY_BE_EMPTY = ("rt_ms", "phase", "timed_out", "confidence", "probability")
+_MAY_BE_EMPTY = ("rt_ms", "rt_s", "phase", "timed_out", "confidence", "probability")
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,12 @@ class StudyRows:
     """If its rows are from several files."""
 
 
-def studies_in(tables: Sequence[TextTable], notify: Notify) -> list[StudyRows]:
+def studies_in(
+    tables: Sequence[TextTable], notify: Notify, *, as_one: bool = False
+) -> list[StudyRows]:
     """A `study` column decides. Files with none are one study, unless a subject is in two."""
+    if as_one:
+        return [_joined(_say_files([*map(_file_stem, tables)]), tables)]
     named: dict[str, list[TextTable]] = {}
     unnamed = []
     for table in tables:
@@ -45,7 +49,10 @@ def studies_in(tables: Sequence[TextTable], notify: Notify) -> list[StudyRows]:
             )
     studies = [_joined(name, parts) for name, parts in named.items()]
     if clash := _shared_subject(unnamed):
-        notify(f"{clash}, so each file is taken as a study, with its own subjects and stimuli.")
+        notify(
+            f"{clash}, so each file is taken as a study, with its own stimuli. "
+            "--one-study joins them instead."
+        )
         studies += [StudyRows(_file_stem(table), table) for table in unnamed]
     elif len(unnamed) > 1:
         notify("No subject is in two files, so they are taken as one study, with shared stimuli.")
@@ -107,4 +114,12 @@ def _joined(name: str, parts: Sequence[TextTable]) -> StudyRows:
         columns[heading] = TextColumn(values, np.concatenate(indices))
     source = _say_files([part.source for part in parts])
     lines = np.concatenate([part.lines for part in parts])
-    return StudyRows(name, replace(parts[0], source=source, columns=columns, lines=lines), parts)
+    whole = replace(
+        parts[0],
+        source=source,
+        columns=columns,
+        lines=lines,
+        titles={name: title for part in parts for name, title in part.titles.items()},
+        headings=list(dict.fromkeys(each for part in parts for each in part.headings)),
+    )
+    return StudyRows(name, whole, parts)

@@ -1,6 +1,8 @@
 """Datasets from trial tables: exports read back, and other people's data."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,56 +23,84 @@ from visavis.results.dataset import (
     WHO_LABELS,
     Dataset,
     Who,
+    count_of,
     is_included,
     pooled,
     say_flagged,
     say_included,
 )
-from visavis.results.file_conditions import read_conditions
+from visavis.results.file_conditions import describing_stimuli, has_chance_column, read_conditions
+from visavis.results.file_layout import Layout, say_left_out
+from visavis.results.file_sources import (
+    BOOKKEEPING,
+    OF_EXPORTS,
+    Source,
+    file_sources,
+    read_sources,
+    unused_headings,
+)
 from visavis.results.file_studies import Notify, StudyRows, kinds_of, studies_in
-from visavis.results.specification import NO, Specification
+from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
+from visavis.tabular.selection import say_list
 from visavis_stimuli.paradigm import AnyParadigm
-from visavis_stimuli.registry import paradigms
 from visavis_stimuli.stimulus import VARIANT
 
-_BOOKKEEPING = (
-    *("study", "observer_kind", "status", "sequence", "phase", "trial", "stimulus", VARIANT),
-    *file_answers.COLUMNS,
-    "quality_flags",
-)
+_ANY_TABLE = "any table"
+"""The `people` of tables from elsewhere, whose makers chose the subjects' names."""
 _STATUSES = ("finished", "unfinished", "excluded", "screened out", "failed training")
 
 
 def datasets_for_analysis(
-    paths: Sequence[Path], who: Who | None, notify: Notify, conditions: Sequence[str] = ()
+    paths: Sequence[Path],
+    who: Who | None,
+    notify: Notify,
+    conditions: Sequence[str] = (),
+    layout: Layout | None = None,
 ) -> list[Dataset]:
     """One for each study in the files. `conditions` are columns to read beside a paradigm's."""
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise Refused("A file is given twice, so its subjects would count twice.")
-    known = {column.name for paradigm in paradigms().values() for column in paradigm.columns}
-    # Files of the same name, in different folders, are told apart by their paths.
-    same_names = len({path.stem for path in paths}) < len(paths)
-    required = list(dict.fromkeys(["subject", "stimulus", *conditions]))
-    tables = [
-        _read(path, str(path) if same_names else path.name, required, known) for path in paths
-    ]
-    studies = studies_in(tables, notify)
+    return datasets_from(file_sources(paths), who, notify, conditions, layout or Layout())
+
+
+def datasets_from(
+    sources: Sequence[Source],
+    who: Who | None,
+    notify: Notify,
+    conditions: Sequence[str],
+    layout: Layout,
+) -> list[Dataset]:
+    tables, left_out = read_sources(sources, layout, conditions, notify)
+    studies = studies_in(tables, notify, as_one=layout.one_study)
     who = who or _whom_they_hold(studies)
     datasets = []
     for study in studies:
         tests = study.table.where(~_is_training(study.table))
-        specification = file_answers.specification_of(tests, notify)
-        datasets.append(_dataset(study, specification, who, notify, conditions, len(studies) > 1))
+        wanted = file_answers.specification_of(tests, notify, has_x=bool(conditions))
+        wanted = replace(wanted, has_chance_column=has_chance_column(tests))
+        dataset = _dataset(study, wanted, who, notify, conditions, len(studies) > 1)
+        # A file's count is given once, with its first study.
+        parts = study.joined_from or [study.table]
+        rows = sum((left_out.pop(part.source, Counter()) for part in parts), Counter[str]())
+        datasets.append(replace(dataset, included=dataset.included + say_left_out(rows)))
+        notify(datasets[-1].included)
     _refuse_other_experiments(datasets)
+    if unused := unused_columns(datasets):
+        notify(f"These columns are not used: {say_list(unused)}.")
+    if not all(each.has_stimuli for each in datasets):
+        notify("With no column stimulus, observers cannot be compared trial by trial.")
     return datasets
+
+
+def unused_columns(studies: Sequence[Dataset]) -> list[str]:
+    return list(dict.fromkeys(name for each in studies for name in each.unused_columns))
 
 
 def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: Notify) -> Dataset:
     model = paradigm.fitted_model
     assert model, "Only paradigms with a fitted model come here."
     required = ["subject", "response", *model.required_columns]
-    table = _read(path, path.name, required, {*model.optional_columns})
+    with path.open("rb") as file:
+        table = read_table(file, path.name, required, {*BOOKKEEPING, *model.optional_columns})
     for name in model.optional_columns:
         if name in table and set(table.words(name)) <= MISSING:
             del table.columns[name]
@@ -80,14 +110,11 @@ def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: 
     studies = studies_in([table], notify)
     specification = Specification.of(paradigm, paradigm.task(paradigm.presets[0].design))
     who, is_named = who or _whom_they_hold(studies), len(studies) > 1
-    return pooled(
+    dataset = pooled(
         *(_dataset(each, specification, who, notify, needed, is_named) for each in studies)
     )
-
-
-def _read(path: Path, source: str, required: list[str], optional: set[str]) -> TextTable:
-    with path.open("rb") as file:
-        return read_table(file, source, required, {*_BOOKKEEPING, *optional})
+    notify(dataset.included)
+    return dataset
 
 
 def _whom_they_hold(studies: Sequence[StudyRows]) -> Who:
@@ -99,7 +126,7 @@ def _refuse_other_experiments(datasets: Sequence[Dataset]) -> None:
     """A study with no paradigm's columns can join any."""
     named = [each for each in datasets if each.specification.paradigm]
     for other in named[1:]:
-        if other.paradigm is not named[0].paradigm:
+        if other.paradigm.name != named[0].paradigm.name:
             raise Refused(
                 f"{named[0].name} ({named[0].paradigm.title}) and {other.name} "
                 f"({other.paradigm.title}) are different experiments. Analyse them one at a time."
@@ -121,12 +148,46 @@ def _dataset(
     if _is_export(table) and "quality_flags" in table:
         flags = _first_rows(table).words("quality_flags").tolist()
         included += say_flagged(each for each in flags if each not in MISSING)
-    notify(included)
     trials = _trials(table, specification, needed, notify)
     sequences = []
     if _is_export(table) and "sequence" in table:
         sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
-    return Dataset(study.name, specification, trials, who, included, sequences=sequences)
+    return Dataset(
+        study.name,
+        specification,
+        trials,
+        who,
+        included,
+        sequences=sequences,
+        has_stimuli="stimulus" in table,
+        people=_people(table, who),
+        unused_columns=unused_headings(table, _used(table, specification, trials, needed)),
+    )
+
+
+def _people(table: TextTable, who: Who) -> str:
+    """In an export, a label means the same person only within a series."""
+    if "series" in table and who in ("subjects", "everyone"):
+        return _first_rows(table).cells("series")[0]
+    return "" if _is_export(table) else _ANY_TABLE
+
+
+def _used(
+    table: TextTable, specification: Specification, trials: Trials, needed: Sequence[str]
+) -> set[str]:
+    paradigm = specification.paradigm
+    is_used = {
+        **dict.fromkeys(OF_EXPORTS, _is_export(table)),
+        "response": bool(specification.choices),
+        "answer": bool(specification.choices),
+        "task": "task" in table and table.is_among("task", {str(specification.kind)}).any(),
+        "rt_s": "rt_ms" not in table,
+        "confidence": not np.isnan(trials.confidence).all(),
+        "probability": not np.isnan(trials.probability).all(),
+        CHANCE: specification.has_chance_column,
+    }
+    own = {column.name for column in paradigm.columns} & trials.stimuli.keys() if paradigm else ()
+    return {*needed, *own, *(name for name in BOOKKEEPING if is_used.get(name, True))}
 
 
 def _trials(
@@ -136,8 +197,13 @@ def _trials(
     is_model = kinds_of(_first_rows(table)) == "model"
     given = file_answers.read_answers(table, specification, notify)
     lacks_target = specification.is_yes_no & (given["answer"] == NO)
-    conditions = read_conditions(table, specification.paradigm, needed, lacks_target, notify)
-    stimuli, stimulus = _stimuli(table, conditions, lacks_target, observer, notify)
+    paradigm, needed = (
+        specification.paradigm,
+        [*needed, *[CHANCE] * specification.has_chance_column],
+    )
+    conditions = read_conditions(table, paradigm, needed, lacks_target, notify)
+    fixed = [column.name for column in paradigm.columns] if paradigm else []
+    stimuli, stimulus = _stimuli(table, conditions, fixed, lacks_target, observer, notify)
     return Trials(observers, is_model, stimuli, observer, stimulus, **given)
 
 
@@ -156,7 +222,7 @@ def _is_export(table: TextTable) -> bool:
 def _is_training(table: TextTable) -> Flags:
     if "phase" not in table:
         return np.zeros(len(table.lines), dtype=np.bool_)
-    return np.isin(table.words("phase"), ("training", "practice"))
+    return table.is_among("phase", ("training", "practice"))
 
 
 def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
@@ -179,7 +245,9 @@ def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
     chosen = np.array([is_included(who, kind, status) for kind, status, _ in observers])
     if not (chosen & has_trials).any():
         raise Refused(f"{table.source} has no test trials of {WHO_LABELS[who].lower()}.")
-    said = say_included(who, observers) + ("" if is_test.all() else ", without training")
+    said = say_included(who, observers)
+    if training := int(np.count_nonzero(chosen[observer] & ~is_test)):
+        said += f", without {count_of(training, 'training trial')}"
     return table.where(chosen[observer] & is_test), said
 
 
@@ -199,18 +267,27 @@ def _refuse_repeated_trials(table: TextTable, observer: Indices, is_person: Flag
 def _stimuli(
     table: TextTable,
     conditions: dict[str, NDArray[Any]],
+    fixed: Sequence[str],
     lacks_target: Flags,
     observer: Indices,
     notify: Notify,
 ) -> tuple[dict[str, NDArray[Any]], Indices]:
-    """The columns of the stimuli, with a row for each showing; and each trial's row in them."""
+    """The columns of the stimuli, with a row for each showing; and each trial's row in them.
+
+    A stimulus has one value of each condition in `fixed`. It may be shown at several of the others.
+    """
     if "stimulus" in table:
         names, named = table.names("stimulus")
+        others = [name for name in table.columns if name not in (*BOOKKEEPING, *fixed, *conditions)]
+        described = describing_stimuli(table, others, named)
     else:
         named = group_codes(list(conditions.values()), len(observer))
-        names = [str(code) for code in range(named.max() + 1)]
+        names, described = [str(code) for code in range(named.max() + 1)], {}
     # One name may stand for a display both with its target and without, or for several variants.
-    variant = group_codes([table.words(VARIANT)], len(named)) if VARIANT in table else 0
+    varying = [values for name, values in conditions.items() if name not in fixed]
+    variant = group_codes(
+        varying + ([table.words(VARIANT)] if VARIANT in table else []), len(named)
+    )
     told_apart = 2 * (variant * len(names) + named) + lacks_target
     _, first, shown = np.unique(told_apart, return_index=True, return_inverse=True)
     for name, values in conditions.items():
@@ -230,5 +307,5 @@ def _stimuli(
     _, row, stimulus = np.unique(
         showing * len(first) + shown, return_index=True, return_inverse=True
     )
-    stimuli = {name: values[row] for name, values in conditions.items()}
+    stimuli = {name: values[row] for name, values in (conditions | described).items()}
     return stimuli | {"stimulus": np.array(names)[named[row]]}, stimulus

@@ -60,6 +60,29 @@ def splittable_columns(dataset: Dataset) -> list[str]:
     return [name for name, count in dataset.level_counts.items() if count <= MAX_SPLITS]
 
 
+def unused_conditions(dataset: Dataset) -> list[str]:
+    """Those that vary, and that no curve is plotted against or split by."""
+    used = {name for each in dataset.specification.curves for name in (each.column, *each.split_by)}
+    return [name for name in dataset.level_counts if name not in used]
+
+
+def difficulty(dataset: Dataset) -> str | None:
+    """The column that functions are fitted against.
+
+    Unless one was chosen: the only condition that the design varies, or else the paradigm's.
+    """
+    wanted, stimuli = dataset.specification, dataset.trials.stimuli
+    if len(own := set(map(difficulty, dataset.pool_of))) == 1:
+        return own.pop()
+    column = wanted.x or (wanted.paradigm.difficulty_column if wanted.paradigm else None)
+    if not (wanted.x or dataset.pool_of) and {*wanted.crossed} <= stimuli.keys():
+        counts = dataset.level_counts
+        varied = [name for name in wanted.crossed if name in counts]
+        is_sole = len(varied) == 1 and counts[varied[0]] >= 3 and not is_text(stimuli[varied[0]])
+        column = varied[0] if is_sole else column
+    return None if column in wanted.by else column
+
+
 def check_axes(dataset: Dataset) -> None:
     """Refuses a choice of columns that gives no curves."""
     wanted = dataset.specification
@@ -81,6 +104,20 @@ def check_axes(dataset: Dataset) -> None:
     if (panels := _split_codes(dataset, wanted.by).max() + 1) > MAX_SPLITS:
         listed = " and ".join(wanted.by)
         raise Refused(f"{listed} have {panels:,} combinations, and the limit is {MAX_SPLITS}.")
+    if wanted.fitting.is_log and (cause := why_not_log(dataset)):
+        raise Refused(cause)
+
+
+def why_not_log(dataset: Dataset) -> str:
+    """Empty if the functions can be of log x. A level of zero lies infinitely far to the left."""
+    start, column = "A log axis or a Weibull function needs", difficulty(dataset)
+    if column is None or column not in dataset.trials.stimuli:
+        return f"{start} a column to plot against."
+    values = dataset.trials.stimuli[column][~dataset.lacks_target]
+    if is_text(values) or (values < 0).any():
+        held = "text" if is_text(values) else "negative numbers"
+        return f"{start} numbers from zero up, and {dataset.axis_label(column)} has {held}."
+    return ""
 
 
 def slices_of(dataset: Dataset, curve: Curve) -> list[Slice]:

@@ -58,7 +58,7 @@ class Specification:
     """The columns to split by, instead of the paradigm's."""
     fitting: Fitting = Fitting()
     own_curves: tuple[Curve, ...] = ()
-    """With no paradigm: those of the conditions that an export lists."""
+    """The usual curves, if there is no paradigm."""
     has_chance_column: bool = False
     """Whether the stimuli's column CHANCE holds a guesser's rate."""
 

@@ -13,7 +13,7 @@ from visavis.results import curves, thresholds
 from visavis.results.curve_charts import as_panel, as_series, model_group
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.measures import Measured, measure_outcomes
-from visavis.results.thresholds import Thresholds, found
+from visavis.results.thresholds import Thresholds, fitted_scale, found, own_scale
 
 
 @kept_with_dataset
@@ -24,7 +24,7 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         study = fitted.study
         drawn.append(measured := measure_outcomes(study, fitted.slice, bars))
         own = [as_panel(study, measured, _functions(fitted, measured, singles, dataset))]
-        y_label = f"Threshold ({study.axis_label(measured.column)})"
+        y_label = f"{thresholds.threshold_label(study)} ({study.axis_label(measured.column)})"
         own.append(
             Panel("Observers (subjects by rank)", y_label, _ranks(fitted, dataset), x_ticks=[])
         )
@@ -39,27 +39,31 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
 def _functions(
     fitted: Thresholds, measured: Measured, singles: bool, among: Dataset
 ) -> list[Series]:
-    study, x, series = fitted.study, along(measured), []
+    study, x, series = fitted.study, along(fitted.study, measured), []
+    level = fitted_scale(study, x)
     if measured.subjects:
         if singles and (own := found(fitted.subjects)):
-            rates = np.array([fit.rate(x) for fit in own.values()])
+            rates = np.array([fit.rate(level) for fit in own.values()])
             series.append(Series("Each subject's fit", "singles", x, rates))
         series.append(as_series(study.subjects_label, "subjects", measured.subjects, joined=False))
         together = thresholds.fit_each(study, study.subjects.as_one_observer(), fitted.slice)
         for fit in found(together).values():
-            series.append(Series("Fit to all their trials", "subjects fit", x, fit.rate(x)))
+            series.append(Series("Fit to all their trials", "subjects fit", x, fit.rate(level)))
     for name, points in measured.models.items():
         label, group = study.model_label(name), model_group(name, among)
         series.append(as_series(label, "model", points, group=group, joined=False))
         if model := found(fitted.models).get(name):
-            series.append(Series(f"{label}: fit", "model fit", x, model.rate(x), group=group))
+            series.append(Series(f"{label}: fit", "model fit", x, model.rate(level), group=group))
     return series
 
 
-def along(measured: Measured) -> Floats:
+def along(study: Dataset, measured: Measured) -> Floats:
     """Where to draw a function: from the first level to the last, finely between each two."""
     levels = measured.levels.x[~np.isnan(measured.levels.x)]
-    return np.interp(np.linspace(0, len(levels) - 1, 150), np.arange(len(levels)), levels)
+    steps = fitted_scale(study, levels)
+    steps = steps[np.isfinite(steps)]
+    fine = np.interp(np.linspace(0, len(steps) - 1, 150), np.arange(len(steps)), steps)
+    return own_scale(study, fine).clip(levels[-len(steps)], levels[-1])
 
 
 def _ranks(fitted: Thresholds, among: Dataset) -> list[Series]:
@@ -68,17 +72,20 @@ def _ranks(fitted: Thresholds, among: Dataset) -> list[Series]:
     series = []
     for at, (name, fit) in enumerate(models.items()):
         place = np.array([0.08 * (at - len(models))])
-        ranked = _ranked(study.model_label(name), "model", [fit], place)
+        ranked = _ranked(study, study.model_label(name), "model", [fit], place)
         series.append(replace(ranked, group=model_group(name, among)))
     if subjects:
         places = (np.arange(len(subjects)) + 0.5) / len(subjects)
-        series.append(_ranked(study.subjects_label, "subjects", subjects, places))
+        series.append(_ranked(study, study.subjects_label, "subjects", subjects, places))
     if len(averaged := thresholds.alike(subjects)) > 1:
-        mean = np.full(2, np.mean([fit.threshold for fit in averaged]))
-        series.append(Series("Mean threshold", "published", np.array([0.0, 1.0]), mean))
+        mean = own_scale(study, np.full(2, np.mean([fit.threshold for fit in averaged])))
+        series.append(Series("Subjects' mean", "published", np.array([0.0, 1.0]), mean))
     return series
 
 
-def _ranked(label: str, style: Style, fits: Sequence[Psychometric], places: Floats) -> Series:
-    threshold, low, high = np.transpose(sorted((fit.threshold, fit.low, fit.high) for fit in fits))
+def _ranked(
+    study: Dataset, label: str, style: Style, fits: Sequence[Psychometric], places: Floats
+) -> Series:
+    ordered = sorted((fit.threshold, fit.low, fit.high) for fit in fits)
+    threshold, low, high = own_scale(study, np.transpose(ordered))
     return Series(label, style, places, threshold, low, high, joined=False)

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -16,19 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.errors import Refused
-from visavis.tabular.rows import (
-    MAX_LINES_ABOVE_HEADER,
-    Rows,
-    heading,
-    matches,
-    sheet_rows,
-    text_rows,
-)
+from visavis.tabular.rows import MAX_LINES_ABOVE_HEADER, Rows, sheet_rows, text_rows
+from visavis.tabular.selection import NO_SUCH_COLUMN as NO_SUCH_COLUMN
+from visavis.tabular.selection import Selection, heading
 from visavis.tabular.writing import unguard
 
 MAX_ROWS = 3_000_000
-NO_SUCH_COLUMN = "no_such_column"
-MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
+MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan", "undefined"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
 # A no-break space, a zero-width space, a byte-order mark and NUL come with pasted or padded text.
@@ -49,6 +43,17 @@ class TextColumn:
 
     values: list[str]
     index: NDArray[np.int32]
+    numbers: NDArray[np.float64] | None = None
+    """Of the values, if they came as numbers and need no parsing."""
+
+    def where(self, keep: NDArray[np.bool_]) -> "TextColumn":
+        index = self.index[keep]
+        is_used = np.bincount(index, minlength=len(self.values)) > 0
+        return TextColumn(
+            list(compress(self.values, is_used.tolist())),
+            (np.cumsum(is_used, dtype=np.int32) - 1)[index],
+            None if self.numbers is None else self.numbers[is_used],
+        )
 
 
 @dataclass(frozen=True)
@@ -59,15 +64,16 @@ class TextTable:
     separator: str
     titles: dict[str, str] = field(default_factory=dict)
     """Each column's heading as it was written."""
+    headings: Sequence[str] = ()
+    """Every heading as it was written, whether or not its column was read."""
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self.columns
 
     def where(self, keep: NDArray[np.bool_]) -> "TextTable":
-        columns = {}
-        for name, column in self.columns.items():
-            used, index = np.unique(column.index[keep], return_inverse=True)
-            columns[name] = TextColumn([column.values[at] for at in used], index.astype(np.int32))
+        if keep.all():
+            return replace(self, columns=dict(self.columns))
+        columns = {name: column.where(keep) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[keep])
 
     def cells(self, name: str) -> list[str]:
@@ -95,6 +101,12 @@ class TextTable:
                 raise self._fault(name, at, f"must be {' or '.join(allowed)}")
         return np.array(words, dtype=np.str_)[column.index]
 
+    def is_among(self, name: str, words: Collection[str]) -> NDArray[np.bool_]:
+        """For each row: whether its cell, in lower case, is one of these."""
+        column = self.columns[name]
+        is_one = [_name(value).lower() in words for value in column.values]
+        return np.array(is_one, dtype=np.bool_)[column.index]
+
     def flags(self, name: str) -> NDArray[np.bool_]:
         column = self.columns[name]
         flags = [FLAGS.get(value.strip().lower()) for value in column.values]
@@ -105,6 +117,8 @@ class TextTable:
     def numbers(self, name: str, *, allow_missing: bool = False) -> NDArray[np.float64]:
         """Missing values, where allowed, are NaN."""
         column = self.columns[name]
+        if column.numbers is not None and (allow_missing or not np.isnan(column.numbers).any()):
+            return column.numbers[column.index]
         cells = [_ungrouped(value.strip().replace("−", "-")) for value in column.values]
         self._refuse_ambiguous_marks(name, cells)
         numbers = np.full(len(cells), np.nan)
@@ -150,19 +164,25 @@ def read_table(
     file: BinaryIO,
     source: str,
     required: Sequence[str],
-    optional: Iterable[str] | None = (),
+    optional: Collection[str] | None = (),
     max_rows: int = MAX_ROWS,
 ) -> TextTable:
     """Reads the named columns, in any letter case, below the first row that holds the required.
 
     If `optional` is None, it reads every column.
     """
+    return read_selection(file, source, Selection(required, optional), max_rows)
+
+
+def read_selection(
+    file: BinaryIO, source: str, selection: Selection, max_rows: int = MAX_ROWS
+) -> TextTable:
     try:
         if Path(source).suffix.lower() == ".xlsx":
-            separator, rows = "", sheet_rows(file, required)
+            separator, rows = "", sheet_rows(file, selection)
         else:
-            separator, rows = text_rows(file, source, required)
-        return _collect(rows, source, separator, required, optional, max_rows)
+            separator, rows = text_rows(file, source, selection)
+        return _collect(rows, source, separator, selection, max_rows)
     except UnicodeError:
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
     except (BadZipFile, KeyError, ParseError) as error:
@@ -176,39 +196,28 @@ def _ungrouped(cell: str) -> str:
 
 def _name(cell: str) -> str:
     """One spelling for what looks the same: macOS stores è as two characters, Windows as one."""
+    if cell.isascii() and "\0" not in cell:
+        return cell.strip()
     visible = cell.translate(_INVISIBLE).strip()
     return unicodedata.normalize("NFC", visible)
 
 
-def _find_header(rows: Rows, source: str, required: Sequence[str]) -> Sequence[str]:
-    closest: Sequence[str] = []
-    for _, row in islice(rows, MAX_LINES_ABOVE_HEADER + 1):
-        if matches(row, required) == len(required):
-            return row
-        closest = max(closest, row, key=lambda cells: matches(cells, required))
-    missing = [name for name in required if name not in map(heading, closest)]
-    raise Refused(
-        f"{source} has no column named {' or '.join(missing)}. "
-        f"It needs a header row with {', '.join(required)}.",
-        NO_SUCH_COLUMN,
-    )
+def _find_header(rows: Rows, selection: Selection) -> tuple[Sequence[str], Rows]:
+    """The row that is most like one, and those below it."""
+    top = list(islice(rows, MAX_LINES_ABOVE_HEADER + 1))
+    if not top:
+        return [], rows
+    at = max(range(len(top)), key=lambda at: selection.likeness(top[at][1]))
+    if not any(selection.likeness(top[at][1])):
+        at = max(range(len(top)), key=lambda at: sum(map(bool, top[at][1])))
+    return top[at][1], chain(top[at + 1 :], rows)
 
 
 def _collect(
-    rows: Rows,
-    source: str,
-    separator: str,
-    required: Sequence[str],
-    optional: Iterable[str] | None,
-    max_rows: int,
+    rows: Rows, source: str, separator: str, selection: Selection, max_rows: int
 ) -> TextTable:
-    header = _find_header(rows, source, required)
-    headings = [heading(cell) for cell in header]
-    wanted = {*required, *(filter(None, headings) if optional is None else optional)}
-    for name in wanted:
-        if headings.count(name) > 1:
-            raise Refused(f"{source} has two columns named {name}.")
-    places = {name: at for at, name in enumerate(headings) if name in wanted}
+    header, rows = _find_header(rows, selection)
+    places, limits = selection.places(header, source)
     distinct: dict[str, dict[str, int]] = {name: {} for name in places}
     indices: dict[str, list[NDArray[np.int32]]] = {name: [] for name in places}
     lines = array("l")
@@ -217,17 +226,20 @@ def _collect(
         lines.extend(line for line, _ in some)
         if len(lines) > max_rows:
             raise Refused(f"{source} has more than {max_rows:,} rows, which is the limit.")
-        for name, at in places.items():
+        for name, at in list(places.items()):
             seen = distinct[name]
             index = [seen.setdefault(row[at], len(seen)) for _, row in some]
             indices[name].append(np.array(index, dtype=np.int32))
+            if len(seen) > limits.get(name, max_rows):
+                del places[name], distinct[name], indices[name]
     if not lines:
         raise Refused(f"{source} has no rows below its header.")
     columns = {
         name: TextColumn(list(distinct[name]), np.concatenate(indices[name])) for name in places
     }
-    titles = {name: unguard(_name(header[at])) for name, at in places.items()}
-    return TextTable(source, columns, np.array(lines, dtype=np.intp), separator, titles)
+    written = [unguard(_name(cell)) for cell in header]
+    titles = {name: written[at] for name, at in places.items()}
+    return TextTable(source, columns, np.array(lines, dtype=np.intp), separator, titles, written)
 
 
 def _records(rows: Rows, source: str, header: Sequence[str], separator: str) -> Rows:

@@ -1,5 +1,6 @@
 """Splits a text file or a workbook into numbered rows of cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,6 +9,8 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from visavis.errors import Refused
+from visavis.tabular.selection import Selection
+from visavis.tabular.selection import heading as heading
 
 MAX_LINES_ABOVE_HEADER = 50
 SEPARATORS = ",;\t| "
@@ -19,31 +22,28 @@ Rows = Iterator[tuple[int, Sequence[str]]]
 """Each with the number of the line on which it starts."""
 
 
-def heading(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.strip().strip('\ufeff"').lower())
-
-
-def matches(row: Sequence[str], required: Sequence[str]) -> int:
-    return len(set(required) & {heading(cell) for cell in row})
-
-
-def text_rows(file: BinaryIO, source: str, required: Sequence[str]) -> tuple[str, Rows]:
+def text_rows(file: BinaryIO, source: str, selection: Selection) -> tuple[str, Rows]:
     """The separator, and the rows from the header on. With no header, all the rows."""
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    is_utf_16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # "Unicode text"
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding="utf-16" if is_utf_16 else "utf-8-sig", newline="")
     top = [text.readline(100_000) for _ in range(2 * MAX_LINES_ABOVE_HEADER)]
     if "\0" in top[0]:
         raise UnicodeError
     text.seek(0)
 
-    def named(place: tuple[str, int]) -> int:
+    def cells(place: tuple[str, int]) -> list[str]:
         separator, at = place
         line = _uncommented(top[at])
         has_other_separator = separator == " " and any(mark in line for mark in ",;|")
-        return 0 if has_other_separator else matches(_split(line, separator), required)
+        return [] if has_other_separator else _split(line, separator)
 
-    places = ((mark, at) for mark in SEPARATORS for at in range(MAX_LINES_ABOVE_HEADER + 1))
-    separator, at = max(places, key=named)
-    if named((separator, at)) < len(required):
+    lines = [at for at in range(MAX_LINES_ABOVE_HEADER + 1) if top[at].strip()] or [0]
+    places = [(mark, at) for mark in SEPARATORS for at in lines]
+    separator, at = max(places, key=lambda place: selection.likeness(cells(place)))
+    if not any(selection.likeness(cells((separator, at)))):
+        separator = max(SEPARATORS.strip(), key="".join(top).count)
+    if not selection.is_in(cells((separator, at))):
         return separator, _parsed(text, source, separator, 1)
     if not _COMMENT_MARK.match(top[at]):
         return separator, _parsed(islice(text, at, None), source, separator, at + 1)
@@ -101,7 +101,7 @@ def _holds_whole_rows(row: Sequence[str], separator: str) -> bool:
     return len(lines) > 1 and all(line.count(separator) == len(row) - 1 > 1 for line in lines)
 
 
-def sheet_rows(file: BinaryIO, required: Sequence[str]) -> Rows:
+def sheet_rows(file: BinaryIO, selection: Selection) -> Rows:
     """The filled rows of the sheet with the best header, as far right as that header goes."""
     from openpyxl import load_workbook
 
@@ -114,7 +114,7 @@ def sheet_rows(file: BinaryIO, required: Sequence[str]) -> Rows:
         for sheet in sheets
         for _, row in _filled_rows(sheet, max_row=MAX_LINES_ABOVE_HEADER + 1)
     )
-    sheet, header = max(tops, key=lambda top: matches(top[1], required), default=(None, ()))
+    sheet, header = max(tops, key=lambda top: selection.likeness(top[1]), default=(None, ()))
     if sheet is None:
         return iter(())
     return _filled_rows(sheet, max_col=max(at for at, cell in enumerate(header, 1) if cell))

@@ -18,6 +18,7 @@ from visavis_stimuli.images.design import (
     DURATION_COLUMNS,
     EVERYONE,
     MAX_LEVELS,
+    Condition,
     ImagesDesign,
     choice_meant,
 )
@@ -67,32 +68,52 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
         return tables.defaults(asked, Table(materials), scaled)
 
     def for_study(self, design: ImagesDesign, files: base.Files) -> Self:
-        conditions = design.known.conditions
-        own = tuple(
-            base.Column(each.name, each.name, "A condition in the study's table.")
-            for each in conditions
-        )
-        if design.known.has_variants:
-            own += (_VARIANT_COLUMN,)
-        region = (*tables.CIRCLE, *tables.RECTANGLE)
-        varied = [each for each in conditions if each.level_count > 1 and each.name not in region]
-        factors = [each for each in varied if each.level_count <= MAX_LEVELS]
+        own = super().for_study(design, files)._with_conditions(design.known.conditions)
+        added = (_VARIANT_COLUMN,) * design.known.has_variants
         return replace(
-            super().for_study(design, files),
+            own,
             design=design,
             background_grey=design.background_grey,
             is_scalable=bool(design.size_px),
             has_fixed_blocks=design.known.has_blocks,
-            columns=own + _CLICK_COLUMNS * (design.task == "click"),
+            columns=own.columns + added + _CLICK_COLUMNS * (design.task == "click"),
+            difficulty_column=design.condition(design.difficulty).name
+            if design.difficulty
+            else None,
+        )
+
+    def for_export(self, conditions: Mapping[str, Sequence[object]]) -> Self:
+        added = {each.name: each for each in _CLICK_COLUMNS if each.name in conditions}
+        own = self._with_conditions(
+            [
+                Condition(
+                    name=name,
+                    is_numeric=not any(isinstance(level, str) for level in levels),
+                    level_count=len(levels),
+                    test_rows={},
+                )
+                for name, levels in conditions.items()
+                if name not in (VARIANT, *added)
+            ]
+        )
+        return replace(own, columns=(*own.columns, *added.values()))
+
+    def _with_conditions(self, conditions: Sequence[Condition]) -> Self:
+        region = (*tables.CIRCLE, *tables.RECTANGLE)
+        varied = [each for each in conditions if each.level_count > 1 and each.name not in region]
+        factors = [each for each in varied if each.level_count <= MAX_LEVELS]
+        return replace(
+            self,
+            columns=tuple(
+                base.Column(each.name, each.name, "A condition in the study's table.")
+                for each in conditions
+            ),
             condition_columns=tuple(each.name for each in factors),
             curves=tuple(
                 base.Curve(each.name, 0 if each in factors else _CURVE_BINS)
                 for each in varied
                 if each in factors or each.is_numeric
             ),
-            difficulty_column=design.condition(design.difficulty).name
-            if design.difficulty
-            else None,
         )
 
     @cached_property

@@ -1,16 +1,21 @@
 """Figures and tables: on the page, and as files."""
 
+from dataclasses import replace
+from typing import cast
+
 from flask import Response, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
+from visavis.analysis.sigmoids import SIGMOIDS, Family
 from visavis.analysis.term_tests import Question, Tests
 from visavis.figures.charts import FORMATS, WIDTHS_MM
 from visavis.jobs.testing_claims import answer_question
-from visavis.results import agreement, each_subject, sharing, slices
+from visavis.results import agreement, each_subject, sharing, slices, thresholds
 from visavis.results.catalogue import Results
 from visavis.results.claims import Claim
-from visavis.results.dataset import pooled
+from visavis.results.dataset import Dataset, pooled, with_axes
 from visavis.results.model_choice import model_names
+from visavis.results.specification import MAX_GUESS, Fitting
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import stored_priors
 from visavis.sessions.records import list_sessions
@@ -43,7 +48,7 @@ def _comparable() -> list[Study]:
     return [
         each
         for each in runnable
-        if each.paradigm is own.paradigm
+        if each.paradigm.name == own.paradigm.name
         and (each.task.kind, each.task.choices) == (own.task.kind, own.task.choices)
         and each.id != own.id
     ]
@@ -51,6 +56,19 @@ def _comparable() -> list[Study]:
 
 def _answer_in_worker(question: Question) -> Tests:
     return services().worker.call(answer_question, question)
+
+
+def _fitting(dataset: Dataset) -> Fitting:
+    """The form keeps a log axis when x changes. Where that cannot be, the page says why."""
+    family = cast(Family, request.args.get("family") or "logistic")
+    guess = request.args.get("guess", type=float)
+    if guess is None and request.args.get("guess"):
+        abort(400, "Chance must be a rate, such as 0.5.")
+    fitting = Fitting(family, "log" in request.args, guess)
+    g.why_not_log = fitting.is_log and slices.why_not_log(dataset)
+    if g.why_not_log:
+        return replace(fitting, log_x=False, family="logistic" if family == "weibull" else family)
+    return fitting
 
 
 def _results() -> tuple[Results, int]:
@@ -65,6 +83,7 @@ def _results() -> tuple[Results, int]:
         fitted, waiting = stored_priors(lab(), study(), datasets[0])
         if waiting:
             services().worker.request(study(), "fit", who=who())
+    x, by = request.args.get("x") or None, tuple(filter(None, request.args.getlist("by")))
     results = Results(
         datasets,
         bars="paper" if request.args.get("bars") == "paper" else "nested",
@@ -72,8 +91,9 @@ def _results() -> tuple[Results, int]:
         page=max(request.args.get("page", 1, int), 1),
         fitted=fitted,
         answerer=_answer_in_worker,
-        x=request.args.get("x") or None,
-        by=tuple(filter(None, request.args.getlist("by"))),
+        x=x,
+        by=by,
+        fitting=_fitting(with_axes(pooled(*datasets), x, by)),
         width="one-column" if request.args.get("width") == "one-column" else "two-column",
         chosen_models=chosen_models(model_names(pooled(*datasets))),
     )
@@ -91,6 +111,9 @@ def curves() -> ResponseReturnValue:
         page_count=each_subject.page_count(results.dataset),
         x_columns=slices.plottable_columns(results.dataset),
         by_columns=slices.splittable_columns(results.dataset),
+        unused_columns=slices.unused_conditions(results.dataset),
+        families=SIGMOIDS if thresholds.fit_thresholds(results.dataset) else {},
+        max_guess=MAX_GUESS,
     )
 
 
@@ -162,5 +185,5 @@ def _stem(results: Results) -> str:
     """Of a download's name: whose data it holds, and along which columns."""
     names = "+".join(each.name for each in results.studies)
     wanted = results.dataset.specification
-    parts = [names, who() if who() != "subjects" else "", wanted.x]
+    parts = [names, who() if who() != "subjects" else "", "log" * wanted.fitting.log_x, wanted.x]
     return "-".join(filter(None, [*parts, *(f"by-{name}" for name in wanted.by)]))
