@@ -227,6 +227,10 @@ def _allow_any_model() -> None:
 
 
 def _keep_texts_and_replies() -> None:
+    # Each definition is a JSON object, and gains a first field: its texts stay as they were shown.
+    studies = sa.table("studies", sa.column("definition", sa.Text()))
+    fields = sa.func.substr(studies.c.definition, 2)
+    op.execute(studies.update().values(definition=sa.literal('{"text_format":"plain",') + fields))
     op.add_column("consents", sa.Column("wording_number", sa.Integer()))
     op.create_table(
         "wordings",

@@ -7,7 +7,9 @@ import { farewell, turnAway } from "./leaving.js";
 import { recall, remember } from "./memory.js";
 import { Outbox, sendLeftovers } from "./outbox.js";
 import { disown, handOverTo, noteVisit, ownerOfLink } from "./owners.js";
-import { plan, text } from "./plan.js";
+import { pagesPlan, plan, text, useWording } from "./plan.js";
+import { counts, duration, progress } from "./progress.js";
+import { sendLeftoverReplies } from "./replies.js";
 import { paragraphs, reload, showCard, waitFor, warning } from "./screens.js";
 
 const tab = randomCode();
@@ -18,6 +20,7 @@ const tab = randomCode();
  * @property {Outbox} outbox
  * @property {boolean} screenedOut
  * @property {boolean} asked Whether the questionnaire has been answered.
+ * @property {import("./plan.js").When[]} questionsDue The experimenter's own, still unanswered.
  * @property {boolean} pilot
  * @property {boolean} [mayBeAnother] Whether someone else may be at the screen by now.
  */
@@ -28,6 +31,7 @@ export async function enter() {
   const owner = ownerOfLink();
   const known = owner ? await open(owner.code) : null;
   sendLeftovers(known?.outbox ?? null);
+  sendLeftoverReplies(known?.code);
   // With no ID in the link, only the person at the screen can say who they are.
   const anonymous = plan.identity === null && owner?.identity === null;
   return (known && (await welcomeBack(known, anonymous))) ?? (await atDoor(plan.door));
@@ -41,7 +45,7 @@ export async function enter() {
 async function welcomeBack(session, anonymous) {
   noteVisit(session.code);
   const [answered, trials] = [session.outbox.nextTrial() - 1, session.outbox.planned];
-  if (session.screenedOut || answered >= trials) {
+  if (session.screenedOut || (answered >= trials && !session.questionsDue.includes("after"))) {
     const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
       performance.getEntriesByType("navigation")
     );
@@ -52,7 +56,7 @@ async function welcomeBack(session, anonymous) {
     const action = await showCard({
       screen: "resume",
       title: "resume_title",
-      content: paragraphs("resume", { answered, trials }),
+      content: [...paragraphs("resume", counts(answered)), ...progress(answered)],
       actions: { continue: "continue", ...(anonymous && { restart: "someone_else" }) },
     });
     if (action === "continue") {
@@ -61,6 +65,7 @@ async function welcomeBack(session, anonymous) {
     }
   }
   disown(session.code);
+  useWording(null);
   return null;
 }
 
@@ -84,7 +89,7 @@ async function consent() {
   const action = await showCard({
     screen: "consent",
     title: "consent_title",
-    content: [...warning(plan.lacksId ? "no_id" : ""), ...paragraphs("consent")],
+    content: [...warning(plan.lacksId ? "no_id" : ""), ...duration(), ...paragraphs("consent")],
     actions: { continue: "agree", decline: "decline", code: "have_code" },
   });
   if (action === "code") return askForCode("");
@@ -137,11 +142,14 @@ async function askForCode(problem) {
 async function open(code, moved = false) {
   if (!code) return null;
   try {
-    const opening = call(`open${location.search}`, code, { tab, study: plan.study, moved });
-    const { asked, pilot, ...receipt } = await waitFor(opening, "waiting_server");
+    const body = { tab, study: plan.study, moved, wording: pagesPlan.wording };
+    const opening = call(`open${location.search}`, code, body);
+    const { asked, pilot, wording, ...receipt } = await waitFor(opening, "waiting_server");
+    useWording(wording);
     remember(`tab ${code}`, tab);
     const outbox = new Outbox(code, tab, receipt.stored).follow(receipt);
-    return { code, outbox, screenedOut: receipt.screened_out, asked, pilot };
+    const { screened_out: screenedOut, questions_due: questionsDue } = receipt;
+    return { code, outbox, screenedOut, asked, questionsDue, pilot };
   } catch (error) {
     if (isRefusal(error, "withdrawn")) disown(code);
     if (isRefusal(error, "unknown", "withdrawn")) return null;

@@ -4,6 +4,7 @@ import { byId, element } from "../dom.js";
 import { call } from "./api.js";
 import { hasFeedbackAfter, showRunFeedback } from "./feedback.js";
 import { countTrials, plan, text } from "./plan.js";
+import { bounded, counts, progress, testTrials } from "./progress.js";
 import { keyLabel } from "./prompts.js";
 import { paragraphs, showCard, waitFor } from "./screens.js";
 
@@ -43,9 +44,11 @@ export async function introduceRun(index, pictures) {
   const isPause = last.phase === "test";
   const test = plan.feedback?.in_test_too ? "next_test_with_feedback" : "next_test";
   const practice = last.attempt ? "practice_again" : "next_practice";
-  const coming = isPause
-    ? paragraphs("pause", { block: last.block, blocks: blocks.length })
+  const passed = countTrials(plan.runs.slice(0, index));
+  const said = isPause
+    ? paragraphs("pause", { block: last.block, blocks: blocks.length, ...counts(passed) })
     : paragraphs(next?.phase === "test" ? test : practice, { trials: next?.trials ?? 0, needed });
+  const coming = [...said, ...progress(passed)];
   if (hasFeedbackAfter("run", last)) return showRunFeedback(index, pictures, coming);
   const title = isPause ? "pause_title" : "ready_title";
   return showCard({ screen: "pause", title, content: coming });
@@ -64,7 +67,7 @@ function instruct() {
     ...(attempts[0]
       ? paragraphs("criterion", { needed, trials: attempts[0].trials, attempts: attempts.length })
       : []),
-    ...paragraphs("plan", { trials: countTrials(blocks), blocks: blocks.length }),
+    ...paragraphs(bounded("plan"), { trials: testTrials, blocks: blocks.length }),
   ];
   return showCard({ screen: "instructions", title: "instructions_title", content });
 }

@@ -2,19 +2,21 @@
 
 import { element } from "../dom.js";
 import { call } from "./api.js";
+import { comparison } from "./comparison.js";
 import { remember } from "./memory.js";
 import { disown, keepInThisTabOnly } from "./owners.js";
 import { plan, text } from "./plan.js";
 import { never, paragraphs, privateCode, showCard, waitFor, withCode } from "./screens.js";
 
 const REDIRECT_AFTER_MS = 8000;
+const COMPARISON_MS = 20_000;
 const READING_MS_PER_LETTER = 60;
 /** @type {Record<string, string>} */
 const NEXT_SUBJECT = plan.mode === "lab" ? { restart: "next_subject" } : {};
 
 /** @param {import("./entry.js").Session} session @param {boolean} screenedOut */
 export async function takeLeave({ code, outbox, mayBeAnother }, screenedOut) {
-  /** @type {{code: string, link: string}} */
+  /** @type {{code: string, link: string, comparison?: import("./comparison.js").Comparison}} */
   const exit = await waitFor(call("exit", code), "waiting_server");
   remember(`left ${code}`, true);
   if (plan.mode === "lab") keepInThisTabOnly(code);
@@ -22,11 +24,13 @@ export async function takeLeave({ code, outbox, mayBeAnother }, screenedOut) {
   const why = outbox.failedTraining ? "failed_training" : "screened_out";
   const content = paragraphs(screenedOut ? why : "debriefing");
   if (exit.code) content.push(withCode("completion_code", exit.code));
+  if (exit.comparison) content.push(comparison(exit.comparison));
   if (exit.link) {
     content.push(linkButton(exit.link));
     // Credit must not depend on one more click. But a debriefing of its own needs time to be read.
     const readingMs = READING_MS_PER_LETTER * text("debriefing").length;
-    setTimeout(() => location.assign(exit.link), REDIRECT_AFTER_MS + readingMs);
+    const lookingMs = exit.comparison ? COMPARISON_MS : 0;
+    setTimeout(() => location.assign(exit.link), REDIRECT_AFTER_MS + readingMs + lookingMs);
   } else if (screenedOut) {
     content.push(...wayBack());
   }

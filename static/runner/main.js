@@ -11,6 +11,7 @@ import { takeLeave } from "./leaving.js";
 import { onChangeElsewhere, recall, remember } from "./memory.js";
 import { Pictures } from "./pictures.js";
 import { countTrials, plan } from "./plan.js";
+import { askQuestions } from "./questions.js";
 import {
   halt,
   paragraphs,
@@ -36,11 +37,15 @@ async function main() {
     // From the first screen on: whoever stops there needs it to withdraw.
     setFootnote(privateCode(code));
     if (plan.questionnaire && !session.asked) await askQuestionnaire(code);
+    await askQuestions(session, "before");
     screenedOut = !(await runTrials(session));
     if (screenedOut) await waitFor(call("screen-out", code, {}), "waiting_server");
   }
+  screenedOut ||= outbox.failedTraining;
+  setFootnote(privateCode(code));
+  if (!screenedOut) await askQuestions(session, "after");
   setFootnote();
-  await takeLeave(session, screenedOut || outbox.failedTraining);
+  await takeLeave(session, screenedOut);
 }
 
 /**

@@ -5,7 +5,7 @@ import { plan } from "./plan.js";
 
 const KEPT_FOR_MS = 24 * 3600 * 1000;
 /** What is remembered of a session, each under "NOTE CODE". */
-const NOTES = ["tab", "display", "showings", "left", "visit"];
+const NOTES = ["tab", "display", "showings", "typed-before", "typed-after", "left", "visit"];
 
 /**
  * @typedef {object} Owner

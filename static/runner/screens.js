@@ -1,7 +1,7 @@
 // Screens of text. `<body data-screen>` always names what is showing.
 
 import { byId, element } from "../dom.js";
-import { text } from "./plan.js";
+import { filled, plan, text } from "./plan.js";
 
 const PATIENCE_MS = 1000;
 const card = byId("card");
@@ -18,16 +18,38 @@ export function setScreen(name) {
   if (!halted.aborted) document.body.dataset.screen = name;
 }
 
-/** @param {string} key @param {Record<string, string | number>} [values] */
-export function paragraphs(key, values) {
+/**
+ * @param {string} key
+ * @param {Record<string, string | number>} [values]
+ * @returns {HTMLElement[]}
+ */
+export function paragraphs(key, values = {}) {
+  if (plan.markup[key] !== undefined) return [formatted(key, values)];
   return text(key, values)
     .split(/\n\s*\n/)
     .map((paragraph) => element("p", {}, paragraph));
 }
 
+/** A text as one element. @param {string} key @param {Record<string, string | number>} [values] */
+function formatted(key, values = {}) {
+  const html = plan.markup[key];
+  if (html === undefined) return element("p", {}, text(key, values));
+  const block = element("div", { class: "markdown" });
+  block.innerHTML = html;
+  for (const words of wordsIn(block)) words.data = filled(words.data, values);
+  return block;
+}
+
+/** @param {Node} node @returns {Text[]} */
+const wordsIn = (node) => (node instanceof Text ? [node] : [...node.childNodes].flatMap(wordsIn));
+
 /** @param {string} problem A text's key, or empty. */
-export const warning = (problem) =>
-  problem ? [element("p", { role: "alert" }, text(problem))] : [];
+export function warning(problem) {
+  if (!problem) return [];
+  const said = formatted(problem);
+  said.setAttribute("role", "alert");
+  return [said];
+}
 
 /**
  * A text with its {code}, which is added if a stored study's text has lost the placeholder.
@@ -36,15 +58,20 @@ export const warning = (problem) =>
  * @param {string} [id]
  */
 export function withCode(key, code, id = "completion-code") {
-  const [before = "", ...after] = text(key).split("{code}");
+  const said = formatted(key);
   const shown = element("code", { id, dir: "ltr" }, code);
-  return element("p", {}, after.length ? before : `${before} `, shown, after.join(code));
+  const place = wordsIn(said).find((words) => words.data.includes("{code}"));
+  const [before = "", ...after] = place?.data.split("{code}") ?? [];
+  if (place) place.replaceWith(before, shown, after.join("{code}"));
+  else said.append(" ", shown);
+  for (const words of wordsIn(said)) words.data = filled(words.data, { code });
+  return said;
 }
 
 /** @param {string} code @param {string} [key] */
 export function privateCode(code, key = "private_code") {
   const said = withCode(key, code.replace(/(.{4})(?=.)/g, "$1-"), "private-code");
-  said.className = "aside";
+  said.classList.add("aside");
   return said;
 }
 

@@ -4,6 +4,7 @@ import { element } from "../dom.js";
 import { dropAnswers } from "./outbox.js";
 import { disown, latestOwner } from "./owners.js";
 import { text } from "./plan.js";
+import { dropReplies } from "./replies.js";
 
 const deleted = document.querySelector("[data-deleted]")?.getAttribute("data-deleted");
 const field = /** @type {HTMLInputElement | null} */ (document.querySelector("[name=code]"));
@@ -11,6 +12,7 @@ const owner = latestOwner();
 
 if (deleted) {
   dropAnswers(deleted);
+  dropReplies(deleted);
   disown(deleted);
 } else if (field && owner) {
   const language = document.documentElement.lang;

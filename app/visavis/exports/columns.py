@@ -1,15 +1,17 @@
 """The exports' columns, each with its meaning and unit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import select
 
 from visavis.lab import Lab
 from visavis.sessions.reports import Report
+from visavis.sessions.wordings import question_columns
 from visavis.store.tables import responses, sessions, stimuli
 from visavis.studies.exclusion import Flag
 from visavis.studies.lifecycle import Study
+from visavis.studies.questions import COLUMN_PREFIX
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
@@ -33,6 +35,7 @@ SESSION_COLUMNS = {
     "series": "The study's series, if it has one. Where observer_kind is human, a label is the "
     "same person in every study of the series.",
     "quality_flags": f"What a finished session is flagged for, if anything: {', '.join(Flag)}.",
+    "texts_version": "Which version of the study's texts and questions the session had, from 1.",
 }
 PLACE_COLUMNS = {
     "sequence": "Which of the study's sequences was shown.",
@@ -65,6 +68,11 @@ class Columns:
     has_right_answer: bool
     has_deadline: bool
     has_rating: bool
+    questions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def session(self) -> dict[str, str]:
+        return SESSION_COLUMNS | self.questions
 
     @property
     def stimulus(self) -> dict[str, str]:
@@ -102,7 +110,7 @@ class Columns:
 
     @property
     def all(self) -> dict[str, str]:
-        return SESSION_COLUMNS | self.trial | self.answer
+        return self.session | self.trial | self.answer
 
     def dictionary(self) -> Table:
         rows = [[name, unit_of(name), text] for name, text in self.all.items()]
@@ -126,6 +134,10 @@ def columns_for(experiment: Experiment, conditions: Iterable[str]) -> Columns:
 
 
 def columns_of(lab: Lab, study: Study) -> Columns:
+    return replace(_columns_of_trials(lab, study), questions=question_columns(lab, study))
+
+
+def _columns_of_trials(lab: Lab, study: Study) -> Columns:
     """If the study is unavailable, what is stored tells which kind of task it had."""
     with lab.database.read() as connection:
         first = select(stimuli.c.conditions).filter_by(study_id=study.id).limit(1)
@@ -154,6 +166,8 @@ def _described(conditions: Iterable[str], paradigm: AnyParadigm | None) -> dict[
 
 def unit_of(column: str) -> str:
     units = {"ms": "ms", "deg": "deg", "cm": "cm", "px": "pixels", "at": "s", "age": "years"}
+    if column.startswith(COLUMN_PREFIX):
+        return ""
     if column in ("x", "y", "px_per_deg"):
         return "pixels per degree" if column == "px_per_deg" else "pixels"
     return units.get(column.rpartition("_")[2], "")

@@ -37,12 +37,12 @@ def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     chosen = exported_sessions(lab, study, simulated=simulated)
     if sum(session.trials_stored for session in chosen) >= MAX_SHEET_ROWS:
         raise Refused(f"A spreadsheet holds {MAX_SHEET_ROWS:,} rows. Export this study as CSV.")
+    columns = columns_of(lab, study)
     rows = (
         [*each.cells, *trial]
-        for each in session_rows(lab, study, simulated=simulated)
+        for each in session_rows(lab, study, columns, simulated=simulated)
         for trial in each.trials()
     )
-    columns = columns_of(lab, study)
     sheets: dict[str, Iterable[Sequence[Cell]]] = {
         "trials": chain([list(columns.all)], rows),
         "dictionary": columns.dictionary().with_header(),

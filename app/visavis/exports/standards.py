@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from visavis import __version__
-from visavis.exports.columns import SESSION_COLUMNS, columns_of, unit_of
+from visavis.exports.columns import columns_of, unit_of
 from visavis.exports.methods import describe_study
 from visavis.exports.trial_rows import csv_chunks, session_rows
 from visavis.lab import Lab
@@ -23,7 +23,7 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     columns = {"response_time" if name == "rt_ms" else name: text for name, text in columns.items()}
     sidecar = {"TaskName": task} | _about_task(study) | _described(columns)
     participants: dict[str, list[Cell]] = {}
-    for each in session_rows(lab, study, simulated=simulated):
+    for each in session_rows(lab, study, stored, simulated=simulated):
         if not each.answers:
             continue
         subject = f"sub-{each.session.label}"
@@ -38,7 +38,7 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
             _append_tsv(path, [list(columns)])
             _write_json(path.with_suffix(".json"), sidecar)
         _append_tsv(path, rows)
-    about = {name: text for name, text in SESSION_COLUMNS.items() if name != "subject"}
+    about = {name: text for name, text in stored.session.items() if name != "subject"}
     _append_tsv(folder / "participants.tsv", [["participant_id", *about], *participants.values()])
     _write_json(folder / "participants.json", _described(about))
     description = {

@@ -7,11 +7,13 @@ from operator import itemgetter
 
 from sqlalchemy import bindparam, select
 
-from visavis.exports.columns import columns_of
+from visavis.exports.columns import Columns, columns_of
 from visavis.lab import Lab
 from visavis.results.dataset import is_included
 from visavis.sessions.records import Session, list_sessions, questionnaires_of
 from visavis.sessions.repeats import answer_column
+from visavis.sessions.replies import replies_of
+from visavis.sessions.wordings import version_numbers
 from visavis.store.tables import answered_trials, responses, trials
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
@@ -44,10 +46,17 @@ def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Sessio
     return [each for each in list_sessions(lab, study) if simulated or each.kind != "simulated"]
 
 
-def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[SessionRows]:
-    """Reads a few sessions at a time, so that memory stays flat and saves are not held up."""
+def session_rows(
+    lab: Lab, study: Study, columns: Columns | None = None, *, simulated: bool
+) -> Iterator[SessionRows]:
+    """Reads a few sessions at a time, so that memory stays flat and saves are not held up.
+
+    `columns` are those of the caller's header: a session that starts meanwhile may bring more.
+    """
     chosen = exported_sessions(lab, study, simulated=simulated)
-    about, columns = questionnaires_of(lab, study), columns_of(lab, study)
+    about, replies = questionnaires_of(lab, study), replies_of(lab, study)
+    columns = columns or columns_of(lab, study)
+    versions = version_numbers(lab, study)
     places: dict[int, list[Cells]] = {}
     stimuli: dict[int, Cells] = {}
     for each in list_sequence_trials(lab, study):
@@ -79,6 +88,8 @@ def session_rows(lab: Lab, study: Study, *, simulated: bool) -> Iterator[Session
                 None if study.problem else len(study.task.choices) or None,
                 study.definition.series or None,
                 session.quality_flags or None,
+                versions.get(session.id),
+                *map(replies.get(session.id, {}).get, columns.questions),
             ]
             own = by_session.get(session.id, [])
             numbers, shown = [row[1] for row in own], [row[2] for row in own]
@@ -94,7 +105,7 @@ def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
     # Most of a row repeats, so each part is formatted only once.
     places: dict[int, list[str]] = {}
     stimuli: dict[int, str] = {}
-    for each in session_rows(lab, study, simulated=simulated):
+    for each in session_rows(lab, study, columns, simulated=simulated):
         if each.session.sequence_id not in places:
             places[each.session.sequence_id] = list(map(_line_start, each.places))
         stimuli = stimuli or {key: _line_start(cells) for key, cells in each.stimuli.items()}

@@ -15,6 +15,7 @@ from visavis.sessions.assignment import procedure_of
 from visavis.sessions.progress import Progress, count_places
 from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, insert_session
 from visavis.sessions.recruitment import Arrival
+from visavis.sessions.wordings import keep_wording
 from visavis.store.tables import consents, recruits, sessions
 from visavis.studies.lifecycle import Study, study_by_id
 from visavis.studies.series import number_in_series
@@ -29,6 +30,7 @@ _WHY_NOT: dict[Door, str] = {
     "taken": "A session has been started with this link already.",
     "took_part": "This participant has taken part already.",
 }
+_CONSENT_SCREEN = ("consent_title", "consent", "duration", "duration_at_most", "agree", "decline")
 
 
 class Consent(Checked):
@@ -40,7 +42,9 @@ class Consent(Checked):
 def page_version(study: Study) -> str:
     """Changes when a page that is already open would mislead someone who is about to consent."""
     definition, plan = study.definition, study.definition.recruitment
-    shown = (definition.all_texts["consent"], study.design, study.generation, definition.display)
+    texts = definition.all_texts
+    said = (*(texts[key] for key in _CONSENT_SCREEN), definition.text_format, definition.minutes)
+    shown = (said, definition.questions, study.design, study.generation, definition.display)
     return hashlib.sha256(repr((shown, plan.mode, plan.id_parameter)).encode()).hexdigest()
 
 
@@ -79,6 +83,7 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
             "text": study.definition.all_texts["consent"],
             "browser": storable(browser[:300]),
             "software_version": __version__,
+            "wording_number": keep_wording(connection, study),
         }
         connection.execute(consents.insert(), agreed | {"session_id": session_id, "agreed_at": now})
         if arrival.recruitment_id is not None:

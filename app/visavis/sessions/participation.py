@@ -8,9 +8,18 @@ from sqlalchemy import Connection, Update, bindparam, func, select
 
 from visavis.errors import Conflict, NotFound
 from visavis.lab import Lab
+from visavis.sessions.comparison import comparison
 from visavis.sessions.records import Session, hash_code, select_sessions
 from visavis.sessions.recruitment import Arrival, read_link, way_out
-from visavis.store.tables import questionnaires, recruits, sessions, trials, withdrawn_codes
+from visavis.sessions.wordings import wording_of
+from visavis.store.tables import (
+    questionnaires,
+    recruits,
+    replies,
+    sessions,
+    trials,
+    withdrawn_codes,
+)
 from visavis.studies.lifecycle import Study, study_by_id
 from visavis.validation import Checked, Text
 
@@ -29,6 +38,8 @@ class Opening(Checked):
     study: str = Field(max_length=50)
     moved: bool = False
     """The subject has typed their code into this browser."""
+    wording: str | None = Field(None, max_length=64)
+    """The digest of the page's texts. A session that has others is sent its own."""
 
 
 class Questionnaire(Checked):
@@ -71,7 +82,13 @@ def open_in_tab(lab: Lab, code: str, opening: Opening, link: Mapping[str, str]) 
             _follow_submission(connection, session, read_link(lab, study, link))
         asked = connection.scalar(select(questionnaires).filter_by(session_id=session.id))
         assigned = connection.scalar(_ASSIGNED, {"session_id": session.id})
+        wording = wording_of(connection, session)
+        replied = set(connection.scalars(select(replies.c.moment).filter_by(session_id=session.id)))
+    questions = wording.questions if wording else []
+    has_own_texts = wording and opening.wording not in (None, wording.digest)
     return {
+        "questions_due": sorted({question.when for question in questions} - replied),
+        "wording": wording.for_runner() if wording and has_own_texts else None,
         "stored": now.trials_stored,
         "assigned": assigned,
         "planned": now.trials_planned,
@@ -116,12 +133,17 @@ def _unstarted(session: Session) -> Update:
     return sessions.update().filter_by(id=session.id, trials_stored=0)
 
 
-def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[str, str]:
+def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[str, Any]:
     """`pilot_exit` gives a study's stand-in for the platform's link."""
     if not session.has_ended:
         raise Conflict("The session is not finished.")
     study = _study_of(lab, session)
-    return way_out(lab, study, session, pilot_exit(study.name))
+    way: dict[str, Any] = way_out(lab, study, session, pilot_exit(study.name))
+    with lab.database.read() as connection:
+        wording = wording_of(connection, session)
+        if wording and wording.compare_with_model and not study.problem:
+            way["comparison"] = comparison(connection, session, study.task)
+    return way
 
 
 def _study_of(lab: Lab, session: Session) -> Study:

@@ -21,7 +21,9 @@ from pydantic import (
 
 from visavis.errors import Conflict, Refused
 from visavis.studies.exclusion import Exclusion
-from visavis.studies.texts import default_texts
+from visavis.studies.questions import Question, Questions
+from visavis.studies.texts import TEXTS, TextFormat, english_texts, label_texts
+from visavis.studies.translation import main_language, translate
 from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableDesign, TableParadigm
@@ -30,6 +32,7 @@ from visavis_stimuli.placing import ORDER, Place, Placing
 from visavis_stimuli.registry import paradigms, presets
 
 MAX_FILE_BYTES = 200_000
+_TOLD = "What subjects are told"
 
 
 class Recruitment(Checked):
@@ -113,7 +116,11 @@ class Display(Checked):
 
 
 class Definition(Checked):
-    placing: ClassVar[Placing] = {"seed": Place(ORDER), "series": Place("More about recruitment")}
+    placing: ClassVar[Placing] = {
+        **dict.fromkeys(["minutes", "compare_with_model", "text_format"], Place(_TOLD)),
+        "seed": Place(ORDER),
+        "series": Place("More about recruitment"),
+    }
 
     name: Annotated[
         str,
@@ -134,7 +141,24 @@ class Definition(Checked):
     ] = Field(
         "en",
         title="Language",
-        description="The language of the texts, such as en, es or pt-BR.",
+        description="A code such as pt-BR. Texts are supplied for en, es, fr and de.",
+    )
+    text_format: TextFormat = Field(
+        "markdown",
+        title="Text format",
+        description="Plain is as in release 0.1: no Markdown, translation, duration or progress.",
+    )
+    minutes: int | None = Field(
+        None,
+        ge=2,
+        le=600,
+        title="Minutes that it takes",
+        description="Said before consent. Leave it empty for an estimate from the design.",
+    )
+    compare_with_model: bool = Field(
+        False,
+        title="Show subjects how they did",
+        description="On the last screen, beside the model if the study has one.",
     )
     questionnaire: bool = Field(
         False, title="Ask age, gender and eyesight", description="Each answer is optional."
@@ -159,6 +183,7 @@ class Definition(Checked):
     exclusion: Exclusion = Exclusion()
     texts: dict[str, Annotated[Text, Field(min_length=1, max_length=20_000)]] = Field({})
     """Only the texts that are replaced."""
+    questions: Questions = Field([])
 
     @field_validator("paradigm")
     @classmethod
@@ -176,7 +201,7 @@ class Definition(Checked):
 
     @model_validator(mode="after")
     def _replaces_known_texts(self) -> Self:
-        if unknown := self.texts.keys() - default_texts(self.experiment).keys():
+        if unknown := self.texts.keys() - self.default_texts.keys():
             raise ValueError(f"there is no text named {', '.join(sorted(unknown))}")
         return self
 
@@ -201,8 +226,39 @@ class Definition(Checked):
         return contents.hash if contents else None
 
     @property
+    def default_texts(self) -> dict[str, str]:
+        experiment = self.experiment
+        worded = self._translated(english_texts(experiment, self.text_format))
+        return label_texts(experiment) | worded
+
+    @property
     def all_texts(self) -> dict[str, str]:
-        return default_texts(self.experiment) | self.texts
+        return self.default_texts | self.texts
+
+    @property
+    def general_texts(self) -> dict[str, str]:
+        """They need no paradigm, so a subject can withdraw from a study that is unavailable."""
+        return self._translated(TEXTS) | self.texts
+
+    @property
+    def markdown_keys(self) -> list[str]:
+        """Defaults, and a paradigm's own texts, are plain."""
+        return sorted(self.texts) if self.text_format == "markdown" else []
+
+    @property
+    def still_in_english(self) -> list[str]:
+        """The texts that should be in another language, and are neither translated nor replaced."""
+        if main_language(self.language) == "en":
+            return []
+        english = english_texts(self.experiment, self.text_format)
+        unreplaced = {key: text for key, text in english.items() if key not in self.texts}
+        return [key for key, text in unreplaced.items() if text and not self._translation(text)]
+
+    def _translated(self, english: dict[str, str]) -> dict[str, str]:
+        return {key: self._translation(text) or text for key, text in english.items()}
+
+    def _translation(self, english: str) -> str | None:
+        return None if self.text_format == "plain" else translate(english, self.language)
 
     def to_toml(self) -> str:
         values = self.model_dump(mode="json", exclude_none=True, warnings=False)
@@ -228,7 +284,9 @@ class Definition(Checked):
                 "new one. Use an open link with ?id=…, or no series."
             )
         self._check_what_needs_scores()
-        defaults = default_texts(self.experiment)
+        self._check_question_names()
+        # The plain defaults have every placeholder that the others have.
+        defaults = label_texts(self.experiment) | english_texts(self.experiment, "plain")
         for key, text in self.texts.items():
             known, used = (set(re.findall(r"\{\w+\}", each)) for each in (defaults[key], text))
             if "{code}" in known - used:
@@ -237,6 +295,15 @@ class Definition(Checked):
                 raise Refused(
                     f"The text {key} has {min(unknown)}, which nothing fills in. "
                     f"It can have {', '.join(sorted(known))}."
+                )
+
+    def _check_question_names(self) -> None:
+        conditions = {column.name.lower() for column in self.experiment.paradigm.columns}
+        for question in self.questions:
+            if question.column in conditions:
+                raise Refused(
+                    f"The question {question.name} would be exported as {question.column}, which "
+                    "is a condition of the stimuli. Give it another name."
                 )
 
     def _check_what_needs_scores(self) -> None:
@@ -271,6 +338,7 @@ def unchecked(stored: str) -> Definition:
         with suppress(ValidationError):  # With them, its settings can be shown and mended.
             values["design"]["contents"] = TypeAdapter(kind).validate_python(contents)
     made = {name: kind.model_construct(**values.get(name, {})) for name, kind in sections.items()}
+    made["questions"] = [Question.model_construct(**each) for each in values.get("questions", ())]
     return Definition.model_construct(**values | made)
 
 

@@ -218,6 +218,8 @@ def _insert(connection: Connection, definition: Definition, name: str, status: S
 
 def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: bool = False) -> None:
     """`study` is as the caller read it: a change made since then is never overwritten."""
+    if "text_format" not in new.model_fields_set:  # As in a study file written for release 0.1.
+        new = new.model_copy(update={"text_format": study.definition.text_format})
     new.check_before_saving()
     with lab.database.write() as connection, lab.database.patiently(connection):
         stored = study_by_id(connection, study.id, lock=True)

@@ -1,9 +1,16 @@
 """Every string that a subject sees, apart from the paradigm's own. A study can replace any.
 
-Blank lines separate paragraphs. A {name} is filled in by the page.
+Blank lines separate paragraphs. A {name} is filled in by the page. A new or changed text needs an
+entry in each file of `languages/`.
 """
 
+from typing import Literal
+
+from visavis.studies.plain_texts import as_released
 from visavis_stimuli.experiment import Experiment
+
+TextFormat = Literal["markdown", "plain"]
+"""Plain is how release 0.1 showed texts: as typed, with English defaults in every language."""
 
 TEXTS = {
     "page_title": "Perception study",
@@ -128,15 +135,12 @@ TEXTS = {
     "next_test_with_feedback": "Practice is over. The study itself comes next.",
     "ready_title": "Ready?",
     "pause_title": "Take a break",
-    "pause": (
-        "You have finished block {block} of {blocks}. Rest your eyes, and continue when you are "
-        "ready."
-    ),
+    "pause": "Rest your eyes, and continue when you are ready.",
     "progress": "Progress: {answered} of {trials} pictures.",
     "progress_at_most": "Progress: {answered} of up to {trials} pictures.",
     "progress_practice": "Practice does not count.",
     "resume_title": "Welcome back",
-    "resume": "You have answered {answered} of {trials} pictures, and will go on from there.",
+    "resume": "You will go on from where you stopped.",
     "someone_else": "I am someone else",
     "have_code": "Continue with a private code",
     "code_title": "Your private code",
@@ -238,14 +242,22 @@ _BY_TASK = {
 }
 
 
-def default_texts(experiment: Experiment) -> dict[str, str]:
+def english_texts(experiment: Experiment, text_format: TextFormat) -> dict[str, str]:
     task = experiment.task
     instructions, question = _BY_TASK[task.kind]
-    of_task = {"instructions": instructions} | ({"question": question} if question else {})
-    for choice in task.choices:
-        of_task[f"choice_{choice}"] = choice if task.kind == "labels" else choice.capitalize()
+    texts = TEXTS | {"instructions": instructions} | ({"question": question} if question else {})
+    if task.kind != "labels":
+        texts |= {f"choice_{choice}": choice.capitalize() for choice in task.choices}
+    texts |= experiment.paradigm.wording(experiment.design)
+    if text_format == "plain":
+        texts = {key: as_released(text) for key, text in texts.items()}
     if task.kind in ("intervals", "places"):
-        of_task |= {
-            key: text.replace("{trials} pictures", "{trials} trials") for key, text in TEXTS.items()
+        texts = {
+            key: text.replace("{trials} pictures", "{trials} trials") for key, text in texts.items()
         }
-    return TEXTS | of_task | dict(experiment.paradigm.wording(experiment.design))
+    return texts
+
+
+def label_texts(experiment: Experiment) -> dict[str, str]:
+    """Labels are the experimenter's own words, so they are never translated."""
+    return {f"choice_{choice}": choice for choice in experiment.task.choices}

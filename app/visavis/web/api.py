@@ -17,6 +17,7 @@ from visavis.sessions.participation import Opening, Questionnaire
 from visavis.sessions.records import Session
 from visavis.sessions.recruitment import read_link
 from visavis.sessions.repeats import set_answers_aside
+from visavis.sessions.replies import Replies, store_replies
 from visavis.sessions.reports import Delivery
 from visavis.studies.lifecycle import find_study
 from visavis.studies.stimuli import experiment_of
@@ -61,6 +62,12 @@ def open_session() -> ResponseReturnValue:
 @api.post("/questionnaire")
 def questionnaire() -> ResponseReturnValue:
     participation.answer_questionnaire(lab(), _session(), check(Questionnaire, request.get_data()))
+    return {}
+
+
+@api.post("/replies")
+def replies() -> ResponseReturnValue:
+    store_replies(lab(), _session(), check(Replies, request.get_data()))
     return {}
 
 

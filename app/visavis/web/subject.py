@@ -9,11 +9,14 @@ from visavis.sessions.pictures import illustrations, offered_sizes_px
 from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, plain_code
 from visavis.sessions.recruitment import read_link, way_back
 from visavis.sessions.withdrawal import withdraw_by_code
+from visavis.sessions.wordings import current_wording
 from visavis.studies.lifecycle import Study, find_study
-from visavis.studies.texts import TEXTS
+from visavis.studies.markup import to_html
+from visavis.studies.translation import direction_of
 from visavis.web.services import count_attempt, lab
 
 pages = Blueprint("subject", __name__, url_prefix="/s/<name>")
+pages.add_app_template_global(direction_of)
 
 
 @pages.get("", strict_slashes=False)
@@ -22,7 +25,7 @@ def run(name: str) -> ResponseReturnValue:
     if study.problem:
         return _notice(study, "closed", "closed_title", "closed"), 409
     definition, experiment, task = study.definition, study.experiment, study.task
-    texts = definition.all_texts
+    wording = current_wording(lab(), study)
     try:
         arrival = read_link(lab(), study, request.args)
     except Refused:
@@ -53,14 +56,16 @@ def run(name: str) -> ResponseReturnValue:
         "feedback": task.feedback,
         "runs": experiment.runs,
         "answersNeeded": study.design.training_answers_needed,
-        "texts": texts,
+        "mayStopEarly": experiment.may_stop_early,
+        **wording.for_runner(),
     }
     pictures = [
-        (url_for(".illustration", name=name, index=index), texts[caption], marks)
+        (url_for(".illustration", name=name, index=index), caption, marks)
         for index, (_, caption, marks) in enumerate(illustrations(lab(), study))
+        if wording.texts[caption] or wording.text_format != "plain"
     ]
     return render_template(
-        "subject/run.html", study=study, texts=texts, plan=plan, pictures=pictures
+        "subject/run.html", study=study, texts=wording.texts, plan=plan, pictures=pictures
     )
 
 
@@ -88,7 +93,7 @@ def withdrawal(name: str) -> ResponseReturnValue:
     page = render_template(
         "subject/withdraw.html",
         study=study,
-        texts=_general_texts(study),
+        **_general_texts(study),
         outcome=outcome,
         remaining=remaining,
         code=code,
@@ -105,11 +110,12 @@ def _notice(study: Study, screen: str, title: str, text: str) -> str:
     return render_template(
         "subject/notice.html",
         study=study,
-        texts=_general_texts(study),
+        **_general_texts(study),
         notice={"screen": screen, "title": title, "text": text},
     )
 
 
-def _general_texts(study: Study) -> dict[str, str]:
-    """They need no paradigm, so a subject can withdraw from a study that is unavailable."""
-    return TEXTS | study.definition.texts
+def _general_texts(study: Study) -> dict[str, dict[str, str]]:
+    texts = study.definition.general_texts
+    markup = {key: to_html(texts[key]) for key in study.definition.markdown_keys}
+    return {"texts": texts, "markup": markup}

@@ -29,7 +29,7 @@ from visavis_stimuli.alignments.nfa import Floats, chain_log10_nfa
 from visavis_stimuli.alignments.observer import best_chain, log10_searches, observe
 from visavis_stimuli.alignments.presets import PRESETS
 from visavis_stimuli.alignments.rivals import RIVALS
-from visavis_stimuli.alignments.simulation import simulate_subject
+from visavis_stimuli.alignments.simulation import simulate_subject, typical_answer_ms
 from visavis_stimuli.alignments.wording import texts_for
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
@@ -93,6 +93,9 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
 
     def task(self, design: AlignmentDesign) -> Task:
         return design.trial
+
+    def answer_ms(self, design: AlignmentDesign) -> float:
+        return typical_answer_ms(design)
 
     def wording(self, design: AlignmentDesign) -> Mapping[str, str]:
         return texts_for(design)

@@ -124,6 +124,11 @@ def _ease_logits(design: AlignmentDesign, stimuli: Sequence[Stimulus[Geometry]])
     return ease
 
 
+def typical_answer_ms(design: AlignmentDesign) -> float:
+    """Within a tenth of the mean reaction time of each published design."""
+    return 350 + 0.85 * _pace_ms(design)
+
+
 def _pace_ms(design: AlignmentDesign) -> float:
     """Under a deadline they hurry, and miss it now and then."""
     at_leisure_ms = 700 if design.presentation_ms else 13_100 - 4_900 * _fineness(design)

@@ -23,6 +23,7 @@ from visavis.web.admin import (
     results,
     studies,
     subjects,
+    texts,
 )
 from visavis.web.admin.shared import MAX_UPLOAD_BYTES
 from visavis.web.errors import explain
@@ -32,6 +33,7 @@ from visavis.web.tools import detector
 admin = Blueprint("admin", __name__, url_prefix="/admin")
 for area in (
     studies,
+    texts,
     design,
     subjects,
     results,

@@ -34,7 +34,6 @@ from visavis.web.services import lab, services
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms, presets, registry
 
-_OWN_TO_A_DESIGN = ("design.", "texts.")
 pages = Blueprint("design", __name__)
 one = study_blueprint("one")
 pages.register_blueprint(one)
@@ -143,12 +142,8 @@ def _starting_points(error: str = "", **columns: str) -> str:
 @pages.post("/preview")
 def sample() -> ResponseReturnValue:
     paradigm = _posted_paradigm()
-    # The preview needs the design alone, whatever state the rest of the form is in.
-    others = study_form.form_values(from_preset(next(iter(presets()))))
-    form = {name: value for name, value in others.items() if not name.startswith(_OWN_TO_A_DESIGN)}
-    form |= {name: value for name, value in request.form.items() if name.startswith("design.")}
     try:
-        definition = study_form.read_form(paradigm, form)
+        definition = study_form.read_part(paradigm, request.form, ("design.",))
         if definition.materials:
             gallery = services().worker.call(gallery_of, definition.model_dump_json())
             return render_template("admin/gallery.html", gallery=gallery)

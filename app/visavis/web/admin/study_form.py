@@ -12,13 +12,14 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from visavis.errors import Refused
-from visavis.studies.definition import Definition
-from visavis.studies.texts import default_texts
+from visavis.studies.definition import Definition, from_preset
 from visavis.validation import describe
 from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.registry import presets
 
 MAIN_TEXTS = ("consent", "instructions", "debriefing")
 OPENING_DEFAULTS = "opening_defaults"
+_OWN_TO_A_DESIGN = ("design.", "texts.")
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ def form_values(definition: Definition) -> dict[str, str]:
     """As a browser would send them."""
     data = definition.model_dump(mode="json")
     values = {f"texts.{key}": text for key, text in definition.all_texts.items()}
+    values["questions"] = json.dumps(
+        [each.model_dump(exclude_none=True) for each in definition.questions], ensure_ascii=False
+    )
     for section, fields in sections(definition.implementation).items():
         for field in fields:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
@@ -86,8 +90,8 @@ def text_of(field: FormField, value: Any) -> str | None:
 
 
 def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
-    data: dict[str, Any] = {"paradigm": paradigm.name}
-    labels = dict.fromkeys(sections(paradigm), "")
+    data: dict[str, Any] = {"paradigm": paradigm.name, "questions": _questions(form)}
+    labels = dict.fromkeys(sections(paradigm), "") | {"questions": "Questions"}
     for section, fields in sections(paradigm).items():
         values = {field.name.rpartition(".")[2]: _parsed(field, form) for field in fields}
         data |= {section: values} if section else values
@@ -97,6 +101,23 @@ def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
         return Definition.model_validate(data | {"texts": _own_texts(form, defaults)})
     except ValidationError as error:
         raise Refused(describe(error, labels)) from None
+
+
+def read_part(
+    paradigm: AnyParadigm, form: Mapping[str, str], starts: tuple[str, ...]
+) -> Definition:
+    """From the fields whose names start so, whatever state the rest of the form is in."""
+    usual = form_values(from_preset(next(iter(presets()))))
+    others = {name: text for name, text in usual.items() if not name.startswith(_OWN_TO_A_DESIGN)}
+    typed = {name: text for name, text in form.items() if name.startswith(starts)}
+    return read_form(paradigm, others | typed)
+
+
+def _questions(form: Mapping[str, str]) -> object:
+    try:
+        return json.loads(form.get("questions", "[]"))
+    except (ValueError, RecursionError):
+        raise Refused("This form is incomplete. Load it again.") from None
 
 
 def _own_texts(form: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str, str]:
@@ -111,8 +132,7 @@ def _own_texts(form: Mapping[str, str], defaults: Mapping[str, str]) -> dict[str
 
 
 def opening_defaults(definition: Definition) -> str:
-    defaults = default_texts(definition.experiment)
-    return " ".join(digest(key + text) for key, text in defaults.items())
+    return " ".join(digest(key + text) for key, text in definition.default_texts.items())
 
 
 def digest(text: str) -> str:
@@ -121,6 +141,7 @@ def digest(text: str) -> str:
 
 def label_of(paradigm: AnyParadigm, name: str) -> str:
     labels = {field.name: field.label for fields in sections(paradigm).values() for field in fields}
+    labels["questions"] = "Questions"
     return (
         labels.get(name) or f"Text “{name.removeprefix('texts.').replace('_', ' ').capitalize()}”"
     )

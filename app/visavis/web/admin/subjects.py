@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from visavis.errors import Refused
 from visavis.review.quality import quality_table
 from visavis.sessions import records, withdrawal
+from visavis.sessions.replies import replies_of
 from visavis.studies.exclusion import FLAG_MEANINGS
 from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
 from visavis.web.services import lab
@@ -47,6 +48,7 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
         consent=records.consent_of(lab(), session),
         about=records.questionnaires_of(lab(), study()).get(session.id),
         elsewhere=records.elsewhere_in_series(lab(), study(), session),
+        replies=replies_of(lab(), study()).get(session.id, {}),
         new_code=new_code,
         flag_meanings=FLAG_MEANINGS,
     )
