@@ -34,7 +34,9 @@ NoThreshold = Literal[
     "ran off the hard end of the pool",
     "not constrained by these trials",
 ]
-_Z_99 = 2.5758293035489
+ADAPTIVE_MAX_LAPSE = 0.1
+"""Trials near the threshold cannot tell a higher lapse rate from a shallower function."""
+_Z_95, _Z_99 = 1.959963984540054, 2.5758293035489
 
 
 @dataclass(frozen=True)
@@ -185,12 +187,12 @@ def fit_psychometric(
     the lapse and a free guess rate.
     """
     rescaled = _Rescaled.of(tallies := _tally(observer, x, hits, counts), searched)
-    is_at_chance = np.zeros(len(rescaled.span), np.bool_)
+    excess_z = np.full(len(rescaled.span), np.inf)
     if guess is not None:
         trials = tallies.total(tallies.counts)
         surplus = tallies.total(tallies.hits) - guess * trials
-        is_at_chance = surplus < _Z_99 * np.sqrt(guess * (1 - guess) * trials)
-    reasons = _reasons_against(rescaled, is_at_chance)
+        excess_z = ratio(surplus, np.sqrt(guess * (1 - guess) * trials))
+    reasons = _reasons_against(rescaled, excess_z < _Z_99)
     fits: list[Any] = reasons.tolist()
     # Guess rates that are equal to three decimals share a table.
     guesses = np.zeros(len(fits)) if guess is None else guess.round(3)
@@ -198,7 +200,7 @@ def fit_psychometric(
         axes = [
             Axis(-0.25, 1.25, 120),
             Axis(np.log(0.004), np.log(0.5), 12),
-            Axis(0, np.sqrt(0.3), 6),
+            Axis(0, np.sqrt(ADAPTIVE_MAX_LAPSE if searched else 0.3), 6),
             Axis(0, 0.6, 8) if guess is None else Axis(shared, shared, 1),
         ]
         form = _Form(axes, lambda rate: (rate, 9 * np.log1p(-rate)))
@@ -206,7 +208,7 @@ def fit_psychometric(
             fits[at] = fit
             if guess is not None and isinstance(fit, Psychometric):
                 fits[at] = replace(fit, guess=float(guess[at]))
-    return fits
+    return _without_lucky_guessers(fits, excess_z)
 
 
 def fit_yes_no(
@@ -238,7 +240,8 @@ def fit_yes_no(
         Axis(-2.8, 0.7, 11),
     ]
     form = _Form(axes, lambda z: (ndtr(z), 0), _height_at_d_prime_1)
-    return _fit_all(replace(rescaled, tallies=both), reasons, form, family)
+    fits = _fit_all(replace(rescaled, tallies=both), reasons, form, family)
+    return _without_lucky_guessers(fits, excess_z)
 
 
 def fit_equality(
@@ -292,7 +295,7 @@ def _trend_z(tallies: Tallies) -> Floats:
 
 def _reasons_against(rescaled: _Rescaled, is_at_chance: Flags) -> NDArray[np.str_]:
     """Empty for an observer worth fitting. A fit to a guesser would follow their noise."""
-    if rescaled.is_adaptive:  # A guesser runs off the easy end.
+    if rescaled.is_adaptive:  # Most guessers are then seen to run off the easy end.
         return np.full(len(is_at_chance), "")
     reasons: dict[NoThreshold, Flags] = {
         "fewer than three levels": rescaled.tallies.total() < 3,
@@ -300,6 +303,14 @@ def _reasons_against(rescaled: _Rescaled, is_at_chance: Flags) -> NDArray[np.str
         "no reliable change with the level": np.abs(rescaled.trend_z) < _Z_99,
     }
     return np.select(list(reasons.values()), list(reasons), "")
+
+
+def _without_lucky_guessers(fits: list[Fit], excess_z: Floats) -> list[Fit]:
+    """For adaptive tracks. They hold rates so low that a stricter test would fail many."""
+    return [
+        "not reliably above chance" if isinstance(fit, Psychometric) and z < _Z_95 else fit
+        for fit, z in zip(fits, excess_z.tolist(), strict=True)
+    ]
 
 
 def _adaptive_reason(threshold: float) -> NoThreshold:
