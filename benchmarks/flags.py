@@ -52,7 +52,8 @@ def _row(lab: Lab, preset: str) -> list[str]:
 
 
 def main() -> None:
-    print("| Preset | Honest | Half guessing, or biased | Guessing | One answer |\n|---|---|---|---|---|")
+    print("| Preset | Honest | Half guessing, or biased | Guessing | One answer |")
+    print("|---|---|---|---|---|")
     for preset in sys.argv[1:] or PRESETS:
         with TemporaryDirectory() as folder:
             settings = load_settings(Path(folder), built_in_studies=False)

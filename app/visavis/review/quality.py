@@ -87,7 +87,7 @@ def _skipped_trials(lab: Lab, study: Study) -> Counter[int]:
         .group_by(tables.sessions.c.id)
     )
     with lab.database.read() as connection:
-        return Counter({session_id: count for session_id, count in connection.execute(query)})
+        return Counter({row[0]: row[1] for row in connection.execute(query)})
 
 
 def _attempts(study: Study, session: Session, skipped: int) -> int:
