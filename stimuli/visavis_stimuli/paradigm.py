@@ -274,6 +274,13 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         """The `texts`, if they depend on the design."""
         return self.texts
 
+    def answer_ms(self, design: DesignT) -> float:
+        """The mean time from when answers count until one is given, to estimate the duration."""
+        task = self.task(design)
+        choosing_ms = 800 + 100 * len(task.choices) if task.choices else 1500
+        looking_ms = 1000 * len(task.frames[-1].pictures) if task.frames[-1].ms is None else 0
+        return choosing_ms + looking_ms
+
     def illustrations(self, design: DesignT) -> list[Illustration]:
         """Pictures for the instructions; the same on every call."""
         return []

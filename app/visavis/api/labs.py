@@ -64,12 +64,13 @@ class OpenStudy:
         study = self._built()
         record_reading(self._lab, study, Action.READ, "the trials")
         with while_unchanged(self._lab, study):
+            columns = columns_of(self._lab, study)
             rows = [
                 [*each.cells, *trial]
-                for each in session_rows(self._lab, study, simulated=simulated)
+                for each in session_rows(self._lab, study, columns, simulated=simulated)
                 for trial in each.trials()
             ]
-            trials = pd.DataFrame(rows, columns=list(columns_of(self._lab, study).all))
+            trials = pd.DataFrame(rows, columns=list(columns.all))
         # As when the export is read: a column with no value is NaN, and not None.
         return trials.astype(dict.fromkeys(trials.columns[trials.isna().all()], float))
 

@@ -47,7 +47,7 @@ def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Sessio
 
 
 def session_rows(
-    lab: Lab, study: Study, columns: Columns | None = None, *, simulated: bool
+    lab: Lab, study: Study, columns: Columns, *, simulated: bool
 ) -> Iterator[SessionRows]:
     """Reads a few sessions at a time, so that memory stays flat and saves are not held up.
 
@@ -55,7 +55,6 @@ def session_rows(
     """
     chosen = exported_sessions(lab, study, simulated=simulated)
     about, replies = questionnaires_of(lab, study), replies_of(lab, study)
-    columns = columns or columns_of(lab, study)
     versions = version_numbers(lab, study)
     places: dict[int, list[Cells]] = {}
     stimuli: dict[int, Cells] = {}

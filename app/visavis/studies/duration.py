@@ -38,8 +38,7 @@ def _usual_runs(study: Study) -> list[Run]:
 
 def _trials_s(connection: Connection, study: Study) -> float:
     task = study.task
-    typical_ms = getattr(study.paradigm, "answer_ms", lambda design: 2000)(study.design)
-    answer_ms = min(typical_ms, task.deadline_ms or math.inf)
+    answer_ms = min(study.paradigm.answer_ms(study.design), task.deadline_ms or math.inf)
     trial_s = (_frames_ms(connection, study) + answer_ms) / 1000
     if task.confidence_levels:
         trial_s += _RATING_S
