@@ -66,6 +66,7 @@ async function welcomeBack(session, anonymous) {
   }
   disown(session.code);
   useWording(null);
+  sendLeftoverReplies();
   return null;
 }
 

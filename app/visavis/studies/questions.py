@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from visavis.errors import Refused
 from visavis.validation import Checked, Text, describe, shaped
@@ -19,10 +26,15 @@ MAX_SCALE_POINTS = 11
 MAX_NUMBER = 1e15  # A spreadsheet keeps 15 digits.
 USUAL_SCALE = (1, 5)
 
+
+def _whole_if_it_is(number: float) -> int | float:
+    return int(number) if number % 1 == 0 else number
+
+
 When = Literal["before", "after"]
 Reply = str | int | float | None
 Label = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Limit = Annotated[int | float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+Limit = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER), PlainSerializer(_whole_if_it_is)]
 _FIELDS_OF_KIND = {
     "choice": {"options"},
     "scale": {"min", "max", "ends"},
@@ -83,7 +95,9 @@ class Question(Checked):
     def meaning(self) -> str:
         """For the data dictionary."""
         limits = {"from": self.min, "up to": self.max}
-        span = " ".join(f"{word} {limit}" for word, limit in limits.items() if limit is not None)
+        span = " ".join(
+            f"{word} {limit:.15g}" for word, limit in limits.items() if limit is not None
+        )
         ends = " ({} to {})".format(*self.ends) if self.ends else ""
         answer = {
             "choice": f"One of: {' | '.join(self.options or ())}",
