@@ -100,19 +100,22 @@ def test_leaving_out_the_stimuli_on_which_it_is_unlike_people_gains_a_model_noth
 
 
 @pytest.mark.parametrize("is_within", [False, True])
-def test_true_rates_reach_the_ceiling_of_item_r(is_within):
-    rng, condition = np.random.default_rng(0), np.arange(3000) % 6
-    ease = 0.6 * condition + rng.normal(-1, 1, 3000)
-    rates = expit(
-        ease + rng.normal(0, 0.5, (6, 1)) + rng.normal(0, 0.5, (6, 6))[:, condition] * is_within
+@pytest.mark.parametrize(("subjects", "share_seen"), [(6, 1), (16, 0.25)])
+def test_true_rates_reach_the_ceiling_of_item_r(is_within, subjects, share_seen):
+    """In the second design, a subject sees only one or two stimuli of a condition."""
+    rng, item = np.random.default_rng(0), np.arange(6000)
+    condition = item // 6
+    ease = rng.normal(0, 1, 1000)[condition] + rng.normal(0.5, 1, len(item))
+    rates = expit(ease + rng.normal(0, 0.4, (subjects, 1)))
+    seen = (rng.random(rates.shape) < share_seen) | (
+        item % subjects == np.arange(subjects)[:, None]
     )
     outcome = rng.random(rates.shape) < rates
-    items = Items.of(trials_of(outcome), np.arange(3000))
-    people, truth = outcome.mean(axis=0), rates.mean(axis=0)
+    items = Items.of(trials_of(outcome).where(seen.ravel()), item)
+    people, truth = outcome.mean(axis=0, where=seen), rates.mean(axis=0)
     if is_within:
         items = replace(items, condition=condition)
-        design = np.eye(6)[condition]
-        people, truth = (y - design @ np.linalg.lstsq(design, y)[0] for y in (people, truth))
+        people, truth = (y - y.reshape(-1, 6).mean(axis=1)[condition] for y in (people, truth))
     assert items.correlation(rates.mean(axis=0)) == pytest.approx(np.corrcoef(people, truth)[0, 1])
     assert items.ceiling() == pytest.approx(items.correlation(rates.mean(axis=0)), abs=0.025)
 

@@ -43,7 +43,7 @@ class Items:
 
         NaN if either side is the same throughout each condition.
         """
-        if not self._has_enough:
+        if self._degrees_of_freedom < MIN_ITEMS:
             return np.nan
         condition = self.condition[self._is_seen]
         people, model = (
@@ -57,20 +57,19 @@ class Items:
         """The r that people's true rates would have with those measured: √ρ.
 
         ρ = 1 − mean(s²/k) / var(p̄), for items with k subjects of mean p̄ and variance s², after
-        subtracting each subject's mean in each condition. It needs two subjects on most items.
+        subtracting each subject's mean. var(p̄) is that within conditions. It needs two subjects on
+        at least half of the items.
         """
         subjects = self._subjects[self._is_seen]
-        if not self._has_enough or np.mean(subjects > 1) < 0.5:
+        if self._degrees_of_freedom < MIN_ITEMS or np.mean(subjects > 1) < 0.5:
             return np.nan
-        cell = self.subject * (self.condition.max() + 1) + self.condition[self.item]
-        if cell.max() > 4 * len(cell):  # So that counting them takes little memory.
-            cell = np.unique(cell, return_inverse=True)[1]
-        own = _centred(self.rate, cell)
+        own = _centred(self.rate, self.subject)
         means = _means(own, self.item, len(self.condition))
         squares = np.bincount(self.item, (own - means[self.item]) ** 2, len(means))
         variance = ratio(squares[self._is_seen], subjects - 1)
         noise = np.mean(np.nan_to_num(variance, nan=float(np.nanmean(variance))) / subjects)
-        spread = means[self._is_seen].var(ddof=1)
+        deviations = _centred(means[self._is_seen], self.condition[self._is_seen])
+        spread = deviations @ deviations / self._degrees_of_freedom
         return float(np.sqrt(max(1 - noise / spread, 0))) if spread > 1e-20 else np.nan
 
     @cached_property
@@ -86,9 +85,9 @@ class Items:
         return _means(self.rate, self.item, len(self.condition))
 
     @cached_property
-    def _has_enough(self) -> bool:
+    def _degrees_of_freedom(self) -> int:
         conditions = self.condition[self._is_seen]
-        return len(conditions) - len(np.unique(conditions)) >= MIN_ITEMS
+        return len(conditions) - len(np.unique(conditions))
 
 
 def item_scores(model: Trials, item: Indices) -> Floats:

@@ -7,7 +7,7 @@ from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_D
 from visavis.analysis.trials import MODEL
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import interval_headings
-from visavis.results.ranking_words import say_names
+from visavis.results.ranking_words import NO_PROOF, say_names
 from visavis.results.sharing import answers_of
 from visavis.results.stacking import STUDY
 from visavis.tabular.writing import Cell, Heading, Table
@@ -69,8 +69,10 @@ def _compare(study: Dataset) -> tuple[dict[str, MeanKappa], list[str]]:
         means[f"Difference ({name} − each other)"] = difference
         differences[name, called] = difference
     if len(models) > _MAX_VERDICTS:
-        return means, _joint_verdicts({name: each for (name, _), each in differences.items()})
-    return means, [_verdict(called, each) for (_, called), each in differences.items()]
+        verdicts = _joint_verdicts({name: each for (name, _), each in differences.items()})
+    else:
+        verdicts = [_verdict(called, each) for (_, called), each in differences.items()]
+    return means, verdicts + [NO_PROOF] * any(each.interval.low > 0 for each in found.differences)
 
 
 def _joint_verdicts(differences: dict[str, MeanKappa]) -> list[str]:

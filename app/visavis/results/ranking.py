@@ -31,16 +31,16 @@ def models_table(dataset: Dataset) -> Table | None:
         Heading("rate", dataset.outcome_label, ".3f"),
         Heading("rate_difference", "Less subjects'", "+z.3f"),
         Heading("kappa", "Mean κ", "z.3f"),
-        Heading("kappa_half_width", "±", ".3f"),
+        Heading("kappa_half_width", "κ ±", ".3f"),
         Heading("kappa_max", "Max κ", "z.3f"),
         Heading("behind_best", "Behind the best", "z.3f"),
-        Heading("behind_half_width", "±", ".3f"),
+        Heading("behind_half_width", "Behind ±", ".3f"),
         Heading("behind_picked_half_width", "± as picked", ".3f"),
         Heading("verdict", "Verdict"),
         Heading("item_r", "Item r", "z.3f"),
-        Heading("item_r_ceiling", "Ceiling", ".3f"),
+        Heading("item_r_ceiling", "Ceiling of r", ".3f"),
         Heading("item_r_within", "r within conditions", "z.3f"),
-        Heading("item_r_within_ceiling", "Ceiling", ".3f"),
+        Heading("item_r_within_ceiling", "Ceiling within", ".3f"),
     ]
     records = [_record(each, model) for each in studies for model in each.models]
     headings = [

@@ -13,6 +13,10 @@ from visavis.results.standings import Standing, Standings, Verdict, can_rank, st
 
 LIMIT, PICKED = "Max κ, or ceiling of r", "Interval as picked"
 WITHIN, WITHIN_LIMIT = "r within conditions", "Its ceiling"
+NO_PROOF = (
+    "Agreement does not show that subjects use what a model uses: any observer who finds the same "
+    "conditions hard agrees with them too."
+)
 _MAX_NAMES = 5
 
 
@@ -46,7 +50,9 @@ def _findings(among: Standings) -> list[str]:
             f"No model has a κ with {study.subjects_label.lower()}. κ needs shared trials, and is "
             "undefined where both had one and the same outcome throughout."
         ]
-    return [*_say_best(among, best), *_say_others(among), *_say_reference(among, best)]
+    said = [*_say_best(among, best), *_say_others(among)]
+    said += [NO_PROOF] * bool(best.kappa.interval.low > 0)
+    return said + _say_reference(among, best)
 
 
 def _say_best(among: Standings, best: Standing) -> list[str]:
