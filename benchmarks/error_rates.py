@@ -27,9 +27,9 @@ STUDIES = {
 
 
 def _cell(found: np.ndarray) -> str:
-    rejected, held = 100 * np.nanmean(found, axis=0)
+    shares = [f"{100 * np.nanmean(each):.1f}" for each in found.T if np.isfinite(each).any()]
     untested = np.isnan(found[:, 0]).mean()
-    return f"{rejected:.1f} / {held:.1f}" + f" ({untested:.0%} untested)" * bool(untested >= 0.02)
+    return " / ".join(shares) + f" ({untested:.0%} untested)" * bool(untested >= 0.02)
 
 
 if __name__ == "__main__":

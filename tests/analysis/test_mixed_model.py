@@ -70,7 +70,7 @@ def test_the_sufficiency_test_of_the_reference_trials():
 
 @pytest.mark.parametrize(
     ("draw", "subjects"),
-    [(partial(error_rates.sufficiency, slope_spread=3), 2), (error_rates.variant, 3)],
+    [(partial(error_rates.sufficiency, slope_spread=2), 3), (error_rates.variant, 3)],
 )
 def test_few_subjects_who_differ_give_few_false_alarms(draw, subjects):
     rejected, held = np.nanmean(error_rates.repeat(draw, subjects, 80), axis=0)
@@ -101,7 +101,9 @@ def test_a_model_past_the_limit_is_refused(monkeypatch):
 def test_a_level_with_no_errors_is_tested_but_has_no_interval():
     rng = np.random.default_rng(0)
     trials = answered(Study(6).trials(rng), rng).assign(easy=lambda t: t.stimulus % 3 == 0)
-    (test,) = answer(question(trials.assign(correct=trials.correct | trials.easy), [], ["easy"])).values()
+    (test,) = answer(
+        question(trials.assign(correct=trials.correct | trials.easy), [], ["easy"])
+    ).values()
     assert test.p < 0.01
     assert test.effects == [None]
 

@@ -51,7 +51,9 @@ def test_subjects_who_follow_jitter_alone_refute_the_nfa(analyze, subjects):
 
 
 def test_any_predictor_and_any_condition(analyze):
-    trials = drawn(8, lambda t: 0.5 - 2 * np.log2(t.jitter_deg / 22.5) + 1.5 * (t.stimulus % 3 == 2))
+    trials = drawn(
+        8, lambda t: 0.5 - 2 * np.log2(t.jitter_deg / 22.5) + 1.5 * (t.stimulus % 3 == 2)
+    )
     trials["hue"] = np.array(["blue", "green", "red"])[trials.stimulus % 3]
     whole, green, red = analyze({"t": trials}, "--x", "jitter_deg", "--by", "hue")["sufficiency"]
     assert (whole["predictor"], whole["df"], whole["p"] < 0.001) == ("jitter_deg", 2, True)
@@ -72,3 +74,9 @@ def test_guessers_get_no_verdict(analyze):
     found = analyze({"t": drawn(12, -np.inf)})
     assert [row["p"] for row in found["sufficiency"]] == [None] * 3
     assert "not reliably above chance" in found["conclusions"]["sufficiency"]
+
+
+def test_two_subjects_get_a_test_but_no_interval(analyze):
+    found = analyze({"t": drawn(2)})
+    assert [(row["p"] > 0.05, row["low"]) for row in found["sufficiency"]] == [(True, None)] * 3
+    assert "(too few subjects for an interval) per unit" in found["conclusions"]["sufficiency"]

@@ -106,6 +106,6 @@ def repeat(draw, subjects, runs):
         own = others[0] if others else first
         if isinstance(first, TermTest):
             run[0] = first.p < ALPHA
-        if isinstance(own, TermTest) and (effect := own.effects[0]):
+        if isinstance(own, TermTest) and (effect := own.effects[0]) and not np.isnan(effect.low):
             run[1] = effect.low < 0 < effect.high
     return found

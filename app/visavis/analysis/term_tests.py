@@ -14,6 +14,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import fdtrc, stdtrit
 
+from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
 from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
 from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
 from visavis.analysis.terms import Term
@@ -54,7 +55,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Effect:
-    """In log odds, with its 95% interval."""
+    """In log odds, with its 95% interval. That is NaN with too few subjects."""
 
     value: float
     low: float
@@ -168,6 +169,9 @@ class NestedModels:
         ratios = [(math.expm1(min(lr / m, 700)) * left / df, left) for m, left in sizes]
         p, f, residual_df = max((float(fdtrc(df, left, f)), f, left) for f, left in ratios)
         reach = max(float(stdtrit(left, 0.975)) * math.sqrt(m / left) for m, left in sizes)
+        subjects = self._units[0]
+        if subjects and subjects.count < MIN_SUBJECTS_FOR_BARS * subjects.is_between.sum():
+            reach = math.nan  # With two in a group it would be too wide to hold just 95%.
         return TermTest(lr, f, df, residual_df, p, [self._effect(at, reach) for at in columns])
 
     def _fit(self, fixed: Floats, near_sds: Floats | None = None) -> MixedFit:

@@ -31,7 +31,7 @@ _ROUGH_AFTER_S = 12
 @click.option("--subjects", metavar="N,N,...", help="Numbers of subjects. Default: 6,12,24.")
 @click.option("--sequences", metavar="N,N,...", help="Numbers of sequences. Default: the design's.")
 @click.option("--condition", metavar="COLUMN", help="The one with the effect. Default: the first.")
-@click.option("--effect", type=float, help="In log odds. Default: 1 over the condition's range.")
+@click.option("--effect", type=float, help="In log odds. Default: 1 from lowest level to highest.")
 @click.option("--effect-sd", type=float, help="Of the effect, between subjects.")
 @click.option("--x", metavar="COLUMN", help="The threshold's column. Default: the design's.")
 @click.option("--threshold", type=float, help="A typical subject's.")

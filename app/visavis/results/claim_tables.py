@@ -1,5 +1,6 @@
 """Each claim's tests as a table, whose note starts with the result as a paper would give it."""
 
+import math
 from dataclasses import dataclass
 
 from visavis.analysis.term_tests import ALPHA, Effect, NoTest, TermTest
@@ -10,11 +11,12 @@ from visavis.results.claim_words import (
     say_question,
 )
 from visavis.results.claims import STUDY, Answerer, Claim, Finding, finding_of, plans_of
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset, count_of, number
 from visavis.results.headings import Coded, interval_headings
 from visavis.tabular.writing import Cell, Heading, Table
 
 _EFFECT_STYLE = "z#.3g"
+_NO_INTERVAL = "too few subjects for an interval"
 _UNBOUNDED = "The answers do not bound this effect"
 
 
@@ -74,8 +76,12 @@ def _test_rows(
     if len(effects) > 1:
         rows, numbers = [["any difference", None, None, None, *numbers, ""]], blank
     for comparison, effect in effects:
-        ends = [effect.value, effect.low, effect.high] if effect else [None] * 3
-        rows.append([comparison, *ends, *numbers, "" if effect else _UNBOUNDED])
+        if effect is None:
+            rows.append([comparison, None, None, None, *numbers, _UNBOUNDED])
+            continue
+        remark = _NO_INTERVAL.capitalize() if math.isnan(effect.low) else ""
+        ends = number(effect.low), number(effect.high)
+        rows.append([comparison, effect.value, *ends, *numbers, remark])
     return rows
 
 
@@ -127,10 +133,7 @@ def say_result(dataset: Dataset, claim: Claim, finding: Finding) -> str:
 
 def _say_effects(dataset: Dataset, finding: Finding, names: tuple[str, ...]) -> list[str]:
     changes = [
-        f"{_say_number(effect.value)} (95% CI {_say_number(effect.low)} to "
-        f"{_say_number(effect.high)}) {comparison}"
-        if effect
-        else f"an amount that the answers do not bound {comparison}"
+        f"{_say_effect(effect)} {comparison}"
         for name in names
         for comparison, effect in _effects(dataset, finding, name)
     ]
@@ -138,6 +141,13 @@ def _say_effects(dataset: Dataset, finding: Finding, names: tuple[str, ...]) -> 
     if untested := [name for name in finding.plan.tested if not _effects(dataset, finding, name)]:
         said.append(f"There is no separate test of {say_columns(dataset.specification, untested)}.")
     return said
+
+
+def _say_effect(effect: Effect | None) -> str:
+    if effect is None:
+        return "an amount that the answers do not bound"
+    value, low, high = map(_say_number, (effect.value, effect.low, effect.high))
+    return f"{value} ({_NO_INTERVAL if math.isnan(effect.low) else f'95% CI {low} to {high}'})"
 
 
 def _say_test(test: TermTest) -> str:
