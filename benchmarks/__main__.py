@@ -11,6 +11,7 @@ PARTS = (
     "priors",
     "commands",
     "importing",
+    "observing",
     "saves",
     "heavy_work",
     "results",

@@ -5,7 +5,6 @@ import re
 import zipfile
 from contextlib import closing
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 from sqlalchemy import func, select
@@ -19,7 +18,6 @@ from visavis.cli import main
 from visavis.errors import Refused
 from visavis.exports.formats import FORMATS, export
 from visavis.jobs.running import work_off
-from visavis.observers.running import run_model
 from visavis.opening import back_up, open_lab, restore
 from visavis.results.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
@@ -110,15 +108,6 @@ def test_the_browser_gets_the_pixels_and_no_name(lab, client, folder_of):
         png = subject.call(f"image/{each.trial}/24").data
         assert (pixels(png) == noise(int(each.name[0]))).all()
     assert subject.call("image/1/48").status_code == 422
-
-
-@sqlite_only
-def test_a_model_sees_the_stored_files(lab, folder_of):
-    def by_pixels(view):
-        return "ab"[[np.array_equal(view.images[0], noise(at)) for at in range(4)].index(True) % 2]
-
-    sum(run_model(lab, add(lab, folder_of(pngs(4), FOUR)), "model", by_pixels))
-    assert [row["correct"] for row in stored_rows(lab, "own", "model")] == ["1"] * 4
 
 
 @sqlite_only

@@ -10,7 +10,7 @@ import click
 
 from visavis import __version__
 from visavis.accounts.actors import Via, acting_as, system_user
-from visavis.cli import analysis, data, fitting, people, power, serving, studies
+from visavis.cli import analysis, data, fitting, models, people, power, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
 
@@ -33,6 +33,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(serving.serve, people.admin, serving.backup, serving.restore),
+        *(models.observe, models.model),
         *(studies.study, studies.generate, power.power, data.simulate, data.export),
         *(analysis.analyze, fitting.fit, detector.detect, detector.false_alarms, demon.demon),
     ],

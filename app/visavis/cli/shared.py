@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterable
 from functools import partial
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from visavis.progress import follow as follow
+from visavis.progress import follow_shares
 
 if TYPE_CHECKING:
     from visavis.lab import Lab
@@ -64,20 +65,18 @@ def built(lab: "Lab", study: "Study") -> "Study":
     if not study.built and not study.problem:
         from visavis.jobs.running import run_here
 
-        shares = chain([0.0], run_here(lab, study, "build", threads=2), [1.0])
-        follow(f"Building {study.name}", (now - before for before, now in pairwise(shares)), 1)
+        follow_shares(f"Building {study.name}", run_here(lab, study, "build", threads=2))
+        run_built_in_models(lab, study)
     return find_study(lab, study.name)
 
 
-def follow(label: str, steps: Iterable[float], total: int) -> None:
-    """Runs the steps behind a progress bar, on standard error."""
-    from rich.console import Console
-    from rich.progress import Progress
+def run_built_in_models(lab: "Lab", study: "Study") -> None:
+    """Those that its definition asks for, if any is still to be run or removed."""
+    from visavis.jobs.running import run_here, unfinished
+    from visavis.studies.lifecycle import MODELS_JOB
 
-    with Progress(console=Console(stderr=True, markup=False), redirect_stdout=False) as progress:
-        task = progress.add_task(label, total=total)
-        for step in steps:
-            progress.advance(task, step)
+    if any(job.study_id == study.id for job in unfinished(lab, MODELS_JOB)):
+        follow_shares("Running the built-in models", run_here(lab, study, MODELS_JOB))
 
 
 def say(message: str) -> None:

@@ -16,6 +16,7 @@ from visavis.cli.shared import (
     lab_in,
     paradigms_option,
     print_table,
+    run_built_in_models,
     say,
 )
 
@@ -151,7 +152,7 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
             say(str(check_room(lab, definition)))
         update_study(lab, stored, definition, discard_pilots=discard_pilots)
     work_off(lab, "clear")
-    built(lab, find_study(lab, definition.name))
+    run_built_in_models(lab, built(lab, find_study(lab, definition.name)))
     click.echo(f"Updated {definition.name}.")
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from visavis import __version__
 from visavis.lab import Lab
+from visavis.observers.listing import say_added_models
 from visavis.results import priors, thresholds
 from visavis.results.dataset import Dataset, count_of
 from visavis.results.sensitivity import overall, say_indices
@@ -75,6 +76,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     sentences.append(
         "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
     )
+    sentences += say_added_models(lab, study)
     return " ".join(sentences)
 
 

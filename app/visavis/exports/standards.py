@@ -1,6 +1,8 @@
 """BIDS (behavioural) and Psych-DS folders."""
 
 import json
+import re
+import zlib
 from pathlib import Path
 
 from visavis import __version__
@@ -26,7 +28,7 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     for each in session_rows(lab, study, stored, simulated=simulated):
         if not each.answers:
             continue
-        subject = f"sub-{each.session.label}"
+        subject = f"sub-{_bids_label(each.session.label)}"
         path = folder / subject / "beh" / f"{subject}_task-{task}_beh.tsv"
         rows = list(each.trials())
         for row in rows:
@@ -80,6 +82,12 @@ def _about_task(study: Study) -> dict[str, str]:
         "TaskDescription": study.paradigm.describe(study.design),
         "Instructions": study.definition.all_texts["instructions"],
     }
+
+
+def _bids_label(label: str) -> str:
+    """BIDS allows only letters and digits. A checksum keeps models' names apart that lose some."""
+    plain = re.sub(r"[^A-Za-z0-9]", "", label)
+    return label if plain == label else f"{plain}x{zlib.crc32(label.encode()):08x}"
 
 
 def _alphanumeric(name: str) -> str:

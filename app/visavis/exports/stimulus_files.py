@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from visavis.exports.answer_template import TEMPLATE_NAME, template_of
 from visavis.exports.columns import Columns, columns_for, columns_of
+from visavis.exports.file_names import file_name
 from visavis.jobs.building import draw_native
 from visavis.lab import Lab
 from visavis.sessions.pictures import stored_pngs
@@ -23,13 +24,11 @@ from visavis.studies.stimuli import (
 )
 from visavis.tabular.writing import Cell, csv_lines, guard
 from visavis_stimuli.experiment import Experiment
-from visavis_stimuli.materials import hash_of
 from visavis_stimuli.observer import ask
 from visavis_stimuli.paradigm import AnyParadigm, Files, Stimulus, no_files
 from visavis_stimuli.task import PICTURE_NAMES
 
 _STIMULI_AT_ONCE = 16
-_LONGEST_STEM = 150
 
 
 def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
@@ -45,6 +44,8 @@ def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     rows = [_cells(columns, each) for each in shown]
     _write_csv(folder / "trials.csv", [list(columns.trial), *rows])
     (folder / "study.toml").write_bytes(study.to_toml().encode())
+    if paradigm:
+        (folder / TEMPLATE_NAME).write_bytes(template_of(lab, study))
 
 
 def write_fresh(
@@ -92,20 +93,11 @@ def _cells(columns: Columns, shown: SequenceTrial) -> list[Cell]:
     return [shown.sequence, shown.phase, shown.block, shown.trial, *columns.cells_of(shown)]
 
 
-def file_stem(name: str) -> str:
-    """A stimulus's name, with % and a code for what a file's name cannot hold."""
-    stem = quote(name, safe=" ")
-    if len(stem) > _LONGEST_STEM:
-        return f"{stem[:_LONGEST_STEM]}-{hash_of(name.encode())[:12]}"
-    return stem
-
-
 def _write_stimulus(
     paradigm: AnyParadigm | None, folder: Path, name: str, geometry: Any, pngs: Mapping[str, bytes]
 ) -> None:
     def path(picture: str, suffix: str) -> Path:
-        ending = "" if picture == PICTURE_NAMES[0] else f"-{picture}"
-        return folder / f"{file_stem(name)}{ending}{suffix}"
+        return folder / file_name(name, picture, suffix)
 
     for picture, png in pngs.items():
         path(picture, ".png").write_bytes(png)

@@ -15,10 +15,18 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from visavis.jobs.sizing import check_reserve
 from visavis.lab import Lab
-from visavis.observers.running import run_model
+from visavis.observers.built_in import run_own_models
+from visavis.observers.models import Origin, models_in
 from visavis.store.database import JsonText
-from visavis.store.tables import images, sequence_trials, sequences, sessions, stimuli, studies
-from visavis.studies.lifecycle import Study, all_studies, locked_unchanged, while_unchanged
+from visavis.store.tables import images, sequence_trials, sequences, stimuli, studies
+from visavis.studies.lifecycle import (
+    Study,
+    all_studies,
+    locked_unchanged,
+    request_models_job,
+    study_by_id,
+    while_unchanged,
+)
 from visavis.studies.pools import check_pools
 from visavis.studies.stimuli import default_name
 from visavis_stimuli.experiment import Experiment, Run
@@ -47,12 +55,18 @@ def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[float]:
         for share in chain(
             (_PLACING_SHARE * each for each in _place_all(lab, study)),
             (_PLACING_SHARE + _DRAWING_SHARE * each for each in _draw_all(lab, study, threads)),
-            (1 - _MODELS_SHARE * (1 - each) for each in _run_models(lab, study)),
+            (1 - _MODELS_SHARE * (1 - each) for each in run_own_models(lab, study)),
         ):
             yield share
             check_reserve(lab)
     with locked_unchanged(lab, study) as connection:
         connection.execute(studies.update().filter_by(id=study.id).values(built=True))
+        # A job of their own, so that subjects need not wait for the rivals.
+        has_had_rivals = any(
+            each.origin is Origin.BUILT_IN for each in models_in(connection, study)
+        )
+        if has_had_rivals or study_by_id(connection, study.id).definition.models:
+            request_models_job(connection, study)
 
 
 def draw_native(experiment: Experiment, geometry: Any) -> dict[str, bytes]:
@@ -176,18 +190,3 @@ def _drawn(
                 found = connection.execute(select(*stimuli.c["id", "geometry"]).where(some)).all()
             pngs = pool.map(partial(draw_native, study.experiment), [row.geometry for row in found])
             yield from zip([row.id for row in found], list(pngs), strict=True)
-
-
-def _run_models(lab: Lab, study: Study) -> Iterator[float]:
-    models = study.paradigm.observers(study.design)
-    total = len(models) * study.design.sequences * study.experiment.trial_count
-    answered = select(func.sum(sessions.c.trials_stored)).filter_by(study_id=study.id, kind="model")
-    with lab.database.read() as connection:
-        done = connection.scalar(answered) or 0
-    # Each stimulus is read once, and a cache of a thousand may take hundreds of megabytes.
-    forgetful = replace(lab, caches={})
-    for name, observer in models.items():
-        for count in run_model(forgetful, study, name, observer):
-            forgetful.caches.clear()
-            done += count
-            yield min(done / total, 1)

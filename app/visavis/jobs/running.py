@@ -13,10 +13,11 @@ from visavis.errors import Conflict, Refused, Unavailable
 from visavis.jobs.building import build
 from visavis.jobs.clearing import clear
 from visavis.lab import Lab
+from visavis.observers.built_in import follow_definition
 from visavis.review.fits import fit_study
 from visavis.store import job_queue
 from visavis.store.job_queue import Job
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.lifecycle import MODELS_JOB, Study, study_by_id
 from visavis.validation import storable
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ KINDS: dict[str, Callable[..., Iterator[float]]] = {
     "build": build,
     "clear": clear,
     "fit": fit_study,
+    MODELS_JOB: follow_definition,
 }
 """Each takes the lab, the study and the job's arguments, and yields the share done after each short
 step. It stores as it goes, passes over what is stored, and may run in two processes at once."""

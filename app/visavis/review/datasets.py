@@ -71,7 +71,8 @@ def load_trials(
     models = {each.label for each in chosen if each.kind == "model"}
     observer_of_session = np.array([observers[each.label] for each in by_id], dtype=np.intp)
     session = np.searchsorted([each.id for each in by_id], read["session_id"])
-    shown, stimulus = _showings(lab, study, session, read["stimulus_id"].astype(np.intp))
+    observer = observer_of_session[session]
+    shown, stimulus = _showings(lab, study, observer, read["stimulus_id"].astype(np.intp))
     places = {choice: at for at, choice in enumerate(task.choices)}
     answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
     unasked = np.full(len(session), np.nan)
@@ -81,7 +82,7 @@ def load_trials(
         list(observers),
         np.array([label in models for label in observers], dtype=np.bool_),
         stimulus_columns([each.name for each in shown], [each.conditions for each in shown]),
-        observer_of_session[session],
+        observer,
         stimulus,
         outcome=response == counted if task.choices else read["correct"] == 1,
         rt_ms=read["rt_ms"].copy(),  # A view would keep every column that was read.
@@ -95,7 +96,7 @@ def load_trials(
 
 
 def _showings(
-    lab: Lab, study: Study, session: Indices, stimulus_id: Indices
+    lab: Lab, study: Study, observer: Indices, stimulus_id: Indices
 ) -> tuple[list[SequenceTrial], Indices]:
     """The test stimuli, and each trial's place among them.
 
@@ -114,7 +115,7 @@ def _showings(
 
     keys, first = np.unique(showing_key(sequence, planned_id), return_index=True)
     has_repeats = keys.max(initial=0) >= id_count
-    trial_keys = showing_key(session, stimulus_id) if has_repeats else stimulus_id
+    trial_keys = showing_key(observer, stimulus_id) if has_repeats else stimulus_id
     return [tests[at] for at in first], np.searchsorted(keys, trial_keys)
 
 

@@ -19,7 +19,10 @@ def describe_changes(old: Definition, new: Definition) -> str:
 def _as_data(definition: Definition) -> dict[str, Any]:
     data = definition.model_dump(mode="json", warnings=False)
     data["design"].pop("contents", None)
-    return data | {"the table or its images": definition.materials}
+    return data | {
+        "the built-in models": list(definition.models),
+        "the table or its images": definition.materials,
+    }
 
 
 def _settings(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from visavis.errors import Conflict, Refused
+from visavis.studies.built_in_models import BuiltInModels, check_built_in_models
 from visavis.studies.exclusion import Exclusion
 from visavis.studies.questions import Question, Questions
 from visavis.studies.texts import TEXTS, TextFormat, english_texts, label_texts
@@ -181,6 +182,7 @@ class Definition(Checked):
     recruitment: Recruitment = Recruitment()
     display: Display = Display()
     exclusion: Exclusion = Exclusion()
+    models: BuiltInModels = Field({})
     texts: dict[str, Annotated[Text, Field(min_length=1, max_length=20_000)]] = Field({})
     """Only the texts that are replaced."""
     questions: Questions = Field([])
@@ -263,6 +265,8 @@ class Definition(Checked):
     def to_toml(self) -> str:
         values = self.model_dump(mode="json", exclude_none=True, warnings=False)
         values["design"].pop("contents", None)
+        if not self.models:
+            del values["models"]
         return tomli_w.dumps(values, multiline_strings=True)
 
     def check_before_saving(self) -> None:
@@ -272,6 +276,7 @@ class Definition(Checked):
                 "Pictures cannot be shown both pixel for pixel and at a visual angle. Give the "
                 "design a size, or choose no calibration."
             )
+        check_built_in_models(self.experiment, self.models)
         plan = self.recruitment
         if plan.mode == "sona" and "/services/" in urlsplit(plan.sona_credit_url).path.lower():
             raise Refused(

@@ -22,7 +22,8 @@ from visavis.errors import Conflict, NotFound, Unavailable
 from visavis.lab import Lab
 from visavis.store import job_queue, materials
 from visavis.store.database import Database
-from visavis.store.tables import jobs, recruits, sequences, sessions, studies
+from visavis.store.tables import jobs, models, recruits, sequences, sessions, studies
+from visavis.studies.built_in_models import BuiltInModels
 from visavis.studies.changes import describe_changes
 from visavis.studies.definition import Definition, unchecked
 from visavis.studies.series import check_move
@@ -33,6 +34,7 @@ from visavis_stimuli.registry import Registry, registry
 
 Status = Literal["draft", "open", "closed", "discarded"]
 """Users never see a discarded study. It holds rows until a job has deleted them, step by step."""
+MODELS_JOB = "models"
 _is_kept = studies.c.status != "discarded"
 
 
@@ -240,7 +242,10 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
                 "anyone on their own page, or undo a rule's exclusion there."
             )
         check_move(connection, study.id, old.series, new.series)
+        _protect_added_models(connection, study, new.models)
         changes: dict[str, Any] = {"definition": new.model_dump_json()}
+        if stored.built and new.models != old.models:
+            request_models_job(connection, study)
         if described := describe_changes(old, new):
             record(connection, study, Action.CHANGED, described)
         if needs_new_stimuli(stored, new) and not has_subjects:
@@ -251,6 +256,28 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
             _start_again(connection, stored, new)
             changes |= _unbuilt(new) | {"generation": stored.generation + 1}
         connection.execute(studies.update().where(studies.c.id == study.id).values(changes))
+
+
+def set_built_in_models(connection: Connection, study: Study, asked: BuiltInModels) -> None:
+    """Call it with the study locked, and as it is stored."""
+    definition = study.definition.model_copy(update={"models": asked}).model_dump_json()
+    connection.execute(studies.update().filter_by(id=study.id).values(definition=definition))
+    if study.built:  # Otherwise the build asks for the job.
+        request_models_job(connection, study)
+
+
+def request_models_job(connection: Connection, study: Study) -> None:
+    """A new one, since one that is about to end would miss the change."""
+    connection.execute(jobs.delete().filter_by(study_id=study.id, kind=MODELS_JOB))
+    job_queue.add(connection, study.id, MODELS_JOB)
+
+
+def _protect_added_models(connection: Connection, study: Study, asked: BuiltInModels) -> None:
+    added = select(models.c.name).filter_by(study_id=study.id)
+    wanted = {name.casefold() for name in asked}
+    for name in connection.scalars(added.where(models.c.origin.in_(["function", "table"]))).all():
+        if name.casefold() in wanted:
+            raise Conflict(f"The study has a model of your own named {name!r}. Rename it first.")
 
 
 def set_status(lab: Lab, study: Study, status: Status) -> None:

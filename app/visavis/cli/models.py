@@ -1,0 +1,128 @@
+"""Adding a model to a study, and keeping its list of models."""
+
+from pathlib import Path
+
+import click
+
+from visavis.cli.shared import (
+    built,
+    data_option,
+    json_option,
+    lab_in,
+    print_json,
+    print_table,
+    say,
+)
+
+
+def _as_parameters(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    if lacking := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{lacking[0]!r} must be like turn_sd_deg=5.")
+    return {name.strip(): value.strip() for name, value in (pair.split("=", 1) for pair in pairs)}
+
+
+@click.command()
+@click.argument("study_name", metavar="STUDY")
+@click.argument("source")
+@click.option("--name", help="Default: the function's, the built-in model's or the table's.")
+@click.option(
+    "--batch-size", type=int, help="Give the function a list of up to this many trials at once."
+)
+@click.option(
+    "--set",
+    "parameters",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_as_parameters,
+    help="A parameter of a built-in model.",
+)
+@click.option("--replace", is_flag=True, help="Take the place of another model of that name.")
+@data_option
+def observe(
+    study_name: str,
+    source: str,
+    name: str | None,
+    batch_size: int | None,
+    parameters: dict[str, str],
+    replace: bool,
+    data: Path | None,
+) -> None:
+    """Add a model, which takes the study's trials.
+
+    SOURCE is file.py:function, module:function, a built-in model's name, or a table with the
+    columns stimulus and response (or x and y), and subject if it holds several models.
+    """
+    from visavis.api.observing import Observing
+    from visavis.observers.running import ModelFailed
+    from visavis.studies.lifecycle import find_study
+
+    lab = lab_in(data, create=False)
+    study = built(lab, find_study(lab, study_name))
+    try:
+        Observing(lab, study, say, name, batch_size, parameters, replace).add(source)
+    except ModelFailed as failure:
+        if failure.__cause__:
+            _show_models_own_frames(failure.__cause__)
+        raise
+
+
+def _show_models_own_frames(error: BaseException) -> None:
+    from itertools import dropwhile
+    from traceback import extract_tb, format_list
+
+    import visavis
+
+    ours = (str(Path(visavis.__file__).parent), "<frozen importlib")
+    frames = dropwhile(lambda each: each.filename.startswith(ours), extract_tb(error.__traceback__))
+    if lines := format_list(list(frames)):
+        say("".join(lines).rstrip())
+
+
+@click.group()
+def model() -> None:
+    """List, rename and remove a study's models."""
+
+
+@model.command("list")
+@click.argument("study_name", metavar="STUDY")
+@json_option
+@data_option
+def list_models(study_name: str, as_json: bool, data: Path | None) -> None:
+    """List the models, with their sources and times."""
+    from visavis.observers.listing import models_table
+    from visavis.studies.lifecycle import find_study
+
+    lab = lab_in(data, create=False)
+    table = models_table(lab, find_study(lab, study_name))
+    if as_json:
+        print_json({"models": table.records()})
+    else:
+        print_table(table)
+
+
+@model.command()
+@click.argument("study_name", metavar="STUDY")
+@click.argument("name")
+@click.argument("new_name")
+@data_option
+def rename(study_name: str, name: str, new_name: str, data: Path | None) -> None:
+    """Give a model another name."""
+    from visavis.observers.models import rename_model
+    from visavis.studies.lifecycle import find_study
+
+    lab = lab_in(data, create=False)
+    say(f"{name} is now {rename_model(lab, find_study(lab, study_name), name, new_name)}.")
+
+
+@model.command()
+@click.argument("study_name", metavar="STUDY")
+@click.argument("name")
+@data_option
+def remove(study_name: str, name: str, data: Path | None) -> None:
+    """Delete a model with its answers."""
+    from visavis.observers.models import remove_model
+    from visavis.studies.lifecycle import find_study
+
+    lab = lab_in(data, create=False)
+    remove_model(lab, find_study(lab, study_name), name)
+    say(f"Removed {name}.")

@@ -1,0 +1,89 @@
+"""A study's list of models. A page takes tables of answers, and never code."""
+
+from pathlib import PureWindowsPath
+
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from visavis.errors import Refused
+from visavis.exports.answer_template import TEMPLATE_NAME, template_of
+from visavis.observers.answer_tables import add_uploaded
+from visavis.observers.listing import listed_models, trials_to_take
+from visavis.observers.models import remove_model, rename_model
+from visavis.results.dataset import count_of
+from visavis.studies.lifecycle import MODELS_JOB
+from visavis.web.admin.shared import (
+    MAX_UPLOAD_BYTES,
+    download,
+    reported,
+    study,
+    study_blueprint,
+)
+from visavis.web.services import lab, services
+
+pages = study_blueprint("model_list", "/models")
+# They travel in a cookie, which holds 4 kB.
+_MOST_NOTES, _LONGEST_NOTE = 4, 500
+
+
+@pages.app_template_global()
+def model_list() -> dict[str, object]:
+    return {
+        "models": listed_models(lab(), study()),
+        "trials": trials_to_take(lab(), study()),
+        "most_bytes": MAX_UPLOAD_BYTES,
+    }
+
+
+@pages.get("/template.csv")
+def template() -> ResponseReturnValue:
+    return download(template_of(lab(), study()), f"{study().name}-{TEMPLATE_NAME}")
+
+
+@pages.post("/upload")
+def upload() -> ResponseReturnValue:
+    file = request.files["file"]
+    label = PureWindowsPath(file.filename or "").name[-100:]
+    name, replace = request.form.get("model", "").strip(), "replace" in request.form
+    try:
+        if not label or label.lower().endswith(".py"):
+            raise Refused("Choose a table of answers. To run a function, use visavis observe.")
+        with lab().scratch() as folder:
+            file.save(path := folder / "upload")
+            report = services().worker.call(add_uploaded, study().id, path, label, name, replace)
+    except Refused as refusal:
+        flash(f"No model was added. {refusal}"[: 2 * _LONGEST_NOTE], "error")
+        return _back()
+    added = report.names[0] if len(report.names) == 1 else count_of(len(report.names), "model")
+    flash(f"The answers of {added} have been scored.", "success")
+    for note in report.notes[:_MOST_NOTES]:
+        flash(note[:_LONGEST_NOTE], "error")
+    if (unsaid := len(report.notes) - _MOST_NOTES) > 0:
+        flash(f"And {count_of(unsaid, 'more note')}, which visavis observe prints.", "error")
+    return _back()
+
+
+@pages.post("/rename")
+def rename() -> ResponseReturnValue:
+    old, new = request.form["model"], request.form["new_name"]
+    with reported(f"{old} is now {new.strip()}."):
+        rename_model(lab(), study(), old, new)
+    return _back()
+
+
+@pages.post("/remove")
+def remove() -> ResponseReturnValue:
+    name = request.form["model"]
+    with reported(f"{name} has been removed."):
+        remove_model(lab(), study(), name)
+    return _back()
+
+
+@pages.post("/retry")
+def retry() -> ResponseReturnValue:
+    services().worker.request(study(), MODELS_JOB)
+    return _back()
+
+
+def _back() -> ResponseReturnValue:
+    return redirect(url_for("admin.results.models_page", who=request.args.get("who")), 303)
