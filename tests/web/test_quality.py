@@ -75,7 +75,7 @@ def test_a_script_is_flagged_wherever_its_session_shows(lab, client, admin, tmp_
         ("S002", ""),
     }
     said = "Of those included, 1 is flagged (1 at chance, 1 impossible time, 1 one answer)."
-    assert said in admin.get(f"{STUDY}/results").text
+    assert f'class="notice">small: {said}' in admin.get(f"{STUDY}/results").text
     assert "claim more time" in admin.get(f"{STUDY}/subjects/S001").text
     (tmp_path / "t.csv").write_bytes(b"".join(csv_chunks(lab, study, simulated=False)))
     assert said in datasets_for_analysis([tmp_path / "t.csv"], None, print)[0].included
@@ -233,3 +233,26 @@ def test_nobody_joins_the_series_of_a_study_that_is_not_theirs(lab, app, admin):
     add_account(lab, "guest", PASSWORD, role=Role.EXPERIMENTER)
     page = logged_in(app, "guest").submit("/admin/new", form_of(definition, name="mine"))
     assert "has a study of which you are not a member" in page.text
+
+
+@sqlite_only
+def test_a_person_counts_once_in_a_pool_of_their_series(lab, admin, discs):
+    book, rng = AnswerBook(lab), np.random.default_rng(0)
+    for name, series in (("small", "days"), ("second", "days"), ("apart", "")):
+        study = discs_study(lab, name, series=series)
+        for person in "abc":
+            take(lab, book, study, honest, rng, person)
+    for other, people in (("second", "3"), ("apart", "6")):
+        rows = read_csv(admin.get(f"{STUDY}/tables/summary.csv?with={other}").data)
+        counts = [row["count"] for row in rows if row["observers"] == "Subjects"]
+        assert counts == ["3", "3", people]
+    assert admin.get(f"{STUDY}/results?with=second&singles=on").status_code == 200
+
+
+@sqlite_only
+def test_an_adaptive_study_starts_after_a_skipped_attempt(lab):
+    design = {"order": "adaptive", "repeats": [6], "adaptive_trials": 8}
+    study = add_study(lab, design=design | {"training_criterion_percent": 1})
+    session = take(lab, AnswerBook(lab), study, honest, np.random.default_rng(0))
+    assert (session.status, session.flags) == ("finished", [])
+    assert column(stored_rows(lab), "trial", int)[:4] == [1, 2, 7, 8]

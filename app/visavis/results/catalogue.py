@@ -31,6 +31,7 @@ from visavis.results import (
 from visavis.results.claims import Answerer, Claim, finding_of, plans_of
 from visavis.results.dataset import Dataset, pooled, with_axes
 from visavis.results.model_choice import fits_of, say_few_models, with_few_models, with_models
+from visavis.results.persons import by_person
 from visavis.results.ranking_words import say_findings
 from visavis.results.slices import check_axes
 from visavis.results.specification import Fitting
@@ -80,7 +81,9 @@ class Results:
         made: dict[str, Callable[[], AnyChart | None]] = {}
         if dataset.pool_of:
             made["studies"] = lambda: curve_charts.overlaid_chart(dataset, bars)
-            made["study-by-study"] = lambda: curve_charts.rows_chart(self._drawn, bars, singles)
+            made["study-by-study"] = lambda: curve_charts.rows_chart(
+                by_person(self._drawn), bars, singles
+            )
         else:
             fits = fitted.pooled if fitted else ()
             made["curves"] = lambda: curve_charts.curves_chart(self._drawn, bars, singles, fits)
@@ -210,4 +213,4 @@ class Results:
 
     @property
     def _with_pool(self) -> Sequence[Dataset]:
-        return [*self.dataset.pool_of, self.dataset]
+        return [*self.dataset.pool_of, by_person(self.dataset)]

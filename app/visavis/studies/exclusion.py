@@ -23,7 +23,7 @@ class Flag(StrEnum):
 
 FLAG_MEANINGS = {
     Flag.IMPOSSIBLE_TIME: "The trials claim more time than had passed on the server.",
-    Flag.AT_CHANCE: "No better than guessing, on the easiest trials or overall.",
+    Flag.AT_CHANCE: "No better than guessing, on the easiest trials and overall.",
     Flag.ONE_ANSWER: "One choice or one spot, whatever was shown, for much or all of the session.",
     Flag.HIDDEN: "The page was hidden during over a third of the test trials.",
     Flag.TOO_FAST: f"Over a third of the answers came {TOO_FAST}.",
@@ -59,7 +59,7 @@ class Exclusion(Checked):
         ge=1,
         le=100,
         title="Exclude under this % right on the easiest trials",
-        description="On all trials, if the study does not tell which are easy. Empty is no rule.",
+        description="As in the column of that name on the Subjects page. Empty is no rule.",
     )
     hidden_over_percent: int | None = Field(
         None,

@@ -13,7 +13,7 @@ from visavis.jobs.testing_claims import answer_question
 from visavis.results import agreement, each_subject, sharing, slices, thresholds
 from visavis.results.catalogue import Results
 from visavis.results.claims import Claim
-from visavis.results.dataset import Dataset, pooled, with_axes
+from visavis.results.dataset import Dataset, is_included, pooled, say_flagged, with_axes
 from visavis.results.model_choice import model_names
 from visavis.results.specification import MAX_GUESS, Fitting
 from visavis.review.datasets import load_dataset
@@ -29,6 +29,13 @@ pages = study_blueprint("results")
 @pages.app_template_global()
 def has_simulated_subjects() -> bool:
     return any(session.kind == "simulated" for session in list_sessions(lab(), study()))
+
+
+@pages.app_template_global()
+def say_who_is_flagged() -> str:
+    everyone = list_sessions(lab(), study())
+    shown = (each for each in everyone if is_included(who(), each.kind, each.status))
+    return say_flagged(each.quality_flags for each in shown).strip()
 
 
 @pages.context_processor
