@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-ORDER = "Order and feedback"
+ORDER = "Sequences and feedback"
 STIMULI = "More about the stimuli"
 TIMING = "Timing"
 ANSWERS = "Deadline and confidence"

@@ -8,7 +8,12 @@ import pytest
 from tests.support.browser import pixels
 from visavis.studies.definition import from_preset
 from visavis.web.admin.form_layout import lay_out
-from visavis.web.admin.study_form import form_values, section_models
+from visavis.web.admin.study_form import (
+    OPENING_DEFAULTS,
+    form_values,
+    opening_defaults,
+    section_models,
+)
 from visavis_stimuli.placing import STIMULI, TIMING
 from visavis_stimuli.registry import paradigms, presets
 
@@ -17,7 +22,8 @@ MOST_IN_VIEW = 20
 
 def laid_out(preset="alignments-200", error="", **changes):
     definition = from_preset(preset)
-    return lay_out(definition.implementation, form_values(definition) | changes, error)
+    values = form_values(definition) | {OPENING_DEFAULTS: opening_defaults(definition)}
+    return lay_out(definition.implementation, values | changes, error)
 
 
 def open_folds(layout):
@@ -45,6 +51,8 @@ def test_a_preset_opens_with_few_fields_and_no_open_fold(preset):
 def test_a_fold_opens_for_a_changed_value_or_an_error():
     assert open_folds(laid_out(**{"design.fixation_ms": "300"})) == [TIMING]
     assert open_folds(laid_out(error="Use fewer, or raise the frequency to 0.2.")) == [STIMULI]
+    assert not laid_out(**{"texts.consent": "Mine"}).has_other_texts
+    assert laid_out(**{"texts.agree": "Yes, please"}).has_other_texts
 
 
 @pytest.mark.parametrize("name", paradigms())

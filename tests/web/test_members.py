@@ -33,6 +33,7 @@ FOR_EVERY_ACCOUNT = {
     "admin.detector.page",
     "admin.history.of_deleted",
     "admin.people.own_account",
+    "admin.texts.follow",
 }
 PRIVATE = ("Hush", "ID-4711", "S001")
 IMAGES = pngs(2) | {

@@ -9,8 +9,16 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from visavis.web.admin.study_form import FormField, section_models, sections, text_of
-from visavis_stimuli.paradigm import AnyParadigm
+from visavis.web.admin.study_form import (
+    MAIN_TEXTS,
+    OPENING_DEFAULTS,
+    FormField,
+    digest,
+    section_models,
+    sections,
+    text_of,
+)
+from visavis_stimuli.paradigm import AnyParadigm, Design
 from visavis_stimuli.placing import Place
 
 Values = Mapping[str, str]
@@ -39,6 +47,8 @@ class Layout:
     folds: dict[str, Fold]
     """By title."""
     hidden: list[FormField]
+    has_other_texts: bool
+    """Whether a text beyond the main ones is the study's own."""
 
 
 def lay_out(paradigm: AnyParadigm, values: Values, error: str) -> Layout:
@@ -48,7 +58,11 @@ def lay_out(paradigm: AnyParadigm, values: Values, error: str) -> Layout:
     in_view: dict[str, list[Placed]] = defaultdict(list)
     folded: dict[str, list[Placed]] = defaultdict(list)
     for each in placed:
-        (folded[each.fold] if each.fold else in_view[each.section]).append(each)
+        if not each.fold:
+            in_view[each.section].append(each)
+    for each in sorted(placed, key=lambda each: each.section != "design"):
+        if each.fold:
+            folded[each.fold].append(each)
 
     def needs_a_look(field: FormField) -> bool:
         return _differs(field.name, values, usual) or _is_named_in(error, field)
@@ -63,14 +77,26 @@ def lay_out(paradigm: AnyParadigm, values: Values, error: str) -> Layout:
         for field in fields
         if field.kind == "hidden"
     ]
-    return Layout(dict(in_view), folds, hidden)
+    return Layout(dict(in_view), folds, hidden, _has_other_texts(values))
+
+
+def _has_other_texts(values: Values) -> bool:
+    defaults = values.get(OPENING_DEFAULTS, "").split()
+    texts = {
+        name[len("texts.") :]: text for name, text in values.items() if name.startswith("texts.")
+    }
+    return any(
+        text.strip() and digest(key + text) not in defaults
+        for key, text in texts.items()
+        if key not in MAIN_TEXTS
+    )
 
 
 def _placed(paradigm: AnyParadigm) -> Iterator[Placed]:
     models = section_models(paradigm).items()
     for (section, fields), (prefix, model) in zip(sections(paradigm).items(), models, strict=True):
         placing = _placing(model)
-        for field in fields:
+        for field in sorted(fields, key=_is_in_every_design):
             if field.kind != "hidden":
                 own_name = field.name.removeprefix(prefix)
                 place, declared = placing.get(own_name, Place()), model.model_fields[own_name]
@@ -81,6 +107,12 @@ def _placed(paradigm: AnyParadigm) -> Iterator[Placed]:
                 )
                 conditions = _conditions(place, prefix)
                 yield Placed(field, section, place.fold, conditions, _text(field, default))
+
+
+def _is_in_every_design(field: FormField) -> bool:
+    """Those come after the paradigm's own, which say what the study is about."""
+    section, _, name = field.name.partition(".")
+    return section == "design" and name in Design.model_fields
 
 
 def _placing(model: type[BaseModel]) -> dict[str, Place]:
