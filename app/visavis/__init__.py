@@ -7,11 +7,15 @@ __version__ = "0.2.0"
 
 # Every command imports this file, so each name's module is imported only when it is first used.
 _HOMES = {
+    "analyze": "visavis.api.analysis",
+    "Analysis": "visavis.api.analysis",
     "open_lab": "visavis.api.labs",
     "Refused": "visavis.errors",
 }
 
 if TYPE_CHECKING:
+    from visavis.api.analysis import Analysis as Analysis
+    from visavis.api.analysis import analyze as analyze
     from visavis.api.labs import open_lab as open_lab
     from visavis.errors import Refused as Refused
 else:

@@ -77,6 +77,16 @@ def draw_rows(chart: RowChart, width_in: float) -> Figure:
     return figure
 
 
+def draw_strip_on(axes: Axes, rows: Rows, strip: Strip) -> None:
+    """On axes that a script has laid out."""
+    _draw_strip(axes, strip, len(rows.names), *np.divide(axes.bbox.size, axes.figure.dpi))
+    axes.set_yticks(range(len(rows.names)), rows.names)
+    axes.set_title(rows.title)
+    if legend := {marks.label: marks.style for marks in strip.marks if marks.label}:
+        lines = [_legend_line(style) for style in legend.values()]
+        axes.legend(lines, legend, frameon=False, fontsize="small")
+
+
 def _legend_line(style: MarkStyle) -> Line2D:
     is_solid_upright = style in ("subjects", "limit")
     look = _LOOKS[style]

@@ -20,6 +20,7 @@ from visavis.results.thresholds import (
     fit_thresholds,
     fitted_trials,
     found,
+    model_trials,
     own_scale,
     say_method,
     threshold_label,
@@ -69,7 +70,8 @@ def slopes_table(dataset: Dataset) -> Table | None:
     by, rows = _split_columns(fitted), list[list[Cell]]()
     for each in fitted:
         split = [each.slice.split.get(name) for name in by]
-        for fits, trials in ((each.models, each.study.model), (each.subjects, each.study.subjects)):
+        groups = (each.models, model_trials(each.study)), (each.subjects, each.study.subjects)
+        for fits, trials in groups:
             for name, cells in _slope_cells(each, fits, trials).items():
                 rows.append([each.study.name, name, *split, *cells])
     headings = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visavis.analysis.echoes import without_echoes
 from visavis.analysis.psychometric import (
     Fit,
     Psychometric,
@@ -16,6 +17,7 @@ from visavis.analysis.sigmoids import SIGMOIDS
 from visavis.analysis.trials import Floats, Trials
 from visavis.results.dataset import Dataset, count_of, kept_with_dataset
 from visavis.results.measures import curve_trials
+from visavis.results.sharing import items_of
 from visavis.results.slices import Slice, difficulty, slices_of
 
 _MIDPOINT = (
@@ -64,10 +66,16 @@ def _fit_study(study: Dataset, column: str | None) -> list[tuple[Slice, Fits, Fi
     if not (column and has_functions(study)) or study.level_counts.get(column, 0) < 3:
         return []
     return [
-        (part, fit_each(study, study.subjects, part), fit_each(study, study.model, part))
+        (part, fit_each(study, study.subjects, part), fit_each(study, model_trials(study), part))
         for part in slices_of(study, study.specification.curve(column))
         if not part.axis.levels.names
     ]
+
+
+@kept_with_dataset
+def model_trials(study: Dataset) -> Trials:
+    """Those that functions are fitted to. An echo would narrow an interval for nothing."""
+    return without_echoes(study.model, items_of(study)) if study.has_model else study.model
 
 
 def has_functions(dataset: Dataset) -> bool:
