@@ -1,11 +1,12 @@
 """The parameters that every study has. A paradigm adds its own."""
 
 import math
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from visavis_stimuli.placing import ADAPTIVE, ANSWERS, ORDER, QUALITY, TIMING, Place, Placing
+from visavis_stimuli.selection import Selection
 from visavis_stimuli.task import Feedback
 
 MAX_TRIALS = 2000
@@ -164,6 +165,12 @@ class Design(BaseModel):
         title="Confidence levels",
         description="A rating from 1 to this follows each answer. 0 is none.",
     )
+    selection: Selection | None = None
+
+    @property
+    def pool_design(self) -> Self:
+        """The design that made the test stimuli: this one, unless they were selected."""
+        return self.model_validate(self.selection.pool_design) if self.selection else self
 
     @property
     def all_training_runs(self) -> list[int]:
@@ -187,3 +194,21 @@ class Design(BaseModel):
         if levels == 1:
             raise ValueError("must be 0, or from 2 to 9")
         return levels
+
+    @model_validator(mode="after")
+    def _keeps_to_its_pool(self) -> Self:
+        if not self.selection:
+            return self
+        if self.selection.pool_design.get("selection"):
+            raise ValueError("Stimuli cannot be selected from a study of selected stimuli.")
+        pool, fields = self.pool_design, type(self).model_fields
+        if "adaptive" in (self.order, pool.order):
+            raise ValueError("Selected stimuli cannot be in, or come from, an adaptive study.")
+        for name in fields.keys() - Design.model_fields.keys():
+            if getattr(self, name) != getattr(pool, name):
+                raise ValueError(
+                    f"The stimuli were selected from {self.selection.pool}, so "
+                    f"“{fields[name].title or name}” must stay as it is there. To change it, make "
+                    "a new pool and select again."
+                )
+        return self

@@ -67,6 +67,8 @@ class Experiment:
     @cached_property
     def sequence_runs(self) -> list[Run]:
         """Those of a sequence. An adaptive study's test stimuli are one block: the pool."""
+        if selection := self.design.selection:
+            return self._with_training(even_sizes(len(selection.stimuli), self.design.blocks))
         blocks = self.paradigm.block_sizes(self.design)
         return self._with_training([sum(blocks)] if self.adaptation else blocks)
 
@@ -112,9 +114,31 @@ class Experiment:
         # To a paradigm, the repeats of a training run are just more runs.
         spelt_out = {"training_runs": design.all_training_runs, "training_criterion_percent": 0}
         planned = chain(*paradigm.plan(design.model_copy(update=spelt_out), seed, number, rng))
+        made: Iterator[Stimulus[Any]]
+        made = (self._checked(paradigm.make_stimulus(design, each, rng)) for each in planned)
+        if design.selection:
+            order = np.random.default_rng([seed, number, 1]).permutation(len(self._selected))
+            made = chain(islice(made, design.training_trials), (self._selected[at] for at in order))
         for run in self.sequence_runs:
-            for conditions in islice(planned, run.trials):
-                yield run, self._checked(paradigm.make_stimulus(design, conditions, rng))
+            for stimulus in islice(made, run.trials):
+                yield run, stimulus
+
+    @cached_property
+    def _selected(self) -> list[Stimulus[Any]]:
+        """A sequence has one random stream, so the pool's is made again up to its last pick."""
+        selection = self.design.selection
+        assert selection
+        pool = Experiment(self.paradigm, self.design.pool_design)
+        names = {place: name for name, place in selection.stimuli.items()}
+        last_trials = dict(sorted(names))
+        return [
+            replace(stimulus, name=names[number, trial])
+            for number, last in last_trials.items()
+            for trial, (_, stimulus) in zip(
+                range(1, last + 1), pool.sequence(int(selection.pool_seed), number), strict=False
+            )
+            if (number, trial) in names
+        ]
 
     def draw(self, geometry: Any, picture: str, size_px: int | None = None) -> Picture:
         """One of the task's `pictures`, by default at its native width."""
@@ -145,12 +169,28 @@ class Experiment:
         """For a model. `place` is the study's seed, the sequence and the trial."""
         paradigm, width = self.paradigm, self.picture_px[0]
         pictures = paradigm.pictures(stimulus.geometry)
+        selection = self.design.selection
+        if selection and stimulus.name in selection.stimuli:
+            # A model that tosses coins then answers as it did when the stimulus was selected.
+            place = (int(selection.pool_seed), *selection.stimuli[stimulus.name])
         return View(
             list(self.task.choices),
             [paradigm.elements(each) for each in pictures],
             np.random.default_rng([*place, zlib.crc32(observer.encode())]),
             lambda: [paradigm.draw(each, width) for each in pictures],
         )
+
+    def check_selection(self) -> None:
+        """Raises ValueError unless each selected stimulus is another test trial of the pool."""
+        if not (selection := self.design.selection):
+            return
+        pool, places = Experiment(self.paradigm, self.design.pool_design), selection.stimuli
+        tests = range(pool.design.training_trials + 1, pool.trial_count + 1)
+        for name, (number, trial) in places.items():
+            if not 1 <= number <= pool.design.sequences or trial not in tests:
+                raise ValueError(f"the pool has no test trial {number}, {trial}, given for {name}")
+        if len(set(places.values())) < len(places):
+            raise ValueError("two selected stimuli have the same place in the pool")
 
     def _checked(self, stimulus: Stimulus[Any]) -> Stimulus[Any]:
         task = self.task
