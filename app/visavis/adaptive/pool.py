@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from visavis.analysis.trials import Floats, as_column
+from visavis.analysis.trials import Flags, Floats, as_column
 from visavis.errors import Refused
 from visavis_stimuli.adaptation import POOL_PER_TRIAL, Adaptation
 from visavis_stimuli.experiment import Experiment
@@ -77,6 +77,7 @@ class Pool:
         values = _values(adaptation.column, stimuli, is_blank)
         is_log = _is_log(adaptation, values[np.isfinite(values)])
         levels = np.log10(np.where(values > 0, values, np.nan)) if is_log else values
+        _check_cells(adaptation, stimuli, np.isnan(values) & ~is_blank)
         members: dict[str, list[int]] = {}
         for place in np.flatnonzero(np.isfinite(levels) | is_blank).tolist():
             if (
@@ -88,7 +89,7 @@ class Pool:
             for name, own in sorted(members.items())
         ]
         if not tracks:
-            raise Refused(f"No test stimulus has a level of {adaptation.column} and a track.")
+            raise Refused(f"No test stimulus has a level of {adaptation.column} above 0.")
         placed = np.flatnonzero(np.isfinite(levels)).tolist()
         signs = _signs(experiment, _columns([stimuli[at] for at in placed]), levels[placed])
         return cls(tracks, is_log, signs, levels)
@@ -110,7 +111,7 @@ class Pool:
 
     @property
     def unused(self) -> int:
-        """The stimuli that no subject can be shown, for want of a level or a track."""
+        """The stimuli that no subject can be shown, since a level of 0 has no logarithm."""
         return len(self.levels) - sum(track.size for track in self.tracks)
 
 
@@ -144,6 +145,19 @@ def _values(column: str, stimuli: Sequence[Described], is_blank: Iterable[bool])
     if words := [each for each in given if isinstance(each, str) and each]:
         raise Refused(f"An adaptive level must be a number, and {column} has {words[0]!r}.")
     return np.array([math.nan if each in (None, "") else each for each in given], np.float64)
+
+
+def _check_cells(adaptation: Adaptation, stimuli: Sequence[Described], lacks_level: Flags) -> None:
+    lacking = {adaptation.column: int(lacks_level.sum())} | {
+        name: sum(each.conditions.get(name) in (None, "") for each in stimuli)
+        for name in adaptation.track_columns
+    }
+    for name, count in lacking.items():
+        if count:
+            raise Refused(
+                f"{name} is empty for {count:,} of the test stimuli, and the adaptive procedure "
+                "needs it to place them."
+            )
 
 
 def _is_log(adaptation: Adaptation, values: Floats) -> bool:

@@ -21,6 +21,8 @@ _WHEN_UNKNOWN = {
     "timed_out": np.False_,
     "confidence": np.float32("nan"),
     "probability": np.float32("nan"),
+    "place": np.int32(0),
+    "is_catch": np.False_,
 }
 _PER_TRIAL = ("outcome", "rt_ms", *_WHEN_UNKNOWN)
 
@@ -53,6 +55,9 @@ class Trials:
     """NaN where there is none."""
     probability: NDArray[np.float32] = field(default_factory=_unknown)
     """What a model gave the outcome, such as the right answer. NaN where it gave none."""
+    place: NDArray[np.int32] = field(default_factory=_unknown)
+    """Its number in the session. Only an adaptive study's are read."""
+    is_catch: Flags = field(default_factory=_unknown)
 
     def __post_init__(self) -> None:
         for name, value in _WHEN_UNKNOWN.items():
@@ -65,10 +70,11 @@ class Trials:
 
     def where(self, keep: Flags) -> "Trials":
         """Fewer trials, with observers and stimuli numbered as before."""
-        if keep.all():
-            return self
+        return self if keep.all() else self.take(keep)
+
+    def take(self, rows: Flags | Indices) -> "Trials":
         columns = ("observer", "stimulus", *_PER_TRIAL)
-        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def on_stimuli(self, chosen: Flags) -> "Trials":
         return self.where(chosen[self.stimulus])

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import select
 
+from visavis.adaptive.search import COLUMNS as SEARCH_COLUMNS
+from visavis.adaptive.search import Search
 from visavis.lab import Lab
 from visavis.sessions.reports import Report
 from visavis.sessions.wordings import question_columns
 from visavis.store.tables import responses, sessions, stimuli
 from visavis.studies.exclusion import Flag
 from visavis.studies.lifecycle import Study
+from visavis.studies.pools import search_of
 from visavis.studies.questions import COLUMN_PREFIX
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.writing import Cell, Heading, Table
@@ -45,6 +48,7 @@ PLACE_COLUMNS = {
     "subject did not need are skipped.",
 }
 _STIMULUS = "The stimulus's name, the same for everyone who saw it."
+_IS_CATCH = "1 for an easy trial that the adaptive procedure slipped in."
 _SERVERS_COLUMNS = {
     "received_at": "When the server stored the answer, in Unix seconds.",
     "answered_elsewhere": "1 if the subject also answered this trial in another browser, whose "
@@ -54,6 +58,8 @@ OWN_COLUMNS = {
     *SESSION_COLUMNS,
     *PLACE_COLUMNS,
     *_SERVERS_COLUMNS,
+    *SEARCH_COLUMNS,
+    "is_catch",
     *Report.model_fields.keys() - {"choice"},
     *("stimulus", "answer", "response", "correct", "response_time", "seed", VARIANT),
     "probability",
@@ -69,6 +75,7 @@ class Columns:
     has_deadline: bool
     has_rating: bool
     questions: dict[str, str] = field(default_factory=dict)
+    search: Search | None = None
 
     @property
     def session(self) -> dict[str, str]:
@@ -78,10 +85,12 @@ class Columns:
     def stimulus(self) -> dict[str, str]:
         """The columns that `cells_of` fills."""
         right = {"answer": "The right choice."} if self.choices and self.has_right_answer else {}
-        return {"stimulus": _STIMULUS} | self.conditions | right
+        procedure = SEARCH_COLUMNS if self.search else {}
+        return procedure | {"stimulus": _STIMULUS} | self.conditions | right
 
     def cells_of(self, shown: SequenceTrial) -> list[Cell]:
         known = shown.conditions | {"stimulus": shown.name, "answer": shown.answer}
+        known |= self.search.cells(shown.conditions) if self.search else {}
         return [known.get(name) for name in self.stimulus]
 
     @property
@@ -102,7 +111,7 @@ class Columns:
             given["timed_out"] = "1 if the deadline passed with no answer."
         if self.has_rating:
             given["confidence"] = "The rating after the answer, from 1 for a guess."
-        last = {}
+        last = {"is_catch": _IS_CATCH} if self.search else {}
         if self.choices:
             counted = "the right answer" if self.has_right_answer else self.choices[0]
             last["probability"] = f"The probability that a model gave {counted}, if it gave any."
@@ -134,7 +143,8 @@ def columns_for(experiment: Experiment, conditions: Iterable[str]) -> Columns:
 
 
 def columns_of(lab: Lab, study: Study) -> Columns:
-    return replace(_columns_of_trials(lab, study), questions=question_columns(lab, study))
+    own = _columns_of_trials(lab, study)
+    return replace(own, questions=question_columns(lab, study), search=search_of(lab, study))
 
 
 def _columns_of_trials(lab: Lab, study: Study) -> Columns:

@@ -31,6 +31,7 @@ _TABLES = (
     "thresholds",
     "threshold-differences",
     "slopes",
+    "tracks",
     "sufficiency",
     "effects",
     "confusions",

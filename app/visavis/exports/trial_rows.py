@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -62,6 +63,7 @@ def session_rows(
         place = (each.sequence, each.phase, each.block, each.trial)
         places.setdefault(each.sequence_id, []).append(place)
         stimuli[each.stimulus_id] = columns.cells_of(each)
+    subjects_places = cache(partial(_subjects_places, study))
     names = ["choice" if name == "response" else name for name in columns.answer]
     query = (
         select(*responses.primary_key, trials.c.stimulus_id, *map(answer_column, names))
@@ -93,7 +95,15 @@ def session_rows(
             own = by_session.get(session.id, [])
             numbers, shown = [row[1] for row in own], [row[2] for row in own]
             answers, own_places = [row[3:] for row in own], places[session.sequence_id]
+            if columns.search and session.kind != "model":
+                own_places = subjects_places(session.sequence)
             yield SessionRows(session, cells, own_places, stimuli, numbers, shown, answers)
+
+
+def _subjects_places(study: Study, sequence: int) -> list[Cells]:
+    """In an adaptive study, a subject's blocks are not the sequence's."""
+    runs = [run for run in study.experiment.runs for _ in range(run.trials)]
+    return [(sequence, run.phase, run.block, trial) for trial, run in enumerate(runs, 1)]
 
 
 def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
@@ -102,15 +112,15 @@ def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
     # Only an answer's choice is text, and guarding every cell would double the time.
     guards_answers = any(guard(choice) != choice for choice in columns.choices)
     # Most of a row repeats, so each part is formatted only once.
-    places: dict[int, list[str]] = {}
+    places: dict[tuple[int, bool], list[str]] = {}
     stimuli: dict[int, str] = {}
     for each in session_rows(lab, study, columns, simulated=simulated):
-        if each.session.sequence_id not in places:
-            places[each.session.sequence_id] = list(map(_line_start, each.places))
+        if (alike := (each.session.sequence_id, each.session.kind == "model")) not in places:
+            places[alike] = list(map(_line_start, each.places))
         stimuli = stimuli or {key: _line_start(cells) for key, cells in each.stimuli.items()}
         own = _line_start(each.cells)
         ends = csv_lines(map(guard, row) if guards_answers else row for row in each.answers)
-        starts = [places[each.session.sequence_id][trial - 1] for trial in each.trial_numbers]
+        starts = [places[alike][trial - 1] for trial in each.trial_numbers]
         parts = zip(starts, each.stimulus_ids, ends, strict=True)
         yield "".join([own + place + stimuli[shown] + end for place, shown, end in parts]).encode()
 

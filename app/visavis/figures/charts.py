@@ -15,6 +15,10 @@ Style = Literal[
     "chance",
     "published",
     "published curve",
+    "path",
+    "right",
+    "wrong",
+    "ringed",
 ]
 YAxis = Literal["rate", "from zero", "free", "polar"]
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}

@@ -17,6 +17,13 @@ _MARKERS, _MODEL_MARKERS = "o^DvP", "sD^v<>"
 _PUBLISHED_MARKERS = "x+1|"
 _DASHES = ("-", "-.", (0, (4, 1, 1, 1, 1, 1)), (0, (1, 1)))
 _MODEL_DASHES = ("--", (0, (1, 1)), (0, (6, 1, 1, 1)))
+_DOT = {"linestyle": "none", "markeredgewidth": 0.6, "zorder": 3}
+_OF_TRACKS: dict[str, dict[str, Any]] = {
+    "path": {"color": "#bbb", "linewidth": 0.5, "zorder": 1},
+    "right": _DOT | {"color": _COLOURS[0], "marker": "o", "markersize": 1.6},
+    "wrong": _DOT | {"color": _MODEL_COLOURS[0], "marker": "x", "markersize": 2.6},
+    "ringed": _DOT | {"color": "#666", "marker": "o", "markersize": 5, "fillstyle": "none"},
+}
 
 
 def draw_series(axes: Axes, series: Series, x: Floats) -> None:
@@ -37,7 +44,9 @@ def draw_series(axes: Axes, series: Series, x: Floats) -> None:
         )
         axes.plot([], [], color=colour, linewidth=0.5, alpha=0.45, label=series.label)
         return
-    if series.style == "chance":
+    if series.style in _OF_TRACKS:
+        look = _OF_TRACKS[series.style]
+    elif series.style == "chance":
         look = {"color": "#666", "linestyle": ":", "linewidth": 0.8, "zorder": 1}
     elif series.style == "published":
         look = {"color": "#666", "linestyle": (0, (8, 3)), "linewidth": 0.6, "zorder": 1}

@@ -273,7 +273,10 @@ def pooled(first: Dataset, *others: Dataset) -> Dataset:
     datasets = (first, *others)
     table = pool({dataset.name: dataset.table for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
-    whole = Dataset("pooled", first.specification, table, first.who, included, pool_of=datasets)
+    # If any of them is adaptive, the pool has no rates either.
+    adaptive = [each.specification for each in datasets if each.specification.search]
+    shared = max(adaptive, key=lambda each: each.fitting.is_log, default=first.specification)
+    whole = Dataset("pooled", shared, table, first.who, included, pool_of=datasets)
     return replace(whole, has_stimuli=all(each.has_stimuli for each in datasets))
 
 
@@ -283,8 +286,10 @@ def with_axes(
 ) -> Dataset:
     """The same trials, to be plotted against `x` and split by the columns `by`."""
     specification = dataset.specification.with_axes(x, by)
-    specification = replace(specification, fitting=fitting or specification.fitting)
-    if specification == dataset.specification:
+    specification = specification.with_fitting(fitting or specification.fitting)
+    if specification.search and dataset.pool_of:
+        x, by, fitting = specification.x, specification.by, specification.fitting
+    elif specification == dataset.specification:
         return dataset
     studies = tuple(with_axes(study, x, by, fitting) for study in dataset.pool_of)
     return replace(dataset, specification=specification, pool_of=studies)

@@ -20,7 +20,7 @@ PANELS_PER_PAGE = 20
 
 
 def page_count(dataset: Dataset) -> int:
-    return math.ceil(len(dataset.observers(models=False)) / _subjects_per_page(dataset))
+    return math.ceil(len(dataset.observers(models=False)) / subjects_per_page(dataset))
 
 
 def each_subject_chart(
@@ -30,7 +30,7 @@ def each_subject_chart(
     shared = _fitted_panels(dataset)
     if not (shared and dataset.has_subjects):
         return None
-    size, pages = _subjects_per_page(dataset), page_count(dataset)
+    size, pages = subjects_per_page(dataset), page_count(dataset)
     page = min(page, pages)
     studies = {study.name: study for study in dataset.studies}
     panels, drawn = [], []
@@ -69,7 +69,7 @@ def _fitted_panels(dataset: Dataset) -> list[Slice]:
     return slices_of(dataset, own[0]) if own else []
 
 
-def _subjects_per_page(dataset: Dataset) -> int:
+def subjects_per_page(dataset: Dataset) -> int:
     return max(PANELS_PER_PAGE // max(len(_fitted_panels(dataset)), 1), 1)
 
 

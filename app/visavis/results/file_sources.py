@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from visavis.adaptive import search
 from visavis.errors import Refused
 from visavis.results import file_answers
 from visavis.results.file_layout import (
@@ -16,6 +17,7 @@ from visavis.results.file_layout import (
     trial_rows,
 )
 from visavis.results.file_paradigms import listed_conditions
+from visavis.results.file_search import IS_CATCH
 from visavis.results.file_studies import Notify
 from visavis.results.slices import MAX_SPLITS
 from visavis.results.specification import CHANCE
@@ -31,6 +33,8 @@ BOOKKEEPING = (
     *("subject", "study", "series", "observer_kind", "phase", "stimulus", VARIANT, CHANCE),
     *OF_EXPORTS,
     *file_answers.COLUMNS,
+    *search.COLUMNS,
+    IS_CATCH,
 )
 _MAY_BE_RENAMED = (
     "subject, stimulus, correct, response, answer, rt_ms, rt_s, confidence, timed_out, phase, study"

@@ -31,6 +31,7 @@ from visavis.results.dataset import (
 )
 from visavis.results.file_conditions import describing_stimuli, has_chance_column, read_conditions
 from visavis.results.file_layout import Layout, say_left_out
+from visavis.results.file_search import IS_CATCH, read_course, search_in
 from visavis.results.file_sources import (
     BOOKKEEPING,
     OF_EXPORTS,
@@ -77,7 +78,9 @@ def datasets_from(
         tests = study.table.where(~_is_training(study.table))
         wanted = file_answers.specification_of(tests, notify, has_x=bool(conditions))
         wanted = replace(wanted, has_chance_column=has_chance_column(tests))
-        dataset = _dataset(study, wanted, who, notify, conditions, len(studies) > 1)
+        wanted = wanted.with_search(search_in(tests))
+        needed = [*conditions, *filter(None, [wanted.x]), *wanted.by]
+        dataset = _dataset(study, wanted, who, notify, needed, len(studies) > 1)
         # A file's count is given once, with its first study.
         parts = study.joined_from or [study.table]
         rows = sum((left_out.pop(part.source, Counter()) for part in parts), Counter[str]())
@@ -185,6 +188,7 @@ def _used(
         "confidence": not np.isnan(trials.confidence).all(),
         "probability": not np.isnan(trials.probability).all(),
         CHANCE: specification.has_chance_column,
+        IS_CATCH: specification.search is not None,
     }
     own = {column.name for column in paradigm.columns} & trials.stimuli.keys() if paradigm else ()
     return {*needed, *own, *(name for name in BOOKKEEPING if is_used.get(name, True))}
@@ -196,6 +200,8 @@ def _trials(
     observers, observer = table.names("subject")
     is_model = kinds_of(_first_rows(table)) == "model"
     given = file_answers.read_answers(table, specification, notify)
+    if specification.search:
+        given |= read_course(table)
     lacks_target = specification.is_yes_no & (given["answer"] == NO)
     paradigm, needed = (
         specification.paradigm,

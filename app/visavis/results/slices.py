@@ -88,12 +88,15 @@ def check_axes(dataset: Dataset) -> None:
     wanted = dataset.specification
     if not dataset.showings.any():
         return
+    # An adaptive study's own columns may not have varied yet.
+    own = {wanted.x, *wanted.search.track_columns} if wanted.search else set()
+    own &= dataset.trials.stimuli.keys()
     for names, usable, use, limit in (
         ([wanted.x] if wanted.x else [], plottable_columns, "plotted against", MAX_LEVELS),
         (wanted.by, splittable_columns, "split by", MAX_SPLITS),
     ):
         for name in names:
-            if name not in usable(dataset):
+            if name not in (*usable(dataset), *own):
                 count = dataset.level_counts.get(name)
                 cause = (
                     f"has {count:,} values, and the limit is {limit}" if count else "does not vary"

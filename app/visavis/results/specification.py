@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.adaptive.search import Search
 from visavis.analysis.sigmoids import SIGMOIDS, Family
 from visavis.analysis.trials import Floats, as_column
 from visavis.errors import Refused
@@ -61,13 +62,30 @@ class Specification:
     """The usual curves, if there is no paradigm."""
     has_chance_column: bool = False
     """Whether the stimuli's column CHANCE holds a guesser's rate."""
+    search: Search | None = None
+    """The adaptive procedure that chose the subjects' trials, if one did."""
 
     @classmethod
     def of(cls, paradigm: AnyParadigm, task: Task) -> "Specification":
         return cls(task.kind, task.choices, task.has_right_answer, paradigm)
 
+    def with_search(self, search: Search | None) -> "Specification":
+        return replace(self, search=search).with_axes(self.x, self.by).with_fitting(self.fitting)
+
     def with_axes(self, x: str | None, by: Sequence[str]) -> "Specification":
+        """An adaptive study is always fitted against its level, and split by its tracks."""
+        if search := self.search:
+            if x not in (None, search.column):
+                raise Refused(
+                    f"An adaptive study can be plotted only against {search.column}: that was "
+                    f"chosen by the answers, so rates against {x} would mislead. Split by it instead."
+                )
+            x, by = search.column, (*search.track_columns, *by)
         return replace(self, x=x, by=tuple(name for name in dict.fromkeys(by) if name != x))
+
+    def with_fitting(self, fitting: Fitting) -> "Specification":
+        is_log = fitting.log_x or bool(self.search and self.search.is_log)
+        return replace(self, fitting=replace(fitting, log_x=is_log))
 
     # The outcome
 
