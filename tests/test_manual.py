@@ -15,6 +15,7 @@ from visavis.cli import main
 from visavis.exports.columns import Columns
 from visavis.settings import Settings
 from visavis.studies.definition import Definition, Display, Recruitment, from_toml
+from visavis.studies.exclusion import Exclusion, Flag
 from visavis_stimuli.registry import paradigms
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -38,6 +39,7 @@ def test_every_setting_column_and_field_is_documented():
     assert undocumented(settings, "reference") == []
     for model in (Definition, Recruitment, Display):
         assert undocumented(model.model_fields.keys() - {"recruitment", "display"}, "studies") == []
+    assert undocumented([*Exclusion.model_fields, *Flag], "quality") == []
     for paradigm in paradigms().values():
         conditions = dict.fromkeys(each.name for each in paradigm.columns)
         for choices in ((), ("a", "b")):
@@ -77,6 +79,13 @@ def test_links_lead_somewhere(page_file):
 def test_the_study_file_example():
     (example,) = examples("docs/studies.md", "toml")
     assert from_toml(example.encode(), "example").design.turns_deg == [0, 20, 40]
+
+
+def test_the_quality_example():
+    (example,) = examples("docs/quality.md", "toml")
+    definition = from_toml(example.encode(), "example")
+    definition.check_before_saving()
+    assert definition.design.training_answers_needed == 6
 
 
 def test_the_readmes_commands(tmp_path, page):

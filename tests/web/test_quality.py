@@ -126,7 +126,7 @@ def test_rules_exclude_free_the_place_and_stay_undone(lab, client, admin, discs)
     assert (
         "trials right (n = 1); hiding the page during over 0% of the test trials (n = 1)" in methods
     )
-    assert "they excluded 2 subjects. The experimenter undid 1 of these exclusions." in methods
+    assert "the rules excluded 2 subjects. The experimenter undid 1 of these exclusions." in methods
     history = admin.get(f"{STUDY}/history").text
     assert all(each in history for each in ("(automatic)", "S002, by the study", "included"))
     with pytest.raises(Conflict, match="rules are frozen"):
@@ -251,7 +251,7 @@ def test_a_person_counts_once_in_a_pool_of_their_series(lab, admin, discs):
 
 @sqlite_only
 def test_an_adaptive_study_starts_after_a_skipped_attempt(lab):
-    design = {"order": "adaptive", "repeats": [6], "adaptive_trials": 8}
+    design = {"order": "adaptive", "repeats": [6], "adaptive_trials": 10}
     study = add_study(lab, design=design | {"training_criterion_percent": 1})
     session = take(lab, AnswerBook(lab), study, honest, np.random.default_rng(0))
     assert (session.status, session.flags) == ("finished", [])

@@ -51,8 +51,6 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
     sentences.append(_describe_feedback(study))
-    if not simulated:
-        sentences += _describe_exclusions(lab, study)
     if not study.paradigm.is_scalable:
         sentences.append(
             f"Images were shown pixel for pixel, {study.experiment.picture_px[0]} of each device's "
@@ -77,6 +75,8 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
     )
     sentences += say_added_models(lab, study)
+    if not simulated:
+        sentences += _describe_exclusions(lab, study)
     return " ".join(sentences)
 
 
@@ -130,8 +130,8 @@ def _describe_exclusions(lab: Lab, study: Study) -> list[str]:
     counts = Counter(name for each in caught for name in (each.broken_rules or "").split())
     listed = "; ".join(f"{words} (n = {counts[name]})" for name, words in rules.items())
     sentences = [
-        f"Rules fixed before the first subject started excluded those who finished for: {listed}.",
-        f"In all, they excluded {count_of(len(caught), 'subject')}.",
+        f"By rules fixed before the first subject started, subjects were excluded for {listed}.",
+        f"In all, the rules excluded {count_of(len(caught), 'subject')}.",
     ]
     if undone := sum(each.status != "excluded" for each in caught):
         sentences.append(f"The experimenter undid {undone} of these exclusions.")
