@@ -84,10 +84,10 @@ def take(lab, book, study, behave, rng, recruitment_id=None):
         return Report(trial=trial, x=answer.x, y=answer.y, choice=answer.choice, **CONTEXT | times)
 
     with patch("visavis.sessions.answers.time", SimpleNamespace(time=lambda: clock.now)):
-        while receipt["stored"] < receipt["planned"]:
-            last = min(
-                receipt["stored"] + rng.integers(1, MAX_ANSWERS_AT_ONCE), receipt["assigned"]
-            )
+        while receipt["stored"] < receipt["planned"] and not receipt["screened_out"]:
+            must_wait = [end for end in experiment.attempts if end > receipt["stored"]]
+            at_most = receipt["stored"] + rng.integers(1, MAX_ANSWERS_AT_ONCE)
+            last = min(at_most, receipt["assigned"], *must_wait)
             reports = [report(trial) for trial in range(receipt["stored"] + 1, last + 1)]
             clock.now += 3600 * (rng.random() < 0.05)
             receipt |= book.save(code, Delivery(tab="one", answers=reports)).result()

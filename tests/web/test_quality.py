@@ -1,8 +1,11 @@
 """Flags, exclusion rules, the training criterion and series, as a lab meets them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
+from tests.support import materials
 from tests.support.accounts import logged_in
 from tests.support.conduct import guessing, honest, repeating, take
 from tests.support.labs import add_discs, add_study, column, form_of, read_csv, stored_rows
@@ -15,6 +18,7 @@ from visavis.exports.trial_rows import csv_chunks
 from visavis.opening import open_lab
 from visavis.results.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
+from visavis.review.quality import quality_table
 from visavis.sessions.answers import AnswerBook
 from visavis.sessions.assignment import assigned_stimulus
 from visavis.sessions.judging import judge_the_rest
@@ -256,3 +260,32 @@ def test_an_adaptive_study_starts_after_a_skipped_attempt(lab):
     session = take(lab, AnswerBook(lab), study, honest, np.random.default_rng(0))
     assert (session.status, session.flags) == ("finished", [])
     assert column(stored_rows(lab), "trial", int)[:4] == [1, 2, 7, 8]
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_people_who_arrive_at_once_in_a_series_get_labels_of_their_own(lab, app, discs):
+    for name in ("first", "second"):
+        discs_study(lab, name, series="days")
+    arrivals = [(name, f"{name}{at}") for at in range(8) for name in ("first", "second")]
+    with ThreadPoolExecutor(4) as crowd:
+        labels = list(crowd.map(lambda each: arrive(lab, app.test_client(), *each), arrivals))
+    assert sorted(labels) == [f"S{number:03d}" for number in range(1, 17)]
+
+
+@sqlite_only
+@pytest.mark.parametrize("seen_level", [1, 4])
+def test_either_end_of_a_tables_difficulty_may_be_the_easy_one(lab, client, tmp_path, seen_level):
+    rows = [(f"{at}.png", ("cat", "dog")[at // 4 % 2], 1 + at % 4) for at in range(48)]
+    design = {"difficulty": "level", "training_runs": [2], "training_criterion_percent": 50}
+    files = {"trials.csv": materials.table("image,answer,level", rows), **materials.pngs(48)}
+    materials.write(tmp_path, files | {"study.toml": materials.study_file("small", **design)})
+    study, subject = materials.add(lab, tmp_path / "study.toml"), Subject(client).start()
+    session = session_of_code(lab, subject.code)
+    while subject.stored < session.trials_planned:
+        shown = assigned_stimulus(lab, session.id, subject.stored + 1)
+        sees = subject.stored < 2 or shown.conditions["level"] == seen_level
+        subject.answer(choice=shown.answer if sees else ("cat", "dog")[subject.stored % 2])
+    session = find_session(lab, study, "S001")
+    table = quality_table(lab, study, [session])
+    row = dict(zip((each.name for each in table.headings), table.rows[0], strict=True))
+    assert (row["easy_rate"], row["answers"], session.flags) == (1, 50, ["impossible time"])
