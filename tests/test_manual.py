@@ -16,6 +16,7 @@ from visavis.exports.columns import Columns
 from visavis.settings import Settings
 from visavis.studies.definition import Definition, Display, Recruitment, from_toml
 from visavis.studies.exclusion import Exclusion, Flag
+from visavis.studies.questions import Question
 from visavis_stimuli.registry import paradigms
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -74,6 +75,12 @@ def test_links_lead_somewhere(page_file):
             re.sub(r"\W+", "-", each.lower()) for each in re.findall(r"^#+ (.*)", text, re.M)
         ]
         assert not anchor or anchor in headings, (path, anchor)
+
+
+def test_the_example_of_texts_and_questions():
+    (example,) = examples("docs/texts.md", "toml")
+    assert [each.max for each in from_toml(example.encode(), "example").questions] == [None, 7]
+    assert undocumented(Question.model_fields, "texts") == []
 
 
 def test_the_study_file_example():

@@ -37,10 +37,6 @@ def change(lab, **fields):
     return find_study(lab, "small")
 
 
-def click(subject):
-    return subject.finish(x=5.0, y=5.0)
-
-
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [
@@ -83,7 +79,7 @@ def test_answers_are_checked_kept_once_exported_and_withdrawn(lab, client, discs
     subject.call("replies", BEFORE)
     assert subject.call("replies", BEFORE | {"answers": {"hand": 0, "sleep": 1}}).status_code == 200
     assert subject.open().json["questions_due"] == ["after"]
-    click(subject).call("replies", AFTER)
+    subject.finish(choice="yes").call("replies", AFTER)
 
     for name in ("xlsx", "bids"):
         export(lab, study, name, tmp_path / name, simulated=False)
@@ -109,7 +105,8 @@ def test_a_session_keeps_its_questions_and_a_removed_one_its_column(lab, client,
     late = Subject(client).start()
     assert early.call("replies", BEFORE).status_code == 200
     assert late.call("replies", BEFORE | {"answers": {"hand": 1}}).status_code == 200
-    click(early), click(late)
+    early.finish(choice="yes")
+    late.finish(choice="yes")
     found = {(row["texts_version"], row["q_hand"], row["q_sleep"]) for row in stored_rows(lab)}
     assert found == {("1", "'=1+1", "7.5"), ("2", "both", "")}
     meaning = columns_of(lab, study).all["q_hand"]

@@ -7,8 +7,6 @@ from visavis.studies.definition import from_preset
 from visavis.studies.lifecycle import create_study, update_study
 from visavis_stimuli.registry import presets
 
-CLICK = {"x": 5.0, "y": 5.0}
-
 
 def add_discs(lab, design=None, **definition):
     design = {"training_runs": [2], "blocks": 1} | (design or {})
@@ -76,4 +74,4 @@ def test_with_no_right_answers_it_counts_agreement(lab, client):
 
 def test_no_comparison_unless_asked_for(lab, client, discs):
     add_discs(lab)
-    assert "comparison" not in Subject(client).start().finish(**CLICK).call("exit").json
+    assert "comparison" not in Subject(client).start().finish(choice="yes").call("exit").json

@@ -27,7 +27,8 @@ def comparison(connection: Connection, session: Session, task: Task) -> dict[str
         if models:
             counts["model_right"] = sum(row.correct for row in models)
     elif models and task.choices:
-        counts["same"] = sum(a.choice == b.choice for a, b in zip(own, models, strict=True))
+        answered = [(a.choice, b.choice) for a, b in zip(own, models, strict=True) if a.choice]
+        counts["same"] = sum(mine == its for mine, its in answered)
     return counts | {"trials": len(own)} if counts and own else None
 
 
