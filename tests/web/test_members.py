@@ -30,6 +30,7 @@ FOR_EVERY_ACCOUNT = {
     "admin.design.create",
     "admin.design.upload",
     "admin.design.sample",
+    "admin.design.power",
     "admin.detector.page",
     "admin.history.of_deleted",
     "admin.people.own_account",

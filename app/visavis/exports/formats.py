@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from visavis.errors import Conflict, Refused
-from visavis.exports import report, standards, stimulus_files, study_folder
+from visavis.exports import preregistration, report, standards, stimulus_files, study_folder
 from visavis.exports.columns import columns_of
 from visavis.exports.trial_rows import csv_chunks, exported_sessions, session_rows
 from visavis.files import whole_or_nothing
@@ -74,6 +74,12 @@ FORMATS = {
     ),
     "report": Format(
         "Report", "Methods, figures and tables in one HTML file.", ".html", report.write_report
+    ),
+    "preregistration": Format(
+        "Pre-registration",
+        "The design, its seed, the exclusion rules and the planned tests.",
+        ".html",
+        preregistration.write_preregistration,
     ),
 }
 

@@ -60,6 +60,17 @@ def _table(results: Results, name: str) -> Table | None:
     return table and replace(table, note=f"{table.note} {few_models}")
 
 
+def render_document(template: str, **values: object) -> str:
+    """A page that stands alone, made with no server."""
+    templates = Environment(
+        loader=FileSystemLoader(RESOURCES / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template(template).render(**values)
+
+
 def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     """Of the simulated subjects instead of people, if `simulated`: the two are never pooled."""
     dataset = load_dataset(lab, study, "simulated" if simulated else "subjects")
@@ -85,13 +96,8 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         if (chart := results.figure(name))
     ]
     conclusions = [*map(results.conclusion, results.claims), results.models_conclusion()]
-    templates = Environment(
-        loader=FileSystemLoader(RESOURCES / "templates"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("report.html").render(
+    page = render_document(
+        "report.html",
         study=study,
         simulated=simulated,
         methods=[

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import PureWindowsPath
 
-from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -12,9 +12,11 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from visavis.errors import Refused
 from visavis.imports.sources import PAGE_LIMITS
 from visavis.imports.storing import add_upload
+from visavis.jobs.planning import simulate_further
 from visavis.jobs.previewing import cover_of, gallery_of, preview_with_size, size_that_fits
 from visavis.jobs.sizing import Size
 from visavis.lab import Lab, cached_in_lab
+from visavis.power.request import Request
 from visavis.sessions.progress import progress_of
 from visavis.studies.covers import summary
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
@@ -26,6 +28,7 @@ from visavis.studies.lifecycle import (
     needs_new_stimuli,
     update_study,
 )
+from visavis.validation import check
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.form_layout import lay_out
 from visavis.web.admin.shared import MAX_UPLOAD_BYTES, download, study, study_blueprint
@@ -151,6 +154,26 @@ def sample() -> ResponseReturnValue:
     except Refused as refusal:
         return render_template("admin/preview.html", error=str(refusal)), 422
     return render_template("admin/preview.html", preview=shown, size=size, paradigm=paradigm)
+
+
+@pages.post("/power")
+@one.post("/power")
+def power() -> ResponseReturnValue:
+    """A step of the form's power panel: with a study's pilots, once there is a study."""
+    asked = {
+        name.removeprefix("power."): value.strip()
+        for name, value in request.form.items()
+        if name.startswith("power.") and value.strip()
+    }
+    study_name = study().name if "study" in g and study().built else None
+    try:
+        design = study_form.read_part(
+            _posted_paradigm(), request.form, ("design.",)
+        ).model_dump_json()
+        so_far = services().worker.call(simulate_further, design, check(Request, asked), study_name)
+    except Refused as refusal:
+        return render_template("admin/power_result.html", error=str(refusal)), 422
+    return render_template("admin/power_result.html", so_far=so_far)
 
 
 @one.route("/settings", methods=["GET", "POST"])
