@@ -127,7 +127,8 @@ class Experiment:
     def _selected(self) -> list[Stimulus[Any]]:
         """A sequence has one random stream, so the pool's is made again up to its last pick."""
         selection = self.design.selection
-        assert selection
+        if not selection or self.selection_fault():
+            raise ValueError(self.selection_fault())
         pool = Experiment(self.paradigm, self.design.pool_design)
         names = {place: name for name, place in selection.stimuli.items()}
         last_trials = dict(sorted(names))
@@ -180,17 +181,22 @@ class Experiment:
             lambda: [paradigm.draw(each, width) for each in pictures],
         )
 
-    def check_selection(self) -> None:
-        """Raises ValueError unless each selected stimulus is another test trial of the pool."""
+    def describe(self) -> str:
+        """The stimuli, for a methods section."""
+        made, selection = self.paradigm.describe(self.design), self.design.selection
+        return f"{made} {selection.describe()}" if selection else made
+
+    def selection_fault(self) -> str:
+        """Empty if each selected stimulus is another test trial of the pool."""
         if not (selection := self.design.selection):
-            return
+            return ""
         pool, places = Experiment(self.paradigm, self.design.pool_design), selection.stimuli
         tests = range(pool.design.training_trials + 1, pool.trial_count + 1)
         for name, (number, trial) in places.items():
             if not 1 <= number <= pool.design.sequences or trial not in tests:
-                raise ValueError(f"the pool has no test trial {number}, {trial}, given for {name}")
-        if len(set(places.values())) < len(places):
-            raise ValueError("two selected stimuli have the same place in the pool")
+                return f"For {name}, the pool has no test trial {trial} in sequence {number}."
+        is_repeated = len(set(places.values())) < len(places)
+        return "Two selected stimuli have the same place in the pool." if is_repeated else ""
 
     def _checked(self, stimulus: Stimulus[Any]) -> Stimulus[Any]:
         task = self.task

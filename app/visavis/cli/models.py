@@ -80,7 +80,7 @@ def _show_models_own_frames(error: BaseException) -> None:
 
 @click.group()
 def model() -> None:
-    """List, rename and remove a study's models."""
+    """List, rename and remove a study's models, or select the stimuli that part two."""
 
 
 @model.command("list")
@@ -126,3 +126,25 @@ def remove(study_name: str, name: str, data: Path | None) -> None:
     lab = lab_in(data, create=False)
     remove_model(lab, find_study(lab, study_name), name)
     say(f"Removed {name}.")
+
+
+@model.command()
+@click.argument("pool_name", metavar="POOL")
+@click.argument("models", nargs=2, metavar="ONE OTHER")
+@click.option("--name", required=True, help="Of the new study.")
+@click.option("--trials", default=126, show_default=True, help="The most test trials to select.")
+@data_option
+def select(
+    pool_name: str, models: tuple[str, str], name: str, trials: int, data: Path | None
+) -> None:
+    """Make a draft study of the stimuli of POOL on which two models differ."""
+    from visavis.jobs.running import work_off
+    from visavis.jobs.selecting import ADOPTION_JOB, create_selected
+    from visavis.studies.lifecycle import find_study
+
+    lab = lab_in(data, create=False)
+    pool = built(lab, find_study(lab, pool_name))
+    study = built(lab, create_selected(lab, pool, models, name, trials))
+    work_off(lab, ADOPTION_JOB)
+    count = study.experiment.trial_count - study.design.training_trials
+    say(f"{name} is a draft, with {count} selected test trials.")

@@ -34,7 +34,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
             f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their "
             f"consent, and took the study in a web browser (visavis {versions})."
         )
-    sentences = [who, study.paradigm.describe(design), *_describe_answers(study.task)]
+    sentences = [who, study.experiment.describe(), *_describe_answers(study.task)]
     if design.training_runs:
         sentences.append(describe_training(design))
     sequences = (

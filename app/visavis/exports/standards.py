@@ -79,7 +79,7 @@ def _about_task(study: Study) -> dict[str, str]:
     if study.problem:
         return {}
     return {
-        "TaskDescription": study.paradigm.describe(study.design),
+        "TaskDescription": study.experiment.describe(),
         "Instructions": study.definition.all_texts["instructions"],
     }
 

@@ -12,6 +12,7 @@ from typing import Any
 from visavis.errors import Conflict, Refused, Unavailable
 from visavis.jobs.building import build
 from visavis.jobs.clearing import clear
+from visavis.jobs.selecting import ADOPTION_JOB, adopt_models
 from visavis.lab import Lab
 from visavis.observers.built_in import follow_definition
 from visavis.review.fits import fit_study
@@ -27,6 +28,7 @@ KINDS: dict[str, Callable[..., Iterator[float]]] = {
     "clear": clear,
     "fit": fit_study,
     MODELS_JOB: follow_definition,
+    ADOPTION_JOB: adopt_models,
 }
 """Each takes the lab, the study and the job's arguments, and yields the share done after each short
 step. It stores as it goes, passes over what is stored, and may run in two processes at once."""

@@ -19,6 +19,7 @@ from visavis.results import (
     curve_charts,
     curves,
     differences,
+    discord,
     each_subject,
     observers,
     priors,
@@ -131,6 +132,7 @@ class Results:
         if self.with_agreement:
             made["models"] = lambda: ranking.models_table(dataset)
         if self.with_agreement and dataset.has_stimuli:
+            made["models-differ"] = lambda: discord.discord_table(dataset)
             made["consistency"] = lambda: consistency.consistency_table(dataset)
             made["agreement-model"] = lambda: agreement.with_model_table(dataset)
             made["agreement-matrix"] = lambda: agreement.matrix_table(dataset, self.page)

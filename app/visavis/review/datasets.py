@@ -39,6 +39,8 @@ def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
         who, ((each.kind, each.status, each.trials_stored > training) for each in everyone)
     )
     said = f"{study.name}: {included}.{say_flagged(each.quality_flags for each in chosen)}"
+    if selection := study.design.selection:
+        said += " Its stimuli were selected to tell “{}” from “{}”.".format(*selection.models)
     # Pilots and simulated subjects are numbered by each study alone.
     people = study.definition.series if who in ("subjects", "everyone") else ""
     return _described(_load(lab, study.name, who, chosen), said, people)

@@ -277,6 +277,8 @@ class Definition(Checked):
                 "design a size, or choose no calibration."
             )
         check_built_in_models(self.experiment, self.models)
+        if fault := self.experiment.selection_fault():
+            raise Refused(fault)
         plan = self.recruitment
         if plan.mode == "sona" and "/services/" in urlsplit(plan.sona_credit_url).path.lower():
             raise Refused(

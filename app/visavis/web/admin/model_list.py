@@ -7,11 +7,14 @@ from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
 from visavis.exports.answer_template import TEMPLATE_NAME, template_of
+from visavis.jobs.selecting import create_selected
 from visavis.observers.answer_tables import add_uploaded
 from visavis.observers.listing import listed_models, trials_to_take
 from visavis.observers.models import remove_model, rename_model
-from visavis.results.dataset import count_of
-from visavis.studies.lifecycle import MODELS_JOB
+from visavis.observers.selecting import MIN_SELECTED, why_no_pool
+from visavis.results.dataset import Dataset, count_of
+from visavis.results.discord import parting_of, say_parting
+from visavis.studies.lifecycle import MODELS_JOB, free_name
 from visavis.web.admin.shared import (
     MAX_UPLOAD_BYTES,
     download,
@@ -20,6 +23,7 @@ from visavis.web.admin.shared import (
     study_blueprint,
 )
 from visavis.web.services import lab, services
+from visavis_stimuli.selection import MAX_SELECTED
 
 pages = study_blueprint("model_list", "/models")
 # They travel in a cookie, which holds 4 kB.
@@ -77,6 +81,35 @@ def remove() -> ResponseReturnValue:
     with reported(f"{name} has been removed."):
         remove_model(lab(), study(), name)
     return _back()
+
+
+@pages.app_template_global()
+def selecting(dataset: Dataset) -> dict[str, object]:
+    """For the form that makes a study of the stimuli on which two models differ."""
+    parting, design = parting_of(dataset), study().design
+    usual = study().experiment.trial_count - design.training_trials
+    most = min(parting.found.most_balanced if parting else 0, MAX_SELECTED)
+    return {
+        "models": parting.models if parting else (),
+        "said": say_parting(dataset),
+        "refusal": why_no_pool(study()),
+        "name": free_name(lab(), f"{study().name[:41]}-selected"),
+        "trials": min(max(usual - usual % 2, MIN_SELECTED), most),
+        "fewest": MIN_SELECTED,
+        "most": most,
+    }
+
+
+@pages.post("/select")
+def select() -> ResponseReturnValue:
+    models, name = request.form.getlist("models"), request.form["new_name"].strip()
+    try:
+        made = create_selected(lab(), study(), models, name, request.form.get("trials", 0, int))
+    except Refused as refusal:
+        flash(str(refusal), "error")
+        return redirect(url_for("admin.results.models_page", models=models), 303)
+    flash("The study has been created as a draft. Pilot it, then open it.", "success")
+    return redirect(url_for("admin.studies.one.overview", name=made.name), 303)
 
 
 @pages.post("/retry")
