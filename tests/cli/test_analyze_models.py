@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from visavis.cli import main
+from visavis.cli.shared import print_table
 from visavis.figures.drawing import render
 from visavis.results.catalogue import Results
 from visavis.results.files import datasets_for_analysis
@@ -151,3 +152,13 @@ def test_a_model_that_repeats_itself_is_known_no_better_for_it(write):
         return [each["high"] - each["low"] for each in rows] + [model["kappa_half_width"]]
 
     assert of_model(4) == pytest.approx(of_model(1))
+
+
+def test_a_narrow_terminal_gets_whole_numbers(write, monkeypatch, capsys):
+    table = write(people(4), rows_of("near", 0.2), rows_of("far", 9))
+    models = Results(datasets_for_analysis([table], None, print)).table("models")
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    print_table(models)
+    printed = capsys.readouterr().out
+    assert [cell for row in models.shown_rows() for cell in row if cell not in printed] == []

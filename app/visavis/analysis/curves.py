@@ -99,7 +99,8 @@ def model_curve(
     weight = showings[model.stimulus]
     if item is not None and (is_echo := find_echoes(model, item)).any():
         own = item[model.stimulus]
-        model, weight = model.where(~is_echo), np.bincount(own, weight)[own[~is_echo]]
+        weight = np.bincount(own, weight).astype(np.float64)[own[~is_echo]]
+        model = model.where(~is_echo)
     present, level = np.unique(levels.of_stimulus[model.stimulus], return_inverse=True)
     total = np.bincount(level, weight)
     rate = np.bincount(level, weight * model.outcome) / total

@@ -69,8 +69,8 @@ class Items:
         variance = ratio(squares[self._is_seen], subjects - 1)
         noise = np.mean(np.nan_to_num(variance, nan=float(np.nanmean(variance))) / subjects)
         deviations = _centred(means[self._is_seen], self.condition[self._is_seen])
-        spread = deviations @ deviations / self._degrees_of_freedom
-        return float(np.sqrt(max(1 - noise / spread, 0))) if spread > 1e-20 else np.nan
+        spread = float(deviations @ deviations) / self._degrees_of_freedom
+        return float(np.sqrt(max(1 - float(noise) / spread, 0))) if spread > 1e-20 else np.nan
 
     @cached_property
     def _subjects(self) -> Indices:

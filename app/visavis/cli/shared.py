@@ -2,9 +2,10 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -20,6 +21,7 @@ PATH = click.Path(path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**63 - 1)
 MAX_ROWS_PRINTED = 60
+_COLUMN_GAP = 3
 
 
 def _find_paradigms(_context: click.Context, _option: object, data: Path | None) -> Path | None:
@@ -87,23 +89,57 @@ def print_json(content: object) -> None:
     click.echo(json.dumps(content, allow_nan=False))
 
 
+def _parts_that_fit(
+    table: "Table", rows: list[list[str]], line: int
+) -> list[dict[int, int | None]]:
+    """For each part of a table, its columns with their widths. None leaves a width to rich.
+
+    In a line that is too short, rich would break every number in two.
+    """
+    widths = [
+        min(
+            max(map(len, [*heading.label.split(), *(row[at] for row in rows)]), default=1),
+            line // 3,
+        )
+        for at, heading in enumerate(table.headings)
+    ]
+
+    def fits(columns: Iterable[int]) -> bool:
+        return sum(widths[at] + _COLUMN_GAP for at in columns) < line
+
+    if fits(range(len(widths))):
+        return [dict.fromkeys(range(len(widths)))]
+    naming = [0, 1] if len({row[0] for row in rows}) < len(rows) else [0]
+    parts = [list(naming)]
+    for at in range(len(naming), len(widths)):
+        if not fits([*parts[-1], at]):
+            parts.append(list(naming))
+        parts[-1].append(at)
+    return [{at: widths[at] for at in part} for part in parts]
+
+
 def print_table(table: "Table") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table as RichTable
 
-    shown = RichTable(box=box.SIMPLE_HEAD)
-    for heading in table.headings:
-        shown.add_column(
-            heading.label, justify="right" if heading.style else "left", overflow="fold"
-        )
-    for row in table.shown_rows(MAX_ROWS_PRINTED):
-        shown.add_row(*(cell if cell.isprintable() else repr(cell) for cell in row))
     console = Console(
         markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
     )
     console.print(table.title, style="bold")
-    console.print(shown)
+    rows = [
+        [cell if cell.isprintable() else repr(cell) for cell in row]
+        for row in table.shown_rows(MAX_ROWS_PRINTED)
+    ]
+    for part in _parts_that_fit(table, rows, console.width):
+        shown = RichTable(box=box.SIMPLE_HEAD)
+        for at, width in part.items():
+            heading = table.headings[at]
+            justify: Literal["left", "right"] = "right" if heading.style else "left"
+            shown.add_column(heading.label, justify=justify, overflow="fold", width=width)
+        for row in rows:
+            shown.add_row(*(row[at] for at in part))
+        console.print(shown)
     if len(table.rows) > MAX_ROWS_PRINTED:
         console.print(
             f"… and {len(table.rows) - MAX_ROWS_PRINTED:,} more rows: use --out or --json.\n"

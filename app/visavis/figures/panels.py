@@ -17,6 +17,8 @@ _MIN_CELL_IN = 1.6
 _MAX_AXES_HEIGHT_IN = 2.1
 _Y_TICKS_IN = 0.33
 _GAP_IN = 0.16
+_MAX_MODELS_WITH_DARK_BARS = 2
+"""More would hide the curves."""
 _NAME_CHARACTERS = 18
 _DIRECTION_IN = 0.3
 """Room for the words beside a polar plot."""
@@ -223,8 +225,10 @@ def _draw_polar(axes: Axes, cell: _Cell) -> None:
 
 
 def _draw_flat(axes: Axes, cell: _Cell, scale: XScale) -> None:
+    models = [each for each in cell.panel.series if each.style == "model" and len(each.x) > 1]
     for series, shift in zip(cell.panel.series, dodges(cell.panel, scale), strict=True):
-        draw_series(axes, series, scale.place(series.x) + shift)
+        pale_bars = series.style == "model" and len(models) > _MAX_MODELS_WITH_DARK_BARS
+        draw_series(axes, series, scale.place(series.x) + shift, pale_bars=pale_bars)
     axes.set_xticks(
         list(cell.x_ticks), list(cell.x_ticks.values()), rotation=90 * cell.has_turned_ticks
     )

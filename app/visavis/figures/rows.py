@@ -141,7 +141,7 @@ def _draw_marks(axes: Axes, marks: Marks, y: Floats) -> None:
         axes.plot(*_segments(marks.values, marks.values, y - 0.5, y + 0.5), **look)
         return
     if marks.low is not None and marks.high is not None:
-        bar = {"linewidth": 1.3} | look | {"marker": "none", "linestyle": "-"}
+        bar: dict[str, Any] = {"linewidth": 1.3} | look | {"marker": "none", "linestyle": "-"}
         axes.plot(*_segments(marks.low, marks.high, y, y), **bar)
     if "marker" in look:
         axes.plot(marks.values, y, **look)

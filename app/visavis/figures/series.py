@@ -26,7 +26,7 @@ _OF_TRACKS: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_series(axes: Axes, series: Series, x: Floats) -> None:
+def draw_series(axes: Axes, series: Series, x: Floats, *, pale_bars: bool = False) -> None:
     """`x` is where its points lie on the axis."""
     is_model = series.style.startswith("model")
     cycles: Any = (
@@ -68,6 +68,6 @@ def draw_series(axes: Axes, series: Series, x: Floats) -> None:
         ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)])
         bottom, top = axes.get_ylim()
         ends = np.nan_to_num(ends, nan=np.nan, neginf=bottom, posinf=top)
-        alpha = 1 if len(x) < 60 else 0.3
+        alpha = 0.3 if pale_bars or len(x) >= 60 else 1
         axes.plot(np.repeat(x, 3), ends.ravel(), color=colour, linewidth=0.6, alpha=alpha)
     axes.plot(x, series.y, label=series.label, **look)
