@@ -123,7 +123,7 @@ def _inferred(table: TextTable, plain: Specification, notify: Notify) -> Specifi
         return plain
     given = (_words(table, "response") | _words(table, "answer")) - MISSING
     kind = next((each for each, own in _TOLD_BY_CHOICES.items() if given == set(own)), None)
-    if not kind and "answer" not in table:
+    if not kind and not (given and "answer" in table):
         return plain
     try:
         choices = _choices(table, kind or "labels", plain.paradigm, lambda _: None)

@@ -62,7 +62,11 @@ def trial_rows(
             left_out[reason] += int(np.count_nonzero(is_left & is_out))
             is_left &= ~is_out
         own = {name: each for name, each in table.columns.items() if not is_tested(name)}
-        found.append((replace(table, columns=own).where(is_left), +left_out))
+        trials = replace(table, columns=own).where(is_left)
+        # Only instructions may have filled it.
+        if "stimulus" in trials and trials.is_among("stimulus", _NO_ANSWER).all():
+            del trials.columns["stimulus"]
+        found.append((trials, +left_out))
     return found
 
 

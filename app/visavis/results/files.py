@@ -30,7 +30,7 @@ from visavis.results.dataset import (
     say_included,
 )
 from visavis.results.file_conditions import describing_stimuli, has_chance_column, read_conditions
-from visavis.results.file_layout import Layout, say_left_out
+from visavis.results.file_layout import Layout, is_export, say_left_out
 from visavis.results.file_search import IS_CATCH, read_course, search_in
 from visavis.results.file_sources import (
     BOOKKEEPING,
@@ -77,7 +77,9 @@ def datasets_from(
     for study in studies:
         tests = study.table.where(~_is_training(study.table))
         wanted = file_answers.specification_of(tests, notify, has_x=bool(conditions))
-        wanted = replace(wanted, has_chance_column=has_chance_column(tests))
+        wanted = replace(
+            wanted, has_all_conditions=is_export(tests), has_chance_column=has_chance_column(tests)
+        )
         wanted = wanted.with_search(search_in(tests))
         needed = [*conditions, *filter(None, [wanted.x]), *wanted.by]
         dataset = _dataset(study, wanted, who, notify, needed, len(studies) > 1)
@@ -170,9 +172,10 @@ def _dataset(
 
 def _people(table: TextTable, who: Who) -> str:
     """In an export, a label means the same person only within a series."""
-    if "series" in table and who in ("subjects", "everyone"):
-        return _first_rows(table).cells("series")[0]
-    return "" if _is_export(table) else _ANY_TABLE
+    if not _is_export(table):
+        return _ANY_TABLE
+    has_series = "series" in table and who in ("subjects", "everyone")
+    return _first_rows(table).cells("series")[0] if has_series else ""
 
 
 def _used(
@@ -180,7 +183,7 @@ def _used(
 ) -> set[str]:
     paradigm = specification.paradigm
     is_used = {
-        **dict.fromkeys(OF_EXPORTS, _is_export(table)),
+        **dict.fromkeys((*OF_EXPORTS, "series"), _is_export(table)),
         "response": bool(specification.choices),
         "answer": bool(specification.choices),
         "task": "task" in table and table.is_among("task", {str(specification.kind)}).any(),
@@ -190,7 +193,11 @@ def _used(
         CHANCE: specification.has_chance_column,
         IS_CATCH: specification.search is not None,
     }
-    own = {column.name for column in paradigm.columns} & trials.stimuli.keys() if paradigm else ()
+    own = (
+        {column.name for column in paradigm.columns} & trials.stimuli.keys() if paradigm else set()
+    )
+    if trials.is_model.any() and not (paradigm or needed):
+        own = set(trials.stimuli)  # Models are compared with subjects within these.
     return {*needed, *own, *(name for name in BOOKKEEPING if is_used.get(name, True))}
 
 

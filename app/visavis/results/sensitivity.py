@@ -69,7 +69,10 @@ def has_two_rates(dataset: Dataset) -> bool:
 def _has_alternatives(task: Specification) -> bool:
     """With one picture and two choices, the proportion correct alone would confound the bias."""
     is_one_of_two = len(task.choices) == 2 and _pictures_of_two(task) == 1
-    return task.has_right_choice and not is_one_of_two
+    # Another chance rate means that a trial offered only some of the labels.
+    guess = task.fitting.guess
+    offers_all = guess is None or abs(guess * len(task.choices) - 1) < 0.02
+    return task.has_right_choice and offers_all and not is_one_of_two
 
 
 def _answered(dataset: Dataset, trials: Trials) -> Trials:

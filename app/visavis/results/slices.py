@@ -75,7 +75,7 @@ def difficulty(dataset: Dataset) -> str | None:
     if len(own := set(map(difficulty, dataset.pool_of))) == 1:
         return own.pop()
     column = wanted.x or (wanted.paradigm.difficulty_column if wanted.paradigm else None)
-    if not (wanted.x or dataset.pool_of) and {*wanted.crossed} <= stimuli.keys():
+    if wanted.has_all_conditions and not (wanted.x or dataset.pool_of):
         counts = dataset.level_counts
         varied = [name for name in wanted.crossed if name in counts]
         is_sole = len(varied) == 1 and counts[varied[0]] >= 3 and not is_text(stimuli[varied[0]])

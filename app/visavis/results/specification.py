@@ -60,6 +60,8 @@ class Specification:
     fitting: Fitting = Fitting()
     own_curves: tuple[Curve, ...] = ()
     """The usual curves, if there is no paradigm."""
+    has_all_conditions: bool = True
+    """Whether those that the table lacks were constant. Other people's tables do not tell."""
     has_chance_column: bool = False
     """Whether the stimuli's column CHANCE holds a guesser's rate."""
     search: Search | None = None

@@ -40,13 +40,15 @@ class Selection:
         asked = [self.renamed.get(name) or name for name in self.required]
         return {heading(each): each for each in (*asked, *self.renamed.values()) if each}
 
-    def likeness(self, row: Sequence[str]) -> tuple[int, bool]:
-        """To a header: how many needed headings it has, and whether any optional one.
+    def likeness(self, row: Sequence[str]) -> tuple[int, bool, bool]:
+        """To a header: how many needed headings it has, any optional one, and mostly distinct ones.
 
-        The second tells a header from a line above it such as "Subject, 12".
+        The last two tell it from lines above it, such as "Subject, 12" or each column's type.
         """
-        names = set(map(heading, row))
-        return len(names & self.needed.keys()), not names.isdisjoint(self.optional or ())
+        names = [heading(cell) for cell in row if cell]
+        needed = len(self.needed.keys() & names)
+        has_optional = not {*names}.isdisjoint(self.optional or ())
+        return needed, has_optional, bool(needed) and 2 * len({*names}) > len(names)
 
     def is_in(self, row: Sequence[str]) -> bool:
         return self.likeness(row)[0] == len(self.needed)
