@@ -128,6 +128,15 @@ def test_a_model_stays_until_its_replacement_is_whole(lab, opened):
 
 
 @sqlite_only
+def test_a_loop_over_unnamed_networks_does_not_leave_only_the_last(lab, opened):
+    add_discs(lab)
+    assert opened().observe(sees) == opened().observe(sees) == ["sees"]
+    assert opened().observe(Flaky(0)) == ["Flaky"]
+    with pytest.raises(visavis.Refused, match="Give this one a name"):
+        opened().observe(Flaky(0))
+
+
+@sqlite_only
 def test_batches(lab, opened):
     add_discs(lab, repeats=5)
     sizes = []

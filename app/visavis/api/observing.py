@@ -84,6 +84,9 @@ class Observing:
         if not (name := function.name if self.name is None else self.name):
             raise Refused("Give the model a name.")
         name = check_model_name(name)
+        is_by_chance = self.name is None and not (function.is_one_of_a_kind or self.replace)
+        if is_by_chance and any(each.name == name for each in self._in_results()):
+            raise Refused(f"There is a model named {name!r} already. Give this one a name.")
         run = partial(run_function, self.lab, self.study, function, name, notify=self.notify)
         self._follow(name, run(batch_size=self.batch_size, replace=self.replace))
         return [name]

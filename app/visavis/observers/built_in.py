@@ -5,11 +5,20 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from sqlalchemy import Connection
+
 from visavis.accounts.history import Action, record
 from visavis.errors import Conflict
 from visavis.lab import Lab
 from visavis.observers import unfinished
-from visavis.observers.models import Candidate, Origin, check_may_add, delete_model, models_in
+from visavis.observers.models import (
+    Candidate,
+    Model,
+    Origin,
+    check_may_add,
+    delete_model,
+    models_in,
+)
 from visavis.observers.running import ModelFailed, Taker, take_trials
 from visavis.studies.built_in_models import OBSERVER, check_built_in_models, rival_of, settings_of
 from visavis.studies.lifecycle import Study, locked_unchanged, set_built_in_models, study_by_id
@@ -36,9 +45,7 @@ def follow_definition(lab: Lab, study: Study) -> Iterator[float]:
         with locked_unchanged(lab, study) as connection:
             asked = rivals_asked_for(study_by_id(connection, study.id))
             listed = models_in(connection, study)
-            for model in listed:
-                if model.origin is Origin.BUILT_IN and model.name not in asked:
-                    delete_model(connection, study, model.name)
+            _delete_unwanted(connection, study, listed, asked)
         finished = [each for each in listed if each.is_in_results(study)]
         due = [
             name
@@ -56,6 +63,16 @@ def follow_definition(lab: Lab, study: Study) -> Iterator[float]:
         except Conflict as conflict:
             if conflict.code != "superseded":
                 raise
+
+
+def _delete_unwanted(
+    connection: Connection, study: Study, listed: list[Model], asked: dict[str, Rival]
+) -> None:
+    for model in (each for each in listed if each.origin is Origin.BUILT_IN):
+        if model.name not in asked:
+            delete_model(connection, study, model.name)
+        elif not model.is_run_of(as_candidate(model.name, asked[model.name]), study):
+            unfinished.drop(connection, model.id)  # It was begun with other parameters.
 
 
 def ask_for(

@@ -32,6 +32,8 @@ class Function:
     """Empty if it has none that could serve as the model's."""
     source: str
     fingerprint: str
+    is_one_of_a_kind: bool = True
+    """An object, a method or a closure may be one of many models that go by the same name."""
 
     @classmethod
     def given(cls, call: Callable[[Any], Any]) -> "Function":
@@ -40,7 +42,9 @@ class Function:
             inner = inner.func
         named = inner if hasattr(inner, "__qualname__") else type(inner)
         name = named.__name__ if named.__name__.isidentifier() else ""
-        return cls(call, name, f"{named.__module__}:{named.__qualname__}", fingerprint_of(call))
+        module = sys.modules.get(named.__module__)
+        source = f"{getattr(module, '__file__', None) or named.__module__}:{named.__qualname__}"
+        return cls(call, name, source, fingerprint_of(call), getattr(module, name, None) is call)
 
     @classmethod
     def load(cls, source: str) -> "Function":

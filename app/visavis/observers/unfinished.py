@@ -51,6 +51,11 @@ def begin(connection: Connection, study: Study, candidate: Candidate) -> int:
     return model_id
 
 
+def drop(connection: Connection, model_id: int) -> None:
+    """Unless it is finished."""
+    connection.execute(models.delete().filter_by(id=model_id, finished_at=None))
+
+
 def gathered(lab: Lab, model_id: int) -> dict[Place, Row]:
     with lab.database.read() as connection:
         rows = connection.execute(select(model_answers).filter_by(model_id=model_id)).mappings()

@@ -12,13 +12,15 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from visavis.errors import Refused
+from visavis.studies.built_in_models import OBSERVER, rival_of, settings_of
 from visavis.studies.definition import Definition, from_preset
 from visavis.validation import describe
-from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.paradigm import AnyParadigm, Rival
 from visavis_stimuli.registry import presets
 
 MAIN_TEXTS = ("consent", "instructions", "debriefing")
 OPENING_DEFAULTS = "opening_defaults"
+_MODEL_KIND = "model-observer."
 _OWN_TO_A_DESIGN = ("design.", "texts.")
 
 
@@ -65,6 +67,70 @@ def sections(paradigm: AnyParadigm) -> dict[str, list[FormField]]:
     }
 
 
+@dataclass(frozen=True)
+class ModelTick:
+    """A built-in model that the form offers, with its parameters."""
+
+    name: str
+    kind: type[Rival]
+
+    @property
+    def tick(self) -> FormField:
+        label = self.name if self.name == self.kind.name else f"{self.name} ({self.kind.name})"
+        return FormField(f"models.{self.name}", label, self.kind.summary, "switch", ())
+
+    @property
+    def kind_field(self) -> str:
+        return _MODEL_KIND + self.name
+
+    @property
+    def parameters(self) -> dict[str, FormField]:
+        return {
+            key: _field(
+                f"model-{key}.{self.name}", own.title or key, own.description or "", own.annotation
+            )
+            for key, own in self.kind.model_fields.items()
+        }
+
+
+def model_ticks(paradigm: AnyParadigm, values: Mapping[str, str]) -> list[ModelTick]:
+    """Each rival under its own name, and under any other that the study has given it."""
+    kinds = {each.name: each for each in paradigm.rivals}
+    named = {
+        name.removeprefix(_MODEL_KIND): kinds[kind]
+        for name, kind in values.items()
+        if name.startswith(_MODEL_KIND) and kind in kinds
+    }
+    return [ModelTick(*each) for each in (kinds | named).items()]
+
+
+def _model_values(definition: Definition) -> dict[str, str]:
+    asked = definition.models
+    values = {_MODEL_KIND + name: str(own.get(OBSERVER, name)) for name, own in asked.items()}
+    for each in model_ticks(definition.implementation, values):
+        settings = each.kind().model_dump(mode="json") | asked.get(each.name, {})
+        texts = {
+            field.name: text_of(field, settings[key]) for key, field in each.parameters.items()
+        }
+        texts[each.tick.name] = text_of(each.tick, each.name in asked)
+        texts[each.kind_field] = each.kind.name
+        values |= {name: text for name, text in texts.items() if text is not None}
+    return values
+
+
+def _read_models(paradigm: AnyParadigm, form: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    return {
+        each.name: settings_of(each.name, rival_of(paradigm, each.name, _typed_for(each, form)))
+        for each in model_ticks(paradigm, form)
+        if each.tick.name in form
+    }
+
+
+def _typed_for(tick: ModelTick, form: Mapping[str, str]) -> dict[str, object]:
+    typed = {key: _parsed(field, form) for key, field in tick.parameters.items()}
+    return typed | {OBSERVER: tick.kind.name}
+
+
 def form_values(definition: Definition) -> dict[str, str]:
     """As a browser would send them."""
     data = definition.model_dump(mode="json")
@@ -77,6 +143,7 @@ def form_values(definition: Definition) -> dict[str, str]:
             value = (data[section] if section else data)[field.name.rpartition(".")[2]]
             if (text := text_of(field, value)) is not None:
                 values[field.name] = text
+    values |= _model_values(definition)
     return values
 
 
@@ -91,6 +158,7 @@ def text_of(field: FormField, value: Any) -> str | None:
 
 def read_form(paradigm: AnyParadigm, form: Mapping[str, str]) -> Definition:
     data: dict[str, Any] = {"paradigm": paradigm.name, "questions": _questions(form)}
+    data["models"] = _read_models(paradigm, form)
     labels = dict.fromkeys(sections(paradigm), "") | {"questions": "Questions"}
     for section, fields in sections(paradigm).items():
         values = {field.name.rpartition(".")[2]: _parsed(field, form) for field in fields}
@@ -140,6 +208,9 @@ def digest(text: str) -> str:
 
 
 def label_of(paradigm: AnyParadigm, name: str) -> str:
+    section, _, model = name.partition(".")
+    if section == "models" or section.startswith("model-"):
+        return f"Model {model}" + section.removeprefix("models").replace("model-", ": ")
     labels = {field.name: field.label for fields in sections(paradigm).values() for field in fields}
     labels["questions"] = "Questions"
     return (
