@@ -13,6 +13,7 @@ PARTS = (
     "importing",
     "observing",
     "saves",
+    "adaptive",
     "heavy_work",
     "results",
     "ranking",

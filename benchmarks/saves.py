@@ -68,14 +68,14 @@ async def fetch(client: aiohttp.ClientSession, method: str, path: str, **options
         return await response.read()
 
 
-async def join_visavis(client: aiohttp.ClientSession, number: int) -> Save:
+async def join_visavis(client: aiohttp.ClientSession, number: int, study: str = STUDY) -> Save:
     code = new_code()
     client.headers["Authorization"] = f"Bearer {code}"
-    plan = plan_in((await fetch(client, "GET", f"/s/{STUDY}")).decode())
+    plan = plan_in((await fetch(client, "GET", f"/s/{study}")).decode())
     await fetch(
-        client, "POST", f"/api/start/{STUDY}", json={"code": code, "version": plan["version"]}
+        client, "POST", f"/api/start/{study}", json={"code": code, "version": plan["version"]}
     )
-    await fetch(client, "POST", "/api/open", json={"tab": "one", "study": STUDY})
+    await fetch(client, "POST", "/api/open", json={"tab": "one", "study": study})
     return lambda trial: fetch(
         client, "POST", "/api/answers", json={"tab": "one", "answers": [report(trial)]}
     )
@@ -205,10 +205,14 @@ def stored_by_people(data: Path) -> int:
         return database.execute(query).fetchone()[0]
 
 
-def run() -> Iterator[Row]:
+def allow_many_sockets() -> None:
     resource.setrlimit(
         resource.RLIMIT_NOFILE, (8192, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
     )
+
+
+def run() -> Iterator[Row]:
+    allow_many_sockets()
     with TemporaryDirectory() as scratch:
         port, data = free_port(), Path(scratch) / "data"
         with start_psiturk(Path(scratch), port) as peer:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
+from tests.support.adaptive import reference_rates
 from visavis.adaptive.psi import Psi
 from visavis.adaptive.staircase import Staircase
 
@@ -17,23 +17,18 @@ STAIRCASES = json.loads((DATA / "staircase.json").read_text())["cases"]
 
 @pytest.mark.parametrize("case", QUESTPLUS, ids=lambda case: case["entropy_over"])
 def test_psi_chooses_the_levels_that_questplus_does(case):
-    names = ("levels", "thresholds", "slopes_or_scales", "lapses")
-    x, threshold, shape, lapse = np.meshgrid(*(case[name] for name in names), indexing="ij")
-    if case["function"] == "weibull_dB":
-        height = 1 - np.exp(-(10 ** (shape * (x - threshold) / 20)))
-    else:
-        height = expit((threshold - x) / shape)
-    rates = case["guess"] + (1 - case["guess"] - lapse) * height
+    rates = reference_rates(case)
     # QUEST+ is the case in which every cell counts as a threshold of its own.
     cells = (-1, 1) if case["entropy_over"] == "joint" else (len(case["thresholds"]), -1)
-    psi = Psi(rates.reshape(len(x), *cells))
-    hits, misses = np.zeros((2, len(x)))
+    psi = Psi(rates.reshape(len(rates), *cells))
+    hits, misses = np.zeros((2, len(rates)))
     chosen = []
     for correct in case["correct"]:
         chosen.append(int(psi.information(psi.posterior(hits, misses)).argmax()))
         (hits if correct else misses)[chosen[-1]] += 1
     assert chosen == case["chosen_index"]
-    mean = psi.posterior(hits, misses).ravel() @ threshold[0].ravel()
+    masses = psi.posterior(hits, misses).reshape(len(case["thresholds"]), -1).sum(axis=1)
+    mean = masses @ case["thresholds"]
     assert mean == pytest.approx(case["posterior_mean"]["threshold"], abs=1e-8)
 
 

@@ -71,3 +71,14 @@ def recover(preset, subjects, task="click", seed=1, mean=0.5, **changes):
         fitted_share=len(found) / subjects,
         mean_trials=len(place) / subjects,
     )
+
+
+def reference_rates(case):
+    """Level × threshold × slope × lapse, for a case of questplus.json."""
+    names = ("levels", "thresholds", "slopes_or_scales", "lapses")
+    x, threshold, shape, lapse = np.meshgrid(*(case[name] for name in names), indexing="ij")
+    if case["function"] == "weibull_dB":
+        height = 1 - np.exp(-(10 ** (shape * (x - threshold) / 20)))
+    else:
+        height = expit((threshold - x) / shape)
+    return case["guess"] + (1 - case["guess"] - lapse) * height

@@ -30,7 +30,7 @@ _IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
     *("sufficiency", "effects", "study-differences", "models"),
-    *("slopes", "threshold-differences"),
+    *("slopes", "threshold-differences", "tracks"),
 )
 
 out_option = click.option(
@@ -185,7 +185,7 @@ def _print_tables(results: "Results") -> None:
     names = [
         *("summary", "observers", "sensitivity-summary", "sensitivity"),
         *(("curves", "sensitivity-curves") if results.x or results.by else ()),
-        *("thresholds", "slopes", "threshold-differences"),
+        *("thresholds", "slopes", "threshold-differences", "tracks"),
         *("sufficiency", "effects", "study-differences"),
         *("confusions", "consistency"),
         "agreement-pairs" if has_few_pairs else "agreement-model",

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from visavis import __version__
+from visavis.exports.adaptive_methods import describe_procedure
 from visavis.lab import Lab
 from visavis.observers.listing import say_added_models
 from visavis.results import priors, thresholds
@@ -45,12 +46,15 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     order = "an order of their own" if design.order == "shuffled" else "the sequence's fixed order"
     if design.order == "shuffled" and study.paradigm.has_fixed_blocks:
         order += " within each block"
+    if study.experiment.adaptation:
+        order = "an order that followed their answers"
+    up_to = "up to " * study.experiment.may_stop_early
     sentences.append(
-        f"Each subject took {sum(tests)} test trials in {len(tests)} "
+        f"Each subject took {up_to}{sum(tests)} test trials in {len(tests)} "
         f"block{'s' * (len(tests) > 1)}, from {sequences} "
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
-    sentences.append(_describe_feedback(study))
+    sentences += [*describe_procedure(lab, study), _describe_feedback(study)]
     if not study.paradigm.is_scalable:
         sentences.append(
             f"Images were shown pixel for pixel, {study.experiment.picture_px[0]} of each device's "

@@ -83,7 +83,12 @@ def measure(lab: Lab, definition: Definition) -> Size:
 
 
 def check_room(lab: Lab, definition: Definition) -> Size:
-    """Refuses a study that will not fit the disk."""
+    """Refuses a study that will not fit the disk, or whose pool leaves a procedure no room."""
+    experiment = definition.experiment_with(files_of(lab, definition))
+    if experiment.adaptation:
+        from visavis.studies.forecast import check_pool, pool_of
+
+        check_pool(experiment, pool_of(experiment, definition.seed))
     size = measure(lab, definition)
     if not size.fits:
         raise Refused(f"{definition.name} is too large. {size}")

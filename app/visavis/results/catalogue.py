@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from visavis.analysis.curves import Bars
 from visavis.analysis.term_tests import answer
@@ -28,6 +29,7 @@ from visavis.results import (
     sharing,
     threshold_charts,
     threshold_tables,
+    tracks,
 )
 from visavis.results.claims import Answerer, Claim, finding_of, plans_of
 from visavis.results.dataset import Dataset, pooled, with_axes
@@ -38,8 +40,14 @@ from visavis.results.slices import check_axes
 from visavis.results.specification import Fitting
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
+Made = TypeVar("Made")
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
 CAPTION_FORMAT = "txt"
+_OF_RATES = (
+    *("curves", "studies", "study-by-study", "summary", "observers", "confusions"),
+    *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
+)
+"""Figures and tables that an adaptive study cannot have."""
 _WITH_FEW_MODELS = (
     *("curves", "study-by-study", "sensitivity-curves", "psychometric", "confusions", "priors"),
 )
@@ -90,13 +98,16 @@ class Results:
             made["curves"] = lambda: curve_charts.curves_chart(self._drawn, bars, singles, fits)
         made["sensitivity-curves"] = lambda: curve_charts.sensitivity_chart(self._drawn, singles)
         made["psychometric"] = lambda: threshold_charts.thresholds_chart(self._drawn, bars, singles)
-        made["sufficiency"] = lambda: claim_charts.sufficiency_chart(dataset)
+        if self.is_adaptive:
+            made["tracks"] = lambda: tracks.tracks_chart(dataset, self.page)
+        else:
+            made["sufficiency"] = lambda: claim_charts.sufficiency_chart(dataset)
         made["confusions"] = lambda: confusions.confusions_chart(self._drawn)
         if fitted:
             made["priors"] = lambda: priors.priors_chart(
                 self._drawn, fits_of(self._drawn, fitted), singles
             )
-        if singles and (fitted or not dataset.specification.fitted_model):
+        if (singles or self.is_adaptive) and (fitted or not dataset.specification.fitted_model):
             made["each-subject"] = lambda: each_subject.each_subject_chart(
                 dataset, bars, self.page, fitted.by_observer if fitted else {}
             )
@@ -104,7 +115,7 @@ class Results:
             made["models"] = lambda: ranking.models_chart(dataset)
         if self.with_agreement and dataset.has_stimuli:
             made["agreement"] = lambda: agreement.heat_map(dataset, self.page)
-        return made
+        return self._that_apply(made)
 
     @property
     def tables(self) -> dict[str, Callable[[], Table | None]]:
@@ -137,7 +148,23 @@ class Results:
             made["agreement-model"] = lambda: agreement.with_model_table(dataset)
             made["agreement-matrix"] = lambda: agreement.matrix_table(dataset, self.page)
             made["agreement-pairs"] = lambda: agreement.page_pairs_table(dataset, self.page)
-        return made
+        if self.is_adaptive:
+            made["tracks"] = lambda: tracks.tracks_table(dataset)
+        return self._that_apply(made)
+
+    @property
+    def is_adaptive(self) -> bool:
+        return self.dataset.specification.search is not None
+
+    def _that_apply(self, made: dict[str, Made]) -> dict[str, Made]:
+        left_out = _OF_RATES if self.is_adaptive else ()
+        return {name: make for name, make in made.items() if name not in left_out}
+
+    def adaptive_notices(self) -> list[str]:
+        """Why there are no rates, and who ran off the end of the pool."""
+        if not self.is_adaptive:
+            return []
+        return [*filter(None, [tracks.NO_RATES, tracks.say_run_off(self.dataset)])]
 
     @property
     def claims(self) -> list[Claim]:
@@ -190,7 +217,8 @@ class Results:
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
         for name in filter(self.figure, self.figures):
-            pages = each_subject.page_count(self.dataset) if name == "each-subject" else 1
+            has_parts = name in ("each-subject", "tracks")
+            pages = each_subject.page_count(self.dataset) if has_parts else 1
             for page in range(1, pages + 1):
                 stem, part = name if page == 1 else f"{name}-{page}", replace(self, page=page)
                 for file_format in (*FORMATS, CAPTION_FORMAT):

@@ -66,6 +66,8 @@ def plan_tests(specification: Specification, varying: Columns) -> dict[Claim, Pl
     plans = {}
     if predictor and predictor in varying and added:
         plans[Claim.SUFFICIENCY] = Plan(added, (predictor,))
+    if specification.search:
+        return plans  # The level follows the answers, so no test can leave it out.
     asked = [name for name in (x, *by) if name in varying and name]
     if conditions := tuple(dict.fromkeys([*asked, *crossed])):
         plans[Claim.EFFECTS] = Plan(conditions)
@@ -89,7 +91,8 @@ def plans_of(dataset: Dataset) -> dict[Claim, Plan]:
     if sum(study.has_subjects for study in dataset.studies) < 2:
         return plans
     first = plans.get(Claim.SUFFICIENCY) or plans.get(Claim.EFFECTS) or Plan(())
-    equal = tuple(name for name in first.held or first.tested if name in within)
+    held = (specification.search.column,) if specification.search else first.held
+    equal = tuple(name for name in held or first.tested if name in within)
     plans = {
         claim: Plan(plan.tested, (*plan.held, STUDY)) if within >= set(plan.tested) else plan
         for claim, plan in plans.items()

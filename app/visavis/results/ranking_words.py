@@ -139,6 +139,8 @@ def _say_reference(among: Standings, best: Standing) -> list[str]:
         f"for {study.subjects_label.lower()}, and their rates allow a mean κ of at most "
         f"{_say(best.kappa.maximum)}."
     ]
+    if study.specification.search:
+        said.append("Those are rates on the trials that the adaptive procedure chose for subjects.")
     if not np.isnan(among.between_subjects):
         said.append(
             f"{study.subjects_label}' κ with each other is {_say(among.between_subjects)}: a "
@@ -201,6 +203,12 @@ def _say_trials(studies: Sequence[Standings]) -> list[str]:
     if not any(each.study.has_subjects for each in studies):
         return ["With no subjects, there is only each model's rate, over all its trials."]
     said = ["A model is scored on the trials that subjects saw, as often as they saw them."]
+    if any(each.study.specification.search for each in studies):
+        said.append(
+            "The adaptive procedure set the subjects' rate, so it is no measure of them. A model "
+            "above it is the better at their thresholds. With levels so alike, κ is lower than in "
+            "a fixed design."
+        )
     compared = [each for each in studies if can_rank(each.study)]
     partial = [model.name for each in compared for model in each.models if not model.is_complete]
     if partial:
@@ -218,6 +226,8 @@ def _say_trials(studies: Sequence[Standings]) -> list[str]:
 
 def _say_items(studies: Sequence[Standings]) -> list[str]:
     models = [model for each in studies for model in each.models]
+    if all(each.study.specification.search for each in studies):
+        return ["There is no item r: an adaptive study shows hard stimuli only to good subjects."]
     if all(np.isnan(model.overall.value) for model in models):
         return [f"Item r needs over {MIN_ITEMS} stimuli, on which both sides' outcomes vary."]
     graded = [*dict.fromkeys(model.name for model in models if model.has_probabilities)]

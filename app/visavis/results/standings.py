@@ -178,6 +178,8 @@ class _Correlations:
 
     def of(self, model: Trials) -> tuple[ItemR, ItemR]:
         """Over all the stimuli that it answered, and within conditions."""
+        if self._study.specification.search:
+            return ItemR(), ItemR()
         scores = item_scores(model, self._item)
         answered = ~np.isnan(scores)
         if (key := answered.tobytes()) not in self._by_answered:

@@ -15,6 +15,11 @@ from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.measures import Measured, measure_outcomes
 from visavis.results.thresholds import Thresholds, fitted_scale, found, own_scale
 
+_NOT_POOLED = (
+    "Adaptive subjects' rates are not pooled: each saw the levels near their own threshold, so the "
+    "pooled curve would be too flat."
+)
+
 
 @kept_with_dataset
 def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | None:
@@ -32,7 +37,13 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         panels += [replace(each, title=title) for each in own]
     if not panels:
         return None
-    caption = f"{curves.say_method(dataset, drawn, bars)} {thresholds.say_method(dataset)}"
+    points = curves.say_method(dataset, drawn, bars)
+    if dataset.specification.search and dataset.has_subjects:
+        points = (
+            _NOT_POOLED
+            + " A model's points are its rates on the trials that subjects saw." * dataset.has_model
+        )
+    caption = f"{points} {thresholds.say_method(dataset)}"
     return Chart("Psychometric functions", dataset.included, caption, panels, 2)
 
 
@@ -41,10 +52,11 @@ def _functions(
 ) -> list[Series]:
     study, x, series = fitted.study, along(fitted.study, measured), []
     level = fitted_scale(study, x)
-    if measured.subjects:
-        if singles and (own := found(fitted.subjects)):
-            rates = np.array([fit.rate(level) for fit in own.values()])
-            series.append(Series("Each subject's fit", "singles", x, rates))
+    is_adaptive = study.specification.search is not None
+    if (singles or is_adaptive) and (own := found(fitted.subjects)):
+        rates = np.array([fit.rate(level) for fit in own.values()])
+        series.append(Series("Each subject's fit", "singles", x, rates))
+    if measured.subjects and not is_adaptive:
         series.append(as_series(study.subjects_label, "subjects", measured.subjects, joined=False))
         together = thresholds.fit_each(study, study.subjects.as_one_observer(), fitted.slice)
         for fit in found(together).values():

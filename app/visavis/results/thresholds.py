@@ -7,8 +7,10 @@ import numpy as np
 
 from visavis.analysis.echoes import without_echoes
 from visavis.analysis.psychometric import (
+    ADAPTIVE_MAX_LAPSE,
     Fit,
     Psychometric,
+    Searched,
     fit_equality,
     fit_psychometric,
     fit_yes_no,
@@ -35,9 +37,17 @@ _EQUALITY = (
 )
 _METHOD = (
     "Each observer was fitted alone. {threshold}: its posterior median, with a 95% credible "
-    "interval. An observer has none unless their answers change with the level{beats} p < 0.01), "
-    "and the levels tested enclose and constrain it. The group's is the {mean} of the subjects who "
-    "have one, with Student's interval for these stimuli."
+    "interval. {unless} The group's is the {mean} of the subjects who have one, with Student's "
+    "interval for these stimuli."
+)
+_UNLESS = (
+    "An observer has none unless their answers change with the level{beats} p < 0.01), and the "
+    "levels tested enclose and constrain it."
+)
+_UNLESS_ADAPTIVE = (
+    "An adaptive track is refitted from all its trials, with a uniform prior over the pool's range "
+    "and a quarter more on each side{lapse}. It has none unless the pool encloses it, the trials "
+    "constrain it, and the answers beat guessing (p < 0.05)."
 )
 Fits = dict[str, Fit]
 """By observer, on the `fitted_scale`."""
@@ -98,6 +108,18 @@ def own_scale(study: Dataset, fitted: Floats) -> Floats:
     return np.power(10.0, fitted) if study.specification.fitting.is_log else fitted
 
 
+def searched_in(study: Dataset, part: Slice) -> Searched | None:
+    """Where an adaptive procedure looked for the slice's thresholds, on the `fitted_scale`."""
+    if (search := study.specification.search) is None:
+        return None
+    low, high = search.ends_of(part.split)
+    if study.specification.fitting.is_log and low <= 0:
+        levels = study.trials.stimuli[search.column]
+        low = levels[levels > 0].min(initial=high / 2)
+    low, high = fitted_scale(study, np.array([low, high])).tolist()
+    return Searched(low, high, {"higher": True, "lower": False}.get(search.easier))
+
+
 def fitted_trials(study: Dataset, everyone: Trials, part: Slice) -> tuple[Trials, Floats]:
     """Those that have a level in the slice, and that level on the `fitted_scale`."""
     # A model's trials count whether or not a subject has seen them.
@@ -113,18 +135,20 @@ def fit_each(study: Dataset, everyone: Trials, part: Slice) -> Fits:
         return {}
     table = observer, x, trials.outcome, np.ones(len(observer))
     family = study.specification.fitting.family
+    # Models answer the whole pool, as they would a fixed design.
+    searched = None if trials.is_model[fitted].all() else searched_in(study, part)
     if not study.specification.has_right_answer:
         fits = fit_equality(*table, family)
     elif study.has_hits:
         absent = curve_trials(study, everyone.on_stimuli(part.in_split & study.lacks_target))
         noise = absent.count_by_observer(absent.outcome)[fitted], absent.count_by_observer()[fitted]
-        fits = fit_yes_no(*table, *noise, family)
+        fits = fit_yes_no(*table, *noise, family, searched)
     else:
         guess = None
         if study.chance is not None:
             # Rounded, so that a mean of equal rates prints as that rate does elsewhere.
             guess = trials.mean_by_observer(study.chance[trials.stimulus])[fitted].round(9)
-        fits = fit_psychometric(*table, guess, family)
+        fits = fit_psychometric(*table, guess, family, searched)
     return {trials.observers[at]: fit for at, fit in zip(fitted, fits, strict=True)}
 
 
@@ -156,9 +180,18 @@ def say_method(dataset: Dataset) -> str:
     function = f"{SIGMOIDS[fitting.family].label} function"
     if fitting.is_log and fitting.family != "weibull":
         function += " of the level's logarithm"
+    unless = _UNLESS.format(beats=beats)
+    if dataset.specification.search:
+        lapse = "" if dataset.has_hits else f", and a lapse rate of at most {ADAPTIVE_MAX_LAPSE}"
+        adaptive = _UNLESS_ADAPTIVE.format(lapse=lapse)
+        others = unless.replace("An observer", "Any other observer")
+        has_others = dataset.has_model or not all(
+            each.specification.search for each in dataset.studies
+        )
+        unless = f"{adaptive} {others}" if has_others else adaptive
     method = _METHOD.format(
         threshold=threshold.format(function=function),
-        beats=beats,
+        unless=unless,
         mean="geometric mean" if fitting.is_log else "mean",
     )
     if fitting.guess is not None and threshold != _MIDPOINT:

@@ -24,6 +24,7 @@ from visavis.sessions.repeats import answer_column
 from visavis.store import tables
 from visavis.store.tables import answered_trials, responses
 from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.pools import search_of
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 
 # Short reads let subjects' saves in between.
@@ -54,7 +55,7 @@ def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset
     first_session = {session.label: session for session in reversed(chosen)}
     sessions = [first_session[label] for label in trials.observers]
     ids, sequences = [each.id for each in sessions], [each.sequence for each in sessions]
-    specification = Specification.of(study.paradigm, study.task)
+    specification = Specification.of(study.paradigm, study.task).with_search(search_of(lab, study))
     return Dataset(name, specification, trials, who, "", study.published, ids, sequences)
 
 
@@ -93,6 +94,8 @@ def load_trials(
         timed_out=read.get("timed_out", unasked) == 1,
         confidence=read.get("confidence", unasked).astype(np.float32),
         probability=read.get("probability", unasked).astype(np.float32),
+        place=read.get("trial", np.empty(0)).astype(np.int32),
+        is_catch=read.get("is_catch", unasked) == 1,
     )
     return trials, {name: read[name] for name in extras}
 
@@ -153,6 +156,7 @@ def _columns(study: Study, extras: Sequence[str]) -> dict[str, ColumnElement[Any
         "timed_out": task.deadline_ms,
         "confidence": task.confidence_levels,
         "probability": task.choices,
+        **dict.fromkeys(("trial", "is_catch"), study.experiment.adaptation),
     }
     names = ["session_id", "rt_ms", *filter(is_filled.get, is_filled), *extras]
     columns = {name: answer_column(name) for name in names}

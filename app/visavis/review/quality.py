@@ -104,6 +104,8 @@ def _means(study: Study, trials: Trials, is_catch: Flags) -> dict[Heading, Float
         rate: scored.mean_by_observer(scored.outcome),
         MEAN_RT: trials.mean_by_observer(trials.rt_ms) / 1000,
     }
+    if study.experiment.adaptation:
+        del means[rate]  # The procedure sets it.
     if task.has_right_answer:
         easiest = Heading("easy_rate", "Easiest trials", ".2f")
         means[easiest] = _easiest_rates(study, trials, is_catch)

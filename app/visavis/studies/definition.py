@@ -26,6 +26,7 @@ from visavis.studies.questions import Question, Questions
 from visavis.studies.texts import TEXTS, TextFormat, english_texts, label_texts
 from visavis.studies.translation import main_language, translate
 from visavis.validation import Checked, Text, check, shaped
+from visavis_stimuli.design import ADAPTIVE_FIELDS
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableDesign, TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Design, Files, no_files
@@ -202,6 +203,11 @@ class Definition(Checked):
         return paradigms()[info.data["paradigm"]].design_type.model_validate(design)
 
     @model_validator(mode="after")
+    def _can_be_adaptive_if_asked(self) -> Self:
+        _ = self.experiment.adaptation
+        return self
+
+    @model_validator(mode="after")
     def _replaces_known_texts(self) -> Self:
         if unknown := self.texts.keys() - self.default_texts.keys():
             raise ValueError(f"there is no text named {', '.join(sorted(unknown))}")
@@ -265,6 +271,10 @@ class Definition(Checked):
     def to_toml(self) -> str:
         values = self.model_dump(mode="json", exclude_none=True, warnings=False)
         values["design"].pop("contents", None)
+        if self.design.order != "adaptive":
+            for name, default in Design().model_dump(include={*ADAPTIVE_FIELDS}).items():
+                if values["design"].get(name) == default:
+                    values["design"].pop(name, None)
         if not self.models:
             del values["models"]
         return tomli_w.dumps(values, multiline_strings=True)

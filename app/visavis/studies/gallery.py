@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from visavis.studies.definition import Definition
+from visavis.studies.forecast import Forecast, forecast, pool_of
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import Check, Files, Layer, Stimulus
@@ -47,6 +48,7 @@ class Gallery:
     by_condition: dict[str, dict[str, list[Thumbnail]]]
     """For each condition, the thumbnails of each level."""
     checks: list[Check]
+    forecast: Forecast | None
 
 
 def gallery(definition: Definition, files: Files) -> Gallery:
@@ -64,6 +66,9 @@ def gallery(definition: Definition, files: Files) -> Gallery:
         [texts[f"choice_{choice}"] for choice in experiment.task.choices],
         _by_condition(experiment, examples),
         paradigm.checks(design, examples, np.random.default_rng(0)),
+        forecast(experiment, pool_of(experiment, definition.seed))
+        if experiment.adaptation
+        else None,
     )
 
 

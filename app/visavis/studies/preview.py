@@ -12,6 +12,7 @@ from visavis.results.catalogue import Results
 from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.studies.definition import Definition
+from visavis.studies.forecast import Forecast, forecast
 from visavis.studies.lifecycle import Study, find_study
 from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
@@ -34,12 +35,16 @@ class Preview:
     curves_caption: str
     checks: list[Check]
     test_trials: int
+    forecast: Forecast | None
 
 
 def preview(definition: Definition) -> Preview:
     paradigm = definition.implementation
     experiment = Experiment(paradigm, definition.design.model_copy(update={"training_runs": []}))
-    shown = [each for _, each in islice(experiment.sequence(0, 1), MAX_PREVIEW_TRIALS)]
+    made = (each for _, each in experiment.sequence(0, 1))
+    pool = list(made if experiment.adaptation else islice(made, MAX_PREVIEW_TRIALS))
+    expected = forecast(experiment, pool) if experiment.adaptation else None
+    shown = pool[:MAX_PREVIEW_TRIALS]
     dataset = _prediction(definition.name, experiment, shown)
     results = Results([dataset])
     sample = _clearest(experiment, dataset, shown)
@@ -57,6 +62,7 @@ def preview(definition: Definition) -> Preview:
         curves.caption if curves else "",
         paradigm.checks(experiment.design, shown, np.random.default_rng(0)),
         experiment.trial_count,
+        expected,
     )
 
 
