@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pytest
 
@@ -37,6 +40,7 @@ def pool(lab):
     values = {"name": "pool", "title": "Pool", "paradigm": "alignments", "seed": 1}
     create_study(lab, check(Definition, values | {"design": DESIGN, "models": ["noisy"]}))
     work_off(lab)
+    work_off(lab)  # The build has asked for the rivals.
     OpenLab(lab).study("pool").observe(coin, name="coin")
     return find_study(lab, "pool")
 
@@ -59,6 +63,8 @@ def test_the_two_kinds_take_turns_with_the_widest_gaps_first():
 def test_a_study_made_on_the_page_has_the_pools_stimuli_and_answers(lab, admin, pool):
     page = admin.get("/admin/studies/pool/models?models=noisy&models=coin").text
     assert "Both models answered 140 of the stimuli" in page
+    link, name = re.search(r'href="([^"]*/named[^"]*)">([^<]*)', page).groups()
+    assert name in admin.get(html.unescape(link), follow_redirects=True).text
     form = {"models": ["noisy", "coin"], "new_name": "duel", "trials": 40}
     for _ in range(2):
         assert admin.submit("/admin/studies/pool/models/select", **form).location.endswith("/duel")

@@ -1,6 +1,6 @@
 """The trial inspector."""
 
-from flask import Response, abort, render_template, request
+from flask import Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.results.dataset import Dataset
@@ -9,7 +9,14 @@ from visavis.review import inspector
 from visavis.review.datasets import load_dataset
 from visavis.sessions.pictures import native_png
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
-from visavis.web.admin.shared import chosen_models, one_page, study, study_blueprint, who
+from visavis.web.admin.shared import (
+    chosen_models,
+    keeping_query,
+    one_page,
+    study,
+    study_blueprint,
+    who,
+)
 from visavis.web.services import lab
 
 pages = study_blueprint("inspector", "/trials")
@@ -56,6 +63,16 @@ def index() -> ResponseReturnValue:
         page=page,
         page_count=page_count,
     )
+
+
+@pages.get("/named")
+def named() -> ResponseReturnValue:
+    """For links from tables, which know a stimulus only by its name."""
+    for each in list_sequence_trials(lab(), study()):
+        if each.name == request.args.get("stimulus"):
+            place = {"sequence": each.sequence, "trial": each.trial}
+            return redirect(keeping_query(".detail", **place))
+    abort(404, "This study has no such stimulus.")
 
 
 @pages.get("/<int:sequence>/<int:trial>")
