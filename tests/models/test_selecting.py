@@ -67,7 +67,7 @@ def test_a_study_made_on_the_page_has_the_pools_stimuli_and_answers(lab, admin, 
     assert name in admin.get(html.unescape(link), follow_redirects=True).text
     form = {"models": ["noisy", "coin"], "new_name": "duel", "trials": 40}
     for _ in range(2):
-        assert admin.submit("/admin/studies/pool/models/select", **form).location.endswith("/duel")
+        assert "created as a draft" in admin.submit("/admin/studies/pool/models/select", form).text
     work_off(lab)
     work_off(lab)
     duel, selected = find_study(lab, "duel"), shown_in(lab, "duel")
