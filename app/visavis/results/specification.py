@@ -80,7 +80,7 @@ class Specification:
             if x not in (None, search.column):
                 raise Refused(
                     f"An adaptive study can be plotted only against {search.column}: that was "
-                    f"chosen by the answers, so rates against {x} would mislead. Split by it instead."
+                    f"chosen by the answers, so rates against {x} would mislead. Split by {x}."
                 )
             x, by = search.column, (*search.track_columns, *by)
         return replace(self, x=x, by=tuple(name for name in dict.fromkeys(by) if name != x))
