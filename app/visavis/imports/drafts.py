@@ -46,6 +46,10 @@ class _BeforeImport(Definition):
     def _replaces_known_texts(self) -> Self:
         return self
 
+    @model_validator(mode="after")
+    def _can_be_adaptive_if_asked(self) -> Self:
+        return self
+
 
 @dataclass(frozen=True)
 class _Origin:
