@@ -1,5 +1,6 @@
 """Whether two observers succeed and fail on the same trials (Blusseau et al., Eq. 7)."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,8 @@ from scipy.special import gammaln
 from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
 
 _PAIRS_AT_ONCE = 2000
+CELLS_AT_ONCE = 2_000_000
+"""Of observers × stimuli. Every copy of a larger table is made in parts."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ class Answers:
         seen[trials.observer, trials.stimulus] = True
         right[trials.observer, trials.stimulus] = trials.outcome
         return cls(seen, right)
+
+    def showings(self, observers: Indices) -> Indices:
+        """For each column, how many of these observers have it."""
+        parts = in_parts(self.seen.shape[1], len(observers))
+        return np.concatenate([self.seen[observers, some].sum(axis=0) for some in parts])
 
     def on(self, chosen: Flags) -> "Answers":
         """With only these columns."""
@@ -76,13 +84,24 @@ class Counts:
 
 def count_pairs(answers: Answers, a: Indices, b: Indices) -> Counts:
     """Every observer of `a` against every one of `b`, as matrices; a stack of them for a stack."""
-    seen_a, right_a, seen_b, right_b = (
-        matrix[..., rows, :].astype(np.float32)  # Exact for counts below 16 million.
-        for rows in (a, b)
-        for matrix in (answers.seen, answers.right)
-    )
-    factors = ((seen_a, seen_b), (right_a, seen_b), (seen_a, right_b), (right_a, right_b))
-    return Counts(*((left @ right.swapaxes(-1, -2)).astype(np.intp) for left, right in factors))
+    stack = answers.seen.shape[:-2]
+    totals = np.zeros((4, *stack, len(a), len(b)), np.float32)  # Exact below 16 million.
+    for some in in_parts(answers.seen.shape[-1], max(len(a), len(b)) * math.prod(stack)):
+        seen_a, right_a, seen_b, right_b = (
+            matrix[..., rows, some].astype(np.float32)
+            for rows in (a, b)
+            for matrix in (answers.seen, answers.right)
+        )
+        factors = ((seen_a, seen_b), (right_a, seen_b), (seen_a, right_b), (right_a, right_b))
+        for total, (left, right) in zip(totals, factors, strict=True):
+            total += left @ right.swapaxes(-1, -2)
+    return Counts(*totals.astype(np.intp))
+
+
+def in_parts(count: int, cells_each: int) -> list[slice]:
+    """Covers `count` rows or columns, with about CELLS_AT_ONCE in a part."""
+    size = max(CELLS_AT_ONCE // max(cells_each, 1), 1)
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
 def alike_in_stimuli(answered: Flags) -> list[tuple[Indices, Flags]]:
@@ -107,13 +126,17 @@ def p_within_conditions(answers: Answers, a: Indices, b: Indices, condition: Ind
 
     The number that both get right is then a sum of independent hypergeometrics.
     """
-    order = np.argsort(condition, kind="stable")
-    starts = np.flatnonzero(np.diff(condition[order], prepend=-1))
-    seen, right = answers.seen[:, order], answers.right[:, order]
-    tails = [np.empty(0)]
-    for start in range(0, len(a), _PAIRS_AT_ONCE):
-        i, j = a[start : start + _PAIRS_AT_ONCE], b[start : start + _PAIRS_AT_ONCE]
-        shared = (seen[i] & seen[j], right[i] & seen[j], seen[i] & right[j], right[i] & right[j])
+    seen, right, tails = answers.seen, answers.right, [np.empty(0)]
+    for some in (
+        in_parts(len(a), max(len(condition), CELLS_AT_ONCE // _PAIRS_AT_ONCE)) if len(a) else ()
+    ):
+        i, j = a[some], b[some]
+        is_shared = seen[i] & seen[j]
+        order = np.flatnonzero(is_shared.any(axis=0))
+        order = order[np.argsort(condition[order], kind="stable")]
+        starts = np.flatnonzero(np.diff(condition[order], prepend=-1))
+        both, of_i, of_j = is_shared[:, order], right[i][:, order], right[j][:, order]
+        shared = (both, both & of_i, both & of_j, of_i & of_j)
         counts = Counts(*(np.add.reduceat(each, starts, axis=1, dtype=np.intp) for each in shared))
         law = np.ones((1, len(i)))
         for group in range(len(starts)):

@@ -41,7 +41,7 @@ def consistency(answers: Answers, subjects: Indices, models: Indices) -> Consist
 
     Each subject is compared with at most MAX_PEERS others, at random, so that time stays linear.
     """
-    shown = answers.seen[subjects].any(axis=0)
+    shown = answers.showings(subjects) > 0
     between, with_models, differences = None, {}, {}
     for places, answered in alike_in_stimuli(answers.seen[models] | ~shown):
         found = jackknife(_means, answers.on(answered), subjects, models[places])

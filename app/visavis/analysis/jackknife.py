@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.agreement import Answers, Counts, count_pairs
+from visavis.analysis.agreement import Answers, Counts, count_pairs, in_parts
 from visavis.analysis.intervals import Interval, student_multiplier
-from visavis.analysis.trials import Flags, Floats, Indices, count_earlier
+from visavis.analysis.trials import Floats, Indices, count_earlier
 
 MIN_PAIRS = 3
 """For an interval. Fewer say too little of the spread between pairs."""
@@ -82,18 +82,15 @@ def jackknife(measure: Measure, answers: Answers, subjects: Indices, models: Ind
     # A model answers each stimulus once, so however many subjects there are, its luck on these
     # stimuli remains. Leaving out some stimuli at a time measures that.
     few = subjects[:_SUBJECTS_FOR_GROUPS]
-    rows = np.concatenate([few, models])
-    shown = np.flatnonzero(answers.seen[few].any(axis=0))
+    shown = np.flatnonzero(answers.showings(few))
     items, item = np.unique(answers.item[shown], return_inverse=True)
     if len(items) < MIN_STIMULI:
         unknown = np.full(len(means.value), np.nan)
         return Estimates(means, unknown, unknown, len(items))
     groups = min(len(items), _MAX_GROUPS, _MAX_GROUPS_TIMES_SUBJECTS // len(few))
     group = rng.permutation(len(items))[item] % groups
-    seen, right = (_stacked(each[rows][:, shown], group) for each in (answers.seen, answers.right))
-    stack = Answers(seen, right)
     without_group = measure(
-        partial(_count_without_each, stack), *np.split(np.arange(len(rows)), [len(few)])
+        partial(_count_without_each, answers, _grouped(shown, group)), few, models
     )
     over_subjects = (len(subjects) - 1) * means.without_subject.var(axis=-1)
     over_stimuli = (groups - 1) * without_group.value.var(axis=0)
@@ -103,16 +100,24 @@ def jackknife(measure: Measure, answers: Answers, subjects: Indices, models: Ind
     return Estimates(means, over_subjects, np.maximum(over_stimuli - noise, 0), len(items))
 
 
-def _stacked(matrix: Flags, group: Indices) -> Flags:
-    """Groups × observers × each group's columns, padded with False."""
+def _grouped(columns: Indices, group: Indices) -> Indices:
+    """A row of columns for each group, padded with −1."""
     place = count_earlier(group)
-    stack = np.zeros((group.max() + 1, len(matrix), place.max() + 1), np.bool_)
-    stack[group, :, place] = matrix.T
-    return stack
+    grouped = np.full((group.max() + 1, place.max() + 1), -1)
+    grouped[group, place] = columns
+    return grouped
 
 
-def _count_without_each(stack: Answers, a: Indices, b: Indices) -> Counts:
-    by_group = vars(count_pairs(stack, a, b)).values()
+def _count_without_each(answers: Answers, grouped: Indices, a: Indices, b: Indices) -> Counts:
+    rows, place = np.unique(np.concatenate([a, b]), return_inverse=True)
+    parts = []
+    for some in in_parts(len(grouped), len(rows) * grouped.shape[1]):
+        columns = grouped[some, None, :]
+        seen, right = (
+            each[rows[:, None], columns] & (columns >= 0) for each in (answers.seen, answers.right)
+        )
+        parts.append(vars(count_pairs(Answers(seen, right), *np.split(place, [len(a)]))).values())
+    by_group = map(np.concatenate, zip(*parts, strict=True))
     return Counts(*(each.sum(axis=0) - each for each in by_group))
 
 

@@ -57,7 +57,7 @@ class Ranking:
 
 
 def rank(answers: Answers, subjects: Indices, models: Indices) -> Ranking:
-    showings = answers.seen[subjects].sum(axis=0)
+    showings = answers.showings(subjects)
     answers = answers.on(showings > 0)
     kappas = mean_kappas(answers, subjects, models)
     trials = answers.seen[models] @ showings[showings > 0]

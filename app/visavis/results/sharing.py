@@ -70,7 +70,7 @@ def _subjects_on_page(dataset: Dataset, page: int) -> Indices:
     """With those who saw the same stimuli together."""
     subjects = dataset.observers(models=False)
     first_stimulus = (
-        answers_of(dataset).seen[subjects].argmax(axis=1) if len(subjects) else subjects
+        answers_of(dataset).seen.argmax(axis=1)[subjects] if len(subjects) else subjects
     )
     start = (min(page, page_count(dataset)) - 1) * SUBJECTS_PER_PAGE
     return subjects[np.argsort(first_stimulus, kind="stable")][start : start + SUBJECTS_PER_PAGE]
