@@ -21,7 +21,7 @@ function end(said) {
 }
 
 async function simulate() {
-  end("Simulating. The first numbers are rough, and come in about ten seconds.");
+  end("Simulating. The numbers are rough at first, and are renewed every few seconds.");
   running = new AbortController();
   const { signal } = running;
   const body = new FormData(study);

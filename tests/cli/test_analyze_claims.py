@@ -80,3 +80,10 @@ def test_two_subjects_get_a_test_but_no_interval(analyze):
     found = analyze({"t": drawn(2)})
     assert [(row["p"] > 0.05, row["low"]) for row in found["sufficiency"]] == [(True, None)] * 3
     assert "(too few subjects for an interval) per unit" in found["conclusions"]["sufficiency"]
+
+
+def test_the_rival_claim_that_jitter_suffices(analyze):
+    found = analyze({"t": drawn(12)}, "--x", "jitter_deg", "--add", "target_log10_nfa")
+    (nfa,) = found["sufficiency"]
+    assert nfa["low"] < -0.75 < nfa["high"] < 0
+    assert found["conclusions"]["sufficiency"].startswith("Orientation jitter did not suffice")

@@ -7,15 +7,18 @@ import numpy as np
 import tomli_w
 
 from visavis import __version__
+from visavis.adaptive.search import Search
 from visavis.analysis.term_tests import ALPHA
-from visavis.analysis.trials import is_known
+from visavis.analysis.trials import NO_CHOICE, Trials
 from visavis.errors import Conflict
 from visavis.exports.report import render_document
 from visavis.lab import Lab
 from visavis.results.claim_words import say_columns, say_method, say_question
-from visavis.results.claims import Claim, Plan, plan_tests
-from visavis.results.dataset import count_of
+from visavis.results.claims import Claim, Plan, plans_of
+from visavis.results.dataset import Dataset, count_of
+from visavis.results.slices import difficulty
 from visavis.results.specification import Specification, stimulus_columns
+from visavis.results.thresholds import has_functions
 from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
@@ -28,7 +31,8 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
     """It holds no result, so it is the same with and without simulated subjects."""
     if study.problem:
         raise Conflict(f"{study.name} cannot be pre-registered. {study.problem}")
-    definition, specification = study.definition, Specification.of(study.paradigm, study.task)
+    definition, dataset = study.definition, _once_all_seen(lab, study)
+    specification = dataset.specification
     settings = definition.model_dump(mode="json", include=_SETTINGS, exclude_none=True)
     settings["design"].pop("contents", None)
     tests = [
@@ -37,9 +41,9 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
             _say_decision(specification, claim, plan, is_first=at == 0),
             say_method(specification, plan),
         )
-        for at, (claim, plan) in enumerate(_planned_tests(lab, study, specification).items())
+        for at, (claim, plan) in enumerate(plans_of(dataset).items())
     ]
-    curve = specification.threshold_curve
+    x = difficulty(dataset) if has_functions(dataset) else None
     page = render_document(
         "preregistration.html",
         study=study,
@@ -51,26 +55,33 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         rules=definition.exclusion.describe(study.task),
         misses=specification.say_misses() if study.task.deadline_ms else "",
         tests=tests,
-        threshold_of=say_columns(specification, [curve.column]) if curve else "",
+        threshold_of=say_columns(specification, [x])
+        if x and dataset.level_counts.get(x, 0) > 2
+        else "",
         settings=tomli_w.dumps({"seed": study.seed} | settings),
     )
     path.write_bytes(page.encode())
 
 
-def _planned_tests(lab: Lab, study: Study, specification: Specification) -> dict[Claim, Plan]:
-    """Those that the Results page will make, once every test stimulus has been seen."""
-    shown = [
-        each
-        for each in list_sequence_trials(lab, study)
-        if each.phase == "test" and not (specification.is_yes_no and each.answer == "no")
-    ]
-    columns = stimulus_columns([each.name for each in shown], [each.conditions for each in shown])
-    varying = {
-        name: values
-        for name, values in columns.items()
-        if is_known(values).all() and len(np.unique(values)) > 1
-    }
-    return plan_tests(specification, varying)
+def _once_all_seen(lab: Lab, study: Study) -> Dataset:
+    """One imagined subject on every test stimulus, to ask what the Results page will do."""
+    shown = [each for each in list_sequence_trials(lab, study) if each.phase == "test"]
+    places = {choice: at for at, choice in enumerate(study.task.choices)}
+    answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
+    trials = Trials(
+        [""],
+        np.zeros(1, np.bool_),
+        stimulus_columns([each.name for each in shown], [each.conditions for each in shown]),
+        observer=np.zeros(len(shown), np.intp),
+        stimulus=np.arange(len(shown)),
+        outcome=np.ones(len(shown), np.bool_),
+        rt_ms=np.full(len(shown), np.nan),
+        response=answers.clip(min=0),
+        answer=answers,
+    )
+    search = Search.of(study.experiment, shown) if study.experiment.adaptation else None
+    specification = Specification.of(study.paradigm, study.task).with_search(search)
+    return Dataset(study.name, specification, trials, "subjects", "")
 
 
 def _say_decision(specification: Specification, claim: Claim, plan: Plan, *, is_first: bool) -> str:

@@ -16,7 +16,7 @@ from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import files_of, find_study
 from visavis.tabular.writing import Table
 
-_STEP_S = 8
+_STEP_S = 7
 _NICENESS = 5
 """Subjects' saves come first."""
 _one_at_a_time = threading.Lock()
@@ -39,10 +39,12 @@ def simulate_further(
     with _one_at_a_time:
         pilots = pilots if pilots and pilots.has_subjects else None
         simulation = _simulation(lab, definition_json, request, pilots)
-        stop_at = time.monotonic() + _STEP_S
+        stop_at = 0.0
         with closing(simulation.go_on(_NICENESS)) as runs:
             for _ in runs:
                 lab.database.give_way()
+                # From the first run, so that starting the processes never uses the step up.
+                stop_at = stop_at or time.monotonic() + _STEP_S
                 if time.monotonic() > stop_at:
                     break
         tables = power_table(simulation), assumptions_table(simulation)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
 from visavis.analysis.terms import takes_log
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, is_text
@@ -98,9 +99,10 @@ def lay_out(
     is_log = False
     if predictor:
         is_log = takes_log(np.unique(stock.stimuli[predictor][tryout.has_levels]))
-    if stock.tracks and predictor == usual:
-        is_log = stock.tracks[0].pool.is_log
     wanted = replace(stock.specification, x=predictor, fitting=Fitting(log_x=is_log))
+    if most.adaptation:
+        search = Search.of(most, [stimulus for sequence in made for stimulus in sequence])
+        wanted = replace(wanted, fitting=Fitting()).with_search(search)
     stock = replace(stock, specification=wanted)
     stocks = dict.fromkeys(variants, stock)
     if made[0][0].name:  # A table's rows are dealt to the sequences, so their number matters.

@@ -92,8 +92,9 @@ def _say_threshold(simulation: Simulation) -> list[str]:
     if not assumed.predictor:
         return []
     label = say_columns(simulation.specification, [assumed.predictor])
+    track = ", on the first track" if simulation.layout.tryout.specification.by else ""
     return [
-        f"Thresholds are in {'log₁₀ ' * assumed.is_log}units of {label}. The subjects' mean "
+        f"Thresholds are in {'log₁₀ ' * assumed.is_log}units of {label}{track}. The subjects' mean "
         "threshold varies by Mean threshold ± (1.96 SD) from study to study, with new stimuli; the "
         "Results page's interval is for one set of stimuli, and may be narrower. A subject's ± is "
         "the median half-width of their own 95% interval."

@@ -35,7 +35,7 @@ def sufficiency_chart(dataset: Dataset) -> Chart | None:
             _series(trials.where(line == at), predictor, label, looks.setdefault(label, len(looks)))
             for at, label in enumerate(labels)
         ]
-        title = ": ".join(filter(None, [dataset.axis_label(name), ", ".join(ranges)]))
+        title = ": ".join(filter(None, [dataset.axis_label(name), "; ".join(ranges)]))
         panels.append(Panel(x_label, y_label, series, title, "rate"))
     if not panels:
         return None

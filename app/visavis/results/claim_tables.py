@@ -112,7 +112,7 @@ def say_result(dataset: Dataset, claim: Claim, finding: Finding) -> str:
     is_between_studies = names == (STUDY,) and bool(dataset.pool_of)
     subject = "the study" if is_between_studies else say_columns(specification, names, "or")
     if test.p < ALPHA:
-        subject = subject if len(names) == 1 else f"{say_columns(specification, names)} together"
+        subject += ", tested together," * (len(names) > 1)
         verdict = f"{equal}{subject} made a difference to {answers} ({_say_test(test)})."
         if claim == Claim.SUFFICIENCY:
             verdict = f"{predictor} did not suffice: {verdict}"
