@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from visavis.analysis.trials import Floats, Indices
 
-MAX_ENTRIES = 30_000_000
+MAX_ENTRIES = 20_000_000
 MAX_OPERATIONS = 5e9
 """Of one elimination. A fit takes about fifty."""
 _SMALL_PART = 64
@@ -107,19 +108,21 @@ class RandomEffects:
         first_column = narrow.width * np.array([each.narrow.start for each in self.parts])
         origin = [each.cross.start for each in self.parts] - first_row * row_length - first_column
         row_start = origin[part, None] + wide_effects * row_length[part, None]
-        places = (
-            wide_effects[:, :, None] * wide.width + np.arange(wide.width),
-            row_start[:, :, None] + narrow_effects[:, None, :],
-            end + narrow_effects[:, :, None] * narrow.width + np.arange(narrow.width),
+        # Each kind of entry: a factor for the rows, where they start, and its columns in a row.
+        kinds = (
+            (wide, wide_effects * wide.width, wide, np.arange(wide.width)),
+            (wide, row_start, narrow, narrow_effects),
+            (narrow, end + narrow_effects * narrow.width, narrow, np.arange(narrow.width)),
         )
-        pairs = ((wide, wide), (wide, narrow), (narrow, narrow))
-        values = [left.columns[:, :, None] * right.columns[:, None, :] for left, right in pairs]
-        trials = len(wide.level)
-        return _sparse_rows(
-            np.hstack([each.reshape(trials, -1) for each in values]),
-            np.hstack([each.reshape(trials, -1) for each in places]),
-            end + narrow.levels * narrow.width**2,
-        )
+        # Filled in place, since for a large study this is most of the memory.
+        shape = len(wide.level), sum(left.width * right.width for left, _, right, _ in kinds)
+        values, places, filled = np.empty(shape), np.empty(shape, np.int32), 0
+        for left, starts, right, columns in kinds:
+            for row in range(left.width):
+                own = slice(filled, filled := filled + right.width)
+                values[:, own] = left.columns[:, row, None] * right.columns
+                places[:, own] = starts[:, row, None] + columns
+        return _sparse_rows(values, places, end + narrow.levels * narrow.width**2)
 
 
 class Curvature:
@@ -218,9 +221,9 @@ def _effects_by_trial(factor: Factor) -> Indices:
     return factor.level[:, None] * factor.width + np.arange(factor.width)
 
 
-def _sparse_rows(values: Floats, places: Indices, columns: int) -> sparse.csr_array:
+def _sparse_rows(values: Floats, places: NDArray[np.integer], columns: int) -> sparse.csr_array:
     row_starts = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
-    content = (values.ravel(), places.ravel().astype(np.int32), row_starts)
+    content = (values.ravel(), places.ravel().astype(np.int32, copy=False), row_starts)
     return sparse.csr_array(content, (len(values), columns))
 
 
