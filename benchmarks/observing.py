@@ -41,9 +41,9 @@ def _rows(lab: Lab, preset: str, folder: Path) -> Iterator[Row]:
     inside_s = []
 
     def looks(trial: object) -> object:
-        start = time.perf_counter()
+        start = time.process_time()
         assert trial.images
-        inside_s.append(time.perf_counter() - start)
+        inside_s.append(time.process_time() - start)
         return reply
 
     def each_s(model: Callable[[object], object]) -> tuple[float, float]:
@@ -65,7 +65,7 @@ def _rows(lab: Lab, preset: str, folder: Path) -> Iterator[Row]:
     pictures = len(stored.task.pictures) - ("mask" in stored.task.pictures)
     fetching_s = np.median(inside_s) / pictures
     against = f"{fetching_s / decoding_s:.2g} × Pillow's decoding ({duration(decoding_s)})"
-    yield Row("Give a function an image", "Python", size, duration(fetching_s), None, against)
+    yield Row("Give a function an image (CPU)", "Python", size, duration(fetching_s), None, against)
 
     header, cells = ("response", choices[0]) if choices else ("x,y", "1,1")
     lines = [f"m{at},{each.name},{cells}" for at in range(TABLE_MODELS) for each in showings]

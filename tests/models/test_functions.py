@@ -12,7 +12,9 @@ from visavis.exports.formats import export
 from visavis.jobs.running import work_off
 from visavis.observers.fingerprints import fingerprint_of
 from visavis.review.datasets import load_dataset
+from visavis.studies.definition import from_preset
 from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.stimuli import list_sequence_trials
 
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 pytestmark = pytest.mark.usefixtures("discs")
@@ -247,3 +249,16 @@ def test_the_command(lab, opened, tmp_path, monkeypatch):
     ):
         status, said = run(f"observe small {source}")
         assert status == 1 and cause in said
+
+
+@sqlite_only
+def test_in_an_adaptive_study_a_model_takes_the_whole_pool(lab, opened):
+    preset = from_preset("alignments-adaptive").design
+    design = preset.model_dump() | {"training_runs": [1], "adaptive_trials": 12, "repeats": [1]}
+    study = add_study(lab, design=design)
+    opened().observe(lambda trial: (0, 0), "corner")
+    pool = list_sequence_trials(lab, study)
+    rows = rows_of(opened(), "corner")
+    assert rows.stimulus.tolist() == [each.name for each in pool]
+    assert rows.phase.tolist() == [each.phase for each in pool]
+    assert len(pool) > sum(run.trials for run in study.experiment.runs)

@@ -70,7 +70,7 @@ def add_table(
     models: dict[str, Answers] = {}
     faults: dict[str, list[str]] = defaultdict(list)
     for model, own in _by_model(table, name):
-        models[model], said = _matched(study, own, showings)
+        models[model], said = _matched(study, model, own, showings)
         for each in said:
             faults[each].append(model)
     candidates = [candidate_for(model, label, answers) for model, answers in models.items()]
@@ -125,7 +125,7 @@ def _by_model(table: TextTable, name: str | None) -> Iterator[tuple[str, TextTab
 
 
 def _matched(
-    study: Study, table: TextTable, showings: Sequence[SequenceTrial]
+    study: Study, model: str, table: TextTable, showings: Sequence[SequenceTrial]
 ) -> tuple[Answers, list[str]]:
     """One model's answer to each showing that has one, and what was amiss."""
     has_variants = VARIANT in table
@@ -152,7 +152,8 @@ def _matched(
     if not any(showing.phase == "test" for showing, _ in answers):
         found = f"It has {_some(unknown)}" if unknown else "Its answers are empty"
         raise Refused(
-            f"{table.source} answers no test stimulus of {study.name}. {found}, and the study has "
+            f"In {table.source}, {model[:80]!r} answers no test stimulus. {found}, and "
+            "the study has "
             f"{_some(dict.fromkeys(each.name for each in showings))}."
         )
     repeated = dict.fromkeys(key[0] for key, own in rows.items() if len(own) > len(shown[key]))
