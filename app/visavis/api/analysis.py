@@ -46,6 +46,7 @@ def analyze(
     *,
     x: str | None = None,
     by: str | Sequence[str] | None = (),
+    add: str | Sequence[str] = (),
     guess: float | None = None,
     log: bool = False,
     family: Family = "logistic",
@@ -65,6 +66,7 @@ def analyze(
             of `correct`, `response` and `answer`. Agreement also needs `stimulus`.
         x: The column to plot and fit against. By default, the paradigm's.
         by: The columns to split by.
+        add: The columns to test for adding to `x`. By default `by`, or the design's conditions.
         guess: A guesser's rate. By default, the task's.
         log: Whether to plot and fit against the logarithm of `x`.
         family: The shape of the psychometric functions. "weibull" implies `log`.
@@ -87,6 +89,7 @@ def analyze(
     request = Request(
         x=x,
         by=_listed(by or ()),
+        added=_listed(add),
         fitting=Fitting(family, log, guess),
         layout=Layout(renamed, _rules(keep), _rules(drop), one_study),
         who=who,

@@ -86,6 +86,9 @@ _pairs_option = partial(click.option, multiple=True, callback=_pairs)
 )
 @click.option("--x", metavar="COLUMN", help="The condition to plot and fit thresholds against.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="A condition to split by. Repeatable.")
+@click.option(
+    "--add", "added", metavar="COLUMN", multiple=True, help="Test whether it adds to x. Repeatable."
+)
 @click.option("--log", "log_x", is_flag=True, help="Plot and fit against the logarithm of x.")
 @click.option(
     "--family",
@@ -120,6 +123,7 @@ def analyze(
     bars: "Bars",
     x: str | None,
     by: tuple[str, ...],
+    added: tuple[str, ...],
     log_x: bool,
     family: "Family",
     guess: float | None,
@@ -144,6 +148,7 @@ def analyze(
     request = Request(
         x=x,
         by=by,
+        added=added,
         fitting=Fitting(family, log_x, guess),
         layout=Layout(dict(columns), keep, drop, one_study),
         who=who,

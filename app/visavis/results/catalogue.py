@@ -31,7 +31,7 @@ from visavis.results import (
     threshold_tables,
     tracks,
 )
-from visavis.results.claims import Answerer, Claim, finding_of, plans_of
+from visavis.results.claims import Answerer, Claim, finding_of, plans_of, with_added
 from visavis.results.dataset import Dataset, pooled, with_axes
 from visavis.results.model_choice import fits_of, say_few_models, with_few_models, with_models
 from visavis.results.persons import by_person
@@ -69,6 +69,8 @@ class Results:
     fitting: Fitting | None = None
     answerer: Answerer = answer
     """What fits the mixed models, which take seconds on a large study."""
+    added: tuple[str, ...] = ()
+    """The columns to test beside the predictor, instead of the usual ones."""
     chosen_models: tuple[str, ...] = ()
     """The only models to analyse. By default, all."""
 
@@ -77,7 +79,7 @@ class Results:
         dataset = with_models(pooled(*self.studies), self.chosen_models)
         dataset = with_axes(dataset, self.x, self.by, self.fitting)
         check_axes(dataset)
-        return dataset
+        return with_added(dataset, self.added)
 
     @cached_property
     def _drawn(self) -> Dataset:

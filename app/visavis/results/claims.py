@@ -1,7 +1,7 @@
 """Which tests a table of trials gets, and what they find. A paradigm only gives the defaults."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -12,8 +12,10 @@ from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.term_tests import Question, Tests
 from visavis.analysis.terms import Coding, condition_term, free_curve
 from visavis.analysis.trials import Floats, Indices, Trials, is_text
+from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.measures import curve_trials
+from visavis.results.slices import MAX_SPLITS, difficulty
 from visavis.results.specification import Specification
 
 MAX_DEFAULT_LEVELS = 12
@@ -49,10 +51,24 @@ class Finding:
     """0 if the table does not name them."""
 
 
+@kept_with_dataset
+def with_added(dataset: Dataset, added: tuple[str, ...]) -> Dataset:
+    """The same trials, with these columns to be tested."""
+    if not (added and dataset.has_subjects):
+        return dataset
+    for name in added:
+        if not (count := dataset.level_counts.get(name)):
+            raise Refused(f"{name} cannot be tested: it must vary, and be known on every trial.")
+        if is_text(dataset.trials.stimuli[name]) and count > MAX_SPLITS:
+            raise Refused(f"{name} has {count:,} values, and the limit for text is {MAX_SPLITS}.")
+    specification = replace(dataset.specification, added=tuple(dict.fromkeys(added)))
+    return replace(dataset, specification=specification)
+
+
 def plan_tests(specification: Specification, varying: Columns) -> dict[Claim, Plan]:
     """For one study, from the conditions that vary in it. It needs no answers."""
     x, by = specification.x, specification.by
-    if specification.fitted_model and not by:
+    if specification.fitted_model and not (by or specification.added):
         return {}  # Such a paradigm's outcome is no trend in its conditions.
     crossed = [
         name
@@ -62,14 +78,18 @@ def plan_tests(specification: Specification, varying: Columns) -> dict[Claim, Pl
     ]
     paradigm = specification.paradigm
     predictor = x or (paradigm.difficulty_column if paradigm else None)
-    added = tuple(name for name in by or crossed if name in varying and name != predictor)
+    added = tuple(
+        name
+        for name in specification.added or by or crossed
+        if name in varying and name != predictor
+    )
     plans = {}
     if predictor and predictor in varying and added:
         plans[Claim.SUFFICIENCY] = Plan(added, (predictor,))
     if specification.search:
         return plans  # The level follows the answers, so no test can leave it out.
-    asked = [name for name in (x, *by) if name in varying and name]
-    if conditions := tuple(dict.fromkeys([*asked, *crossed])):
+    asked = [name for name in (x, *by, *specification.added) if name in varying and name]
+    if conditions := tuple(dict.fromkeys(asked if specification.added else [*asked, *crossed])):
         plans[Claim.EFFECTS] = Plan(conditions)
     return plans
 
@@ -81,7 +101,7 @@ def plans_of(dataset: Dataset) -> dict[Claim, Plan]:
     specification = dataset.specification
     # In a pool, a condition that only differs between studies is their difference.
     within = {name for study in dataset.studies for name in study.level_counts}
-    asked = {specification.x, *specification.by}
+    asked = {specification.x, *specification.by, *specification.added}
     varying = {
         name: dataset.trials.stimuli[name][dataset.has_levels]
         for name in dataset.level_counts
@@ -124,14 +144,12 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
     trials, specification = tested_trials(dataset), dataset.specification
     columns = {name: trial_values(dataset, trials, name) for name in (*plan.held, *plan.tested)}
     subject, stimulus = units = units_of(dataset, trials)
-    curve = specification.threshold_curve
-    log_column = specification.x or (curve.column if curve else None)
     question = question_of(
         plan,
         columns,
         Outcomes(trials.outcome, floor_of(dataset, trials)),
         units,
-        log_column if specification.fitting.is_log else None,
+        difficulty(dataset) if specification.fitting.is_log else None,
     )
     counts = len(np.unique(subject)), len(np.unique(stimulus)) * dataset.has_stimuli
     codings = {term.name: term.coding for term in question.tested}

@@ -19,6 +19,7 @@ from visavis.tabular.selection import NO_SUCH_COLUMN, heading
 class Request:
     x: str | None = None
     by: Sequence[str] = ()
+    added: Sequence[str] = ()
     fitting: Fitting = field(default_factory=Fitting)
     layout: Layout = field(default_factory=Layout)
     who: Who | None = None
@@ -29,7 +30,8 @@ class Request:
     def results(self, sources: Sequence[Source], notify: Notify, renaming: str) -> Results:
         """`renaming` is an example of how the caller names a column, for when one is missing."""
         x, by = self.x and heading(self.x), tuple(map(heading, self.by))
-        conditions = [*filter(None, [x]), *by]
+        added = tuple(map(heading, self.added))
+        conditions = [*filter(None, [x]), *by, *added]
         try:
             studies = datasets_from(sources, self.who, notify, conditions, self.layout)
         except Refused as refusal:
@@ -46,6 +48,7 @@ class Request:
             self.each_subject,
             x=x,
             by=by,
+            added=added,
             fitting=self.fitting,
             chosen_models=tuple(self.models),
         )

@@ -57,6 +57,8 @@ class Specification:
     """The column to plot and fit against, instead of the paradigm's."""
     by: tuple[str, ...] = ()
     """The columns to split by, instead of the paradigm's."""
+    added: tuple[str, ...] = ()
+    """The columns that may add to the predictor, instead of `by` or the design's conditions."""
     fitting: Fitting = Fitting()
     own_curves: tuple[Curve, ...] = ()
     """The usual curves, if there is no paradigm."""
@@ -145,14 +147,6 @@ class Specification:
         if not (self.x or self.by):
             return defaults
         return tuple(self.curve(column) for column in columns if column not in self.by)
-
-    @property
-    def threshold_curve(self) -> Curve | None:
-        """That of the psychometric functions, which run from chance to nearly always right."""
-        column = self.x or (self.paradigm.difficulty_column if self.paradigm else None)
-        if not (column and self.has_right_answer) or column in self.by:
-            return None
-        return self.curve(column)
 
     def curve(self, column: str) -> Curve:
         own = next((each for each in self._usual_curves if each.column == column), Curve(column))

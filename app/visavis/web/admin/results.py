@@ -100,6 +100,7 @@ def _results() -> tuple[Results, int]:
         answerer=_answer_in_worker,
         x=x,
         by=by,
+        added=tuple(filter(None, request.args.getlist("add"))),
         fitting=_fitting(with_axes(pooled(*datasets), x, by)),
         width="one-column" if request.args.get("width") == "one-column" else "two-column",
         chosen_models=chosen_models(model_names(pooled(*datasets))),
