@@ -114,3 +114,17 @@ def test_the_form_follows_the_language_and_edits_questions(lab, server, page):
     assert [(each.text, each.options) for each in saved.questions] == [
         ("¿Mano?", ["izquierda", "derecha"])
     ]
+
+
+def test_a_study_that_may_stop_early_says_up_to(lab, server, page):
+    design = {"order": "adaptive", "adaptive_trials": 10, "adaptive_interval": 1, "repeats": [5]}
+    add_study(lab, design=design, minutes=7)
+    page.goto(f"{server.url}/s/small")
+    for screen, said in {"consent": "about 7 minutes", "instructions": "10 pictures"}.items():
+        go_on_to(page, screen)
+        assert f"up to {said}" in page.inner_text("main")
+    answer(page, 3)
+    go_on_to(page, "stimulus")
+    page.reload()
+    wait_for(page, "resume")
+    assert page.inner_text("#progress").strip() == "Progress: 1 of up to 10 pictures."

@@ -75,3 +75,12 @@ def test_with_no_right_answers_it_counts_agreement(lab, client):
 def test_no_comparison_unless_asked_for(lab, client, discs):
     add_discs(lab)
     assert "comparison" not in Subject(client).start().finish(choice="yes").call("exit").json
+
+
+def test_an_adaptive_session_is_compared_on_its_own_trials(lab, client):
+    design = {"order": "adaptive", "adaptive_trials": 10, "repeats": [5]}
+    add_study(lab, design=design, compare_with_model=True)
+    counts = Subject(client).start().finish().call("exit").json["comparison"]
+    models = {row["stimulus"]: int(row["correct"]) for row in stored_rows(lab, kind="model")}
+    seen = [row["stimulus"] for row in stored_rows(lab) if row["phase"] == "test"]
+    assert (counts["trials"], counts["model_right"]) == (10, sum(map(models.get, seen)))
