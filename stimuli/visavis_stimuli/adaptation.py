@@ -1,10 +1,15 @@
 """The settings of an adaptive procedure, with the defaults that follow from the design."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from visavis_stimuli.design import MAX_TRIALS, Design
+from visavis_stimuli.fitted_model import Columns
+from visavis_stimuli.stimulus import Stimulus
 
 if TYPE_CHECKING:
     from visavis_stimuli.paradigm import AnyParadigm
@@ -72,6 +77,34 @@ class Adaptation:
     def trials(self) -> int:
         """The most test trials in a session."""
         return self.track_count * self.track_trials
+
+    def signs(self, paradigm: "AnyParadigm", stimuli: Columns) -> tuple[int, ...]:
+        """1 if higher levels are easier, -1 if lower ones are, and both if that is not known.
+
+        Unless the design says, the paradigm's easiest of these stimuli may tell.
+        """
+        if self.easier != "automatic":
+            return (1,) if self.easier == "higher" else (-1,)
+        easiest = paradigm.easiest(stimuli)
+        if easiest is not None and easiest.any():
+            ranks = np.unique(stimuli[self.column], return_inverse=True)[1]
+            lead = ranks[easiest].mean() - ranks.mean()
+            if abs(lead) > 3 * ranks.std() / math.sqrt(easiest.sum()):
+                return (1,) if lead > 0 else (-1,)
+        return 1, -1
+
+    def simulated_skills(
+        self, paradigm: "AnyParadigm", stimuli: Sequence[Stimulus[Any]], rng: np.random.Generator
+    ) -> list[float]:
+        """The chance of knowing each answer, given a threshold near the middle level."""
+        placed = [
+            each.conditions for each in stimuli if each.conditions.get(self.column) is not None
+        ]
+        columns = {name: np.array([each.get(name) for each in placed]) for name in placed[0]}
+        levels = np.unique(columns[self.column])[:: self.signs(paradigm, columns)[0]]
+        logits = (np.linspace(0, 1, len(levels)) - rng.normal(0.5, 0.08)) / 0.1
+        skills = dict(zip(levels.tolist(), (0.98 / (1 + np.exp(-logits))).tolist(), strict=True))
+        return [skills.get(each.conditions.get(self.column), 0) for each in stimuli]
 
 
 def _column(paradigm: "AnyParadigm", name: str) -> str:

@@ -28,6 +28,7 @@ __all__ = [
 
 DesignT = TypeVar("DesignT", bound=Design)
 _SIMULATED_SKILL = 0.6
+_SIMULATED_FALSE_ALARMS = 0.15
 Files = Callable[[str], bytes]
 """From the hash of a study's stored file to its content."""
 
@@ -235,10 +236,17 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
         first picture's onset. By default they know some answers, at random, and guess the rest."""
         task, (width, height) = self.task(design), self.picture_px(design)
         answers = []
-        for stimulus, skill in zip(stimuli, self._skills(design, stimuli, rng), strict=True):
+        skills = [_SIMULATED_SKILL] * len(stimuli)
+        if is_adaptive := design.order == "adaptive":
+            skills = Adaptation.of(self, design).simulated_skills(self, stimuli, rng)
+        for stimulus, skill in zip(stimuli, skills, strict=True):
             knows, picture = rng.random() < skill, self.pictures(stimulus.geometry)[0]
             if task.choices:
                 guess = task.choices[rng.integers(len(task.choices))]
+                if is_adaptive and task.kind == "yes/no":
+                    # One rate of yes for all that is unseen, as the fitted function has.
+                    knows &= stimulus.answer == "yes"
+                    guess = "yes" if rng.random() < _SIMULATED_FALSE_ALARMS else "no"
                 answer = Answer(choice=stimulus.answer if knows and stimulus.answer else guess)
             elif knows and (target := self.target(picture)) and target.rings:
                 answer = Answer(target.rings[0][0], target.rings[0][1])
@@ -248,25 +256,6 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
                 answer = Answer(rng.uniform(0, width - 1), rng.uniform(0, height - 1))
             answers.append((answer, task.locked_ms(stimulus.conditions) + rng.gamma(4, 200)))
         return answers
-
-    def _skills(
-        self, design: DesignT, stimuli: Sequence[Stimulus[GeometryT]], rng: np.random.Generator
-    ) -> list[float]:
-        """A simulated subject's chance of knowing each answer. An adaptive study's have a
-        threshold, near the middle of the levels."""
-        if design.order != "adaptive":
-            return [_SIMULATED_SKILL] * len(stimuli)
-        column = Adaptation.of(self, design).column
-        levels = [each.conditions.get(column) for each in stimuli]
-        known = sorted({level for level in levels if isinstance(level, int | float)})
-        ease = np.linspace(0, 1, len(known))[:: -1 if design.adaptive_easier == "lower" else 1]
-        logits = (ease - rng.normal(0.5, 0.08)) / 0.1
-        skills = dict(zip(known, (0.98 / (1 + np.exp(-logits))).tolist(), strict=True))
-        is_yes_no = self.task(design).kind == "yes/no"
-        return [
-            _SIMULATED_SKILL if is_yes_no and each.answer == "no" else skills.get(level, 0)  # type: ignore[arg-type]
-            for each, level in zip(stimuli, levels, strict=True)
-        ]
 
     # Words
 

@@ -20,6 +20,6 @@ def test_a_staircases_intervals_cover_too():
     assert found.fitted_share > 0.9
 
 
-@pytest.mark.parametrize("mean", [-99, 99], ids=["guessers", "never wrong"])
-def test_those_beyond_the_pool_get_no_threshold(mean):
-    assert recover(ADAPTIVE, 30, "places", mean=mean).fitted_share <= 1 / 30
+@pytest.mark.parametrize(("mean", "subjects"), [(-99, 100), (99, 20)], ids=["guess", "know"])
+def test_those_beyond_the_pool_get_no_threshold(mean, subjects):
+    assert recover(ADAPTIVE, subjects, "places", mean=mean).fitted_share < 0.05

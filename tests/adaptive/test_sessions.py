@@ -4,11 +4,12 @@ from collections import Counter
 
 import pytest
 
-from tests.support.labs import add_study, column, stored_rows
+from tests.support.labs import add_study, column, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.observers.simulating import simulate_subjects
 from visavis.sessions.assignment import assigned_stimulus, read_courses
 from visavis.sessions.participation import session_of_code
+from visavis.studies.definition import from_preset
 from visavis.web.app import create_app
 
 ADAPTIVE = {
@@ -101,3 +102,11 @@ def test_simulated_subjects_take_interleaved_tracks_and_models_the_whole_pool(la
         assert sum(column(own, "is_catch", int)) == 4
         assert len(set(column(own, "stimulus", str))) == 20
     assert column(first, "adaptive_track", str) != column(second, "adaptive_track", str)
+
+
+@pytest.mark.parametrize("database_url", [""])
+def test_the_preview_refuses_a_pool_that_everyone_would_run_off(admin):
+    easy = {"design.lengths": "8, 9", "design.jitters_deg": "0, 5", "design.repeats": "23"}
+    reply = admin.submit("/admin/preview", form_of(from_preset("alignments-adaptive")) | easy)
+    assert reply.status_code == 422
+    assert "ran off its hard end. Add harder stimuli." in reply.text

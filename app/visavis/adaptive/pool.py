@@ -91,7 +91,7 @@ class Pool:
         if not tracks:
             raise Refused(f"No test stimulus has a level of {adaptation.column} above 0.")
         placed = np.flatnonzero(np.isfinite(levels)).tolist()
-        signs = _signs(experiment, _columns([stimuli[at] for at in placed]), levels[placed])
+        signs = adaptation.signs(experiment.paradigm, _columns([stimuli[at] for at in placed]))
         return cls(tracks, is_log, signs, levels)
 
     def check(self, adaptation: Adaptation) -> None:
@@ -208,19 +208,6 @@ def _track(
 def _columns(stimuli: Sequence[Described]) -> dict[str, Any]:
     names = stimuli[0].conditions
     return {name: as_column([each.conditions.get(name) for each in stimuli]) for name in names}
-
-
-def _signs(experiment: Experiment, columns: dict[str, Any], levels: Floats) -> tuple[int, ...]:
-    """Unless the design says, the paradigm's easiest stimuli may tell which way is easier."""
-    adaptation = adaptation_of(experiment)
-    if adaptation.easier != "automatic":
-        return (1,) if adaptation.easier == "higher" else (-1,)
-    easiest = experiment.paradigm.easiest(columns)
-    if easiest is not None and easiest.any():
-        lead = levels[easiest].mean() - levels.mean()
-        if abs(lead) > 3 * levels.std() / math.sqrt(easiest.sum()):
-            return (1,) if lead > 0 else (-1,)
-    return 1, -1
 
 
 def _guess(experiment: Experiment, columns: dict[str, Any]) -> float | None:
