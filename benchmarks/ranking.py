@@ -55,4 +55,6 @@ def add_models(data: Path) -> None:
 
 
 def _cpu_s(server: Server) -> float:
-    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
+    """Of the server and its worker."""
+    first = psutil.Process(server.process.pid)
+    return sum(sum(each.cpu_times()[:2]) for each in (first, *first.children(recursive=True)))

@@ -241,11 +241,11 @@ def _say_items(studies: Sequence[Standings]) -> list[str]:
         said.append("Its ceiling is what a model would reach by knowing their true rates.")
         if not all(model.has_probabilities for model in models):
             said.append("A model that gives no probabilities stays below it as a rule.")
+        if any(0 in (model.overall.ceiling, model.within.ceiling) for model in models):
+            said.append("A ceiling of 0 means that their rates differ by no more than noise.")
     else:
         said.append("Its ceiling needs two subjects on at least half of the stimuli.")
     if any(np.isfinite(model.within.value) for model in models):
         conditions = [*dict.fromkeys(label for each in studies for label in each.conditions)]
-        said.append(
-            f"r within conditions ({', '.join(conditions)}) is after subtracting each condition's mean."
-        )
+        said.append(f"r within conditions ({', '.join(conditions)}) has their means subtracted.")
     return said
