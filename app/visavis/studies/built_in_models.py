@@ -48,10 +48,13 @@ def rival_of(paradigm: AnyParadigm, name: str, settings: dict[str, Any]) -> Riva
     if kind not in kinds:
         known = f"There are: {', '.join(kinds)}." if kinds else "This paradigm has none."
         raise Refused(f"There is no built-in model named {kind[:100]!r}. {known}")
+    fields = kinds[kind].model_fields
+    if unknown := parameters.keys() - fields.keys():
+        known = ", ".join(fields) or "none"
+        raise Refused(f"The model {name} has no parameter {min(unknown)[:100]!r}. It has: {known}.")
     try:
         return kinds[kind].model_validate(parameters)
     except ValidationError as error:
-        fields = kinds[kind].model_fields
         labels = {key: f"{field.title} ({key})" for key, field in fields.items()}
         raise Refused(f"The model {name}: {describe(error, labels)}.") from None
 
