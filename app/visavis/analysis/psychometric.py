@@ -257,8 +257,8 @@ def fit_equality(
     """
     rescaled = _Rescaled.of(_tally(observer, x, hits, counts))
     reasons = _reasons_against(rescaled, np.zeros(len(rescaled.span), np.bool_))
-    lapse = Axis(0, np.sqrt(0.3), 4)
-    axes = [Axis(-0.25, 1.25, 90), Axis(np.log(0.004), np.log(0.5), 12), lapse, lapse]
+    lapse = Axis(0, np.sqrt(0.3), 6)
+    axes = [Axis(-0.25, 1.25, 72), Axis(np.log(0.004), np.log(0.5), 12), lapse, lapse]
     return _fit_all(rescaled, reasons, _Form(axes, _from_root, _height_at_a_half), family)
 
 

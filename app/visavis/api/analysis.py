@@ -38,7 +38,10 @@ Values = Mapping[str, Any]
 _SHOWN = ("summary", "thresholds", "threshold-differences")
 """In a notebook. None of them takes long."""
 _ROWS_SHOWN = 14
-_MAY_BE_ABSENT = ("consistency", "agreement-model", "agreement-matrix", "agreement-pairs")
+_MAY_BE_ABSENT = (
+    *("models", "models-differ", "consistency"),
+    *("agreement-model", "agreement-matrix", "agreement-pairs"),
+)
 
 
 def analyze(
@@ -211,7 +214,7 @@ class Analysis:
         name, dataset = name.replace("_", "-"), self._results.dataset
         if name not in self._made:
             with _one_thread():
-                if name == "agreement" and dataset.has_stimuli:
+                if name == "agreement" and self._results.has_pairs:
                     self._made[name] = every_pair_table(dataset, self.notes.append)
                 else:
                     self._made[name] = self._results.table(name)

@@ -26,11 +26,11 @@ if TYPE_CHECKING:
     from visavis.results.dataset import Who
 
 Pair = tuple[str, str]
+# The mixed models come before agreement, so that their memory is free again by then.
 _IN_JSON = (
-    *("observers", "summary", "curves", "thresholds", "consistency", "confusions"),
+    *("observers", "summary", "curves", "thresholds", "slopes", "threshold-differences", "tracks"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
-    *("sufficiency", "effects", "study-differences", "models"),
-    *("slopes", "threshold-differences", "tracks"),
+    *("confusions", "sufficiency", "effects", "study-differences", "consistency", "models"),
 )
 
 out_option = click.option(
@@ -170,9 +170,7 @@ def _print_records(results: "Results") -> None:
     from visavis.results.files import unused_columns
 
     tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
-    tables["agreement"] = (
-        every_pair_table(results.dataset, say) if results.dataset.has_stimuli else None
-    )
+    tables["agreement"] = every_pair_table(results.dataset, say) if results.has_pairs else None
     records = {name: table.records() if table else [] for name, table in tables.items()}
     conclusions = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
     if on_models := results.models_conclusion():

@@ -87,6 +87,11 @@ class Results:
         return with_few_models(self.dataset)
 
     @property
+    def has_pairs(self) -> bool:
+        """Whether observers are compared trial by trial."""
+        return self.with_agreement and self.dataset.has_stimuli
+
+    @property
     def figures(self) -> dict[str, Callable[[], AnyChart | None]]:
         dataset, fitted, bars, singles = self.dataset, self.fitted, self.bars, self.singles
         made: dict[str, Callable[[], AnyChart | None]] = {}
@@ -115,7 +120,7 @@ class Results:
             )
         if self.with_agreement:
             made["models"] = lambda: ranking.models_chart(dataset)
-        if self.with_agreement and dataset.has_stimuli:
+        if self.has_pairs:
             made["agreement"] = lambda: agreement.heat_map(dataset, self.page)
         return self._that_apply(made)
 
@@ -144,7 +149,7 @@ class Results:
             )
         if self.with_agreement:
             made["models"] = lambda: ranking.models_table(dataset)
-        if self.with_agreement and dataset.has_stimuli:
+        if self.has_pairs:
             made["models-differ"] = lambda: discord.discord_table(dataset)
             made["consistency"] = lambda: consistency.consistency_table(dataset)
             made["agreement-model"] = lambda: agreement.with_model_table(dataset)
@@ -180,7 +185,7 @@ class Results:
 
     def models_conclusion(self) -> str:
         """What the ranking of the models supports. Empty without both models and subjects."""
-        return say_findings(self.dataset)
+        return say_findings(self.dataset) if self.with_agreement else ""
 
     def figure(self, name: str) -> AnyChart | None:
         """With its whole caption, which starts with whose data it is. None if these allow none."""

@@ -95,7 +95,7 @@ def differences_table(dataset: Dataset, estimates: Sequence[Estimates], unit: st
     }
     headings = [
         Coded("measure", "Measure", labels=labels),
-        Coded("between", "Between", labels={"study": "Studies"} | columns),
+        Coded("condition", "Between", labels={"study": "Studies"} | columns),
         Heading("first", "First"),
         Heading("second", "Second"),
         Heading("within", "Within"),

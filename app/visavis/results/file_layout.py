@@ -130,8 +130,9 @@ def _lacks_outcome(table: TextTable, layout: Layout, conditions: Sequence[str]) 
     if "correct" in table:
         is_miss = is_empty("timed_out", {word for word, flag in FLAGS.items() if flag})
         # Other programs repeat a trial's right answer on its other rows, such as its fixation's.
-        if "correct" not in layout.names and "answer" in table:
-            is_miss = is_miss | is_empty("response") & ~is_empty("answer", _NO_ANSWER)
+        if "answer" in table and not layout.columns:
+            has_no_response = is_empty("response", MISSING - {"null"})
+            is_miss = is_miss | has_no_response & ~is_empty("answer", _NO_ANSWER)
         return is_empty("correct") & ~is_miss
     if "answer" in table:
         return is_empty("answer", _NO_ANSWER)

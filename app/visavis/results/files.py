@@ -217,6 +217,8 @@ def _trials(
     conditions = read_conditions(table, paradigm, needed, lacks_target, notify)
     fixed = [column.name for column in paradigm.columns] if paradigm else []
     stimuli, stimulus = _stimuli(table, conditions, fixed, lacks_target, observer, notify)
+    # Copies, since a few cells that stay would keep Python from giving back the table's memory.
+    observers = np.array(observers).tolist()
     return Trials(observers, is_model, stimuli, observer, stimulus, **given)
 
 

@@ -1,7 +1,7 @@
 """What `visavis analyze` and `visavis.analyze` are asked, and the results of that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from visavis.analysis.curves import Bars
 from visavis.errors import Refused
@@ -11,6 +11,7 @@ from visavis.results.file_layout import FILE_NAME, Layout
 from visavis.results.file_sources import Source
 from visavis.results.file_studies import Notify
 from visavis.results.files import datasets_from
+from visavis.results.sharing import MAX_CELLS, has_room_for_agreement
 from visavis.results.specification import Fitting
 from visavis.tabular.selection import NO_SUCH_COLUMN, heading
 
@@ -54,4 +55,10 @@ class Request:
         )
         if not results.dataset.specification.curves and by:
             raise Refused("There are no curves to split. Name a column to plot against, as x.")
+        if results.dataset.has_stimuli and not has_room_for_agreement(results.dataset):
+            notify(
+                f"Agreement and the models' standing are left out, since they are limited to "
+                f"{MAX_CELLS:,} observers × distinct stimuli."
+            )
+            return replace(results, with_agreement=False)
         return results
