@@ -16,6 +16,7 @@ PARTS = (
     "adaptive",
     "heavy_work",
     "results",
+    "mixed",
     "ranking",
     "timing",
 )

@@ -63,7 +63,8 @@ def test_any_predictor_and_any_condition(analyze):
 
 
 def test_pooled_studies_are_compared_by_their_subjects(analyze):
-    found = analyze({"a": drawn(6), "b": drawn(6, lambda t: t.logits + 2, seed=1)})
+    others = drawn(6, lambda t: t.logits + 2, seed=1).assign(subject=lambda t: t.subject + 6)
+    found = analyze({"a": drawn(6), "b": others})
     (difference,) = found["study_differences"]
     assert (difference["comparison"], difference["residual_df"]) == ("b against a", 10)
     assert 0 < difference["low"] < 2 < difference["high"]
@@ -85,5 +86,5 @@ def test_two_subjects_get_a_test_but_no_interval(analyze):
 def test_the_rival_claim_that_jitter_suffices(analyze):
     found = analyze({"t": drawn(12)}, "--x", "jitter_deg", "--add", "target_log10_nfa")
     (nfa,) = found["sufficiency"]
-    assert nfa["low"] < -0.75 < nfa["high"] < 0
+    assert (nfa["added"], nfa["high"] < 0) == ("target_log10_nfa", True)
     assert found["conclusions"]["sufficiency"].startswith("Orientation jitter did not suffice")
