@@ -17,6 +17,7 @@ PARTS = (
     "heavy_work",
     "results",
     "mixed",
+    "columns",
     "ranking",
     "timing",
 )

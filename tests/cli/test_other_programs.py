@@ -90,7 +90,7 @@ def columns(*pairs):
             JSPSYCH,
             "utf-8",
             f"{columns('subject=@file', 'answer=key', 'rt_ms=rt')} --keep task=response",
-            "3 rows are left out: 1 with no outcome, 2 where task is not response.",
+            "3 rows are left out: 2 with no outcome, 1 where task is not response.",
         ),
         (
             GORILLA,

@@ -1,6 +1,6 @@
 """Simulated subjects in two conditions, for the intervals and tests of psychometric functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -8,7 +8,7 @@ from scipy import stats
 from visavis.analysis.differences import paired, unpaired
 from visavis.analysis.goodness import goodness_of_fit
 from visavis.analysis.intervals import mean_interval
-from visavis.analysis.psychometric import Psychometric, fit_equality, fit_psychometric
+from visavis.analysis.psychometric import Psychometric, fit_equality, fit_psychometric, fit_yes_no
 
 # Written apart from the product's. Each has a slope of 1 at its midpoint.
 _SHAPES = {
@@ -30,6 +30,8 @@ class Design:
     levels: int = 7
     trials: int = 30
     rising: bool = True
+    is_yes_no: bool = False
+    """`guess` is then the false-alarm rate, from as many trials again."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,10 @@ def simulate(design, thresholds, widths, rng, shape=None):
         return floor + (1 - floor - lapse) * (step if design.rising else 1 - step)
 
     truth = thresholds
-    if design.guess is None:
+    if design.guess is None or design.is_yes_no:
         fine = np.linspace(-0.5, 1.5, 2001)
-        truth = fine[np.abs(rate(fine) - 0.5).argmin(axis=1)]
+        height = stats.norm.cdf(stats.norm.ppf(design.guess) + 1) if design.is_yes_no else 0.5
+        truth = fine[np.abs(rate(fine) - height).argmin(axis=1)]
     slopes = (rate(truth[:, None] + 1e-4) - rate(truth[:, None] - 1e-4))[:, 0] / 2e-4
     level = np.repeat(x, design.trials)
     outcome = rng.random((count, len(level))) < np.repeat(rate(x), design.trials, axis=1)
@@ -62,6 +65,9 @@ def simulate(design, thresholds, widths, rng, shape=None):
     table = observer, np.tile(level, count), outcome.ravel(), np.ones(outcome.size)
     if design.guess is None:
         fits = fit_equality(*table, design.family)
+    elif design.is_yes_no:
+        absent = np.full(count, len(level))
+        fits = fit_yes_no(*table, rng.binomial(absent, design.guess), absent, design.family)
     else:
         fits = fit_psychometric(*table, np.full(count, design.guess), design.family)
     fits = [fit if isinstance(fit, Psychometric) else None for fit in fits]
@@ -70,13 +76,14 @@ def simulate(design, thresholds, widths, rng, shape=None):
     return Fitted(truth, slopes, fits, np.where([*map(bool, fits)], fit_p, np.nan))
 
 
-def population(design, count, seed=0):
+def population(design, count, seed=0, more_trials=1):
     """The same subjects in two conditions, whose thresholds differ by EFFECT on average."""
     rng = np.random.default_rng(seed)
     own, widths = rng.normal(0.46, 0.09, count), WIDTH * rng.lognormal(0, 0.25, count)
     shifts = rng.normal(EFFECT, 0.03, count)
     shifts += EFFECT - shifts.mean()
-    return simulate(design, own, widths, rng), simulate(design, own + shifts, widths, rng)
+    second = replace(design, trials=design.trials * more_trials)
+    return simulate(design, own, widths, rng), simulate(second, own + shifts, widths, rng)
 
 
 def own_coverage(found):

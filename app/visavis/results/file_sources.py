@@ -22,7 +22,7 @@ from visavis.results.file_studies import Notify
 from visavis.results.slices import MAX_SPLITS
 from visavis.results.specification import CHANCE
 from visavis.tabular.reading import MAX_ROWS, TextTable, read_selection
-from visavis.tabular.selection import Selection
+from visavis.tabular.selection import Selection, heading
 from visavis_stimuli.registry import paradigms
 from visavis_stimuli.stimulus import VARIANT
 
@@ -36,6 +36,7 @@ BOOKKEEPING = (
     *search.COLUMNS,
     IS_CATCH,
 )
+_LAST_OF_EXPORTS = "answered_elsewhere"
 _MAY_BE_RENAMED = (
     "subject, stimulus, correct, response, answer, rt_ms, rt_s, confidence, timed_out, phase, study"
 )
@@ -80,7 +81,13 @@ def read_sources(
 def unused_headings(table: TextTable, used: Collection[str]) -> list[str]:
     """`used` are our names. The columns that rules tested count as used."""
     titles = {title for name, title in table.titles.items() if name in used or is_tested(name)}
-    return [each for each in dict.fromkeys(table.headings) if each and each not in titles]
+    unused = [each for each in dict.fromkeys(table.headings) if each and each not in titles]
+    names = [heading(each) for each in table.headings]
+    if is_export(table) and _LAST_OF_EXPORTS in names:
+        # Nobody expects a result from the records of each session and screen.
+        added = set(names[names.index(_LAST_OF_EXPORTS) + 1 :]) - {*BOOKKEEPING}
+        return [each for each in unused if heading(each) in {*added, *listed_conditions(names)}]
+    return unused
 
 
 def _read_file(path: Path, source: str, selection: Selection) -> TextTable:
