@@ -115,8 +115,10 @@ def test_pages_are_whole_with_any_models_and_subjects(lab, admin, discs, has_mod
         for path in ("results", "agreement", "subjects", "trials", "trials/1/1"):
             reply = admin.get(f"{STUDY}/{path}?who=simulated&singles=on")
             assert reply.status_code == 200, path
-            words = reply.text.partition("<main")[2].lower()
+            words = reply.text.partition("<main")[2].partition("</nav>")[2].lower()
             assert has_models or "model" not in words, path
+        reply = admin.get(f"{STUDY}/models?who=simulated")
+        assert ('id="table-models"' in reply.text, reply.status_code) == (has_models, 200)
         sum(simulate_subjects(lab, study, 1, seed=0))
 
 
