@@ -45,7 +45,7 @@ def test_every_setting_column_and_field_is_documented():
         conditions = dict.fromkeys(each.name for each in paradigm.columns)
         for choices in ((), ("a", "b")):
             assert undocumented(Columns(conditions, choices, True, True, True).all, "data") == []
-        pages = ("tasks", "alignments", "bayesian-observers", "images")
+        pages = ("tasks", "alignments", "bayesian-observers", "images", "adaptive")
         assert undocumented(paradigm.design_type.model_fields, *pages) == []
 
 

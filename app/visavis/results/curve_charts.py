@@ -127,7 +127,7 @@ def as_panel(dataset: Dataset, measured: Measured, series: Sequence[Series]) -> 
         series,
         dataset.say_condition(measured.split),
         "rate" if measured.measure in (*RATES, "type2_auc") else y_axis,
-        None if measured.slice.axis.is_binned else levels.tolist(),
+        None if measured.slice.axis.is_binned or not len(levels) else levels.tolist(),
         names,
         is_log_x=dataset.specification.fitting.is_log and measured.column == difficulty(dataset),
     )

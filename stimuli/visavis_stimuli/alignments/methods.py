@@ -128,7 +128,9 @@ def _repeats(design: AlignmentDesign) -> list[str]:
         )
     varied = [_FACTORS[name] for name, own in design.crossed_levels().items() if len(own) > 1]
     start = f"For each {_joined(varied, 'and')}, a" if varied else "A"
-    sentences = [f"{start} sequence held {', and '.join(counts)}.", "Their order was random."]
+    sentences = [f"{start} sequence held {', and '.join(counts)}."]
+    if design.order != "adaptive":
+        sentences.append("Their order was random.")
     if choices := design.trial.choices:
         nearly = ", to within one trial" if any(each % 2 for each in design.repeats) else ""
         sentences.append(
