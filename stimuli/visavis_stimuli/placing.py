@@ -7,7 +7,7 @@ ORDER = "Sequences and feedback"
 STIMULI = "More about the stimuli"
 TIMING = "Timing"
 ANSWERS = "Deadline and confidence"
-MODELS = "Models"
+MODELS = "Built-in models"
 QUALITY = "Data quality"
 ADAPTIVE = "Adaptive procedure"
 

@@ -14,7 +14,7 @@ from visavis.web.admin.study_form import (
     opening_defaults,
     section_models,
 )
-from visavis_stimuli.placing import STIMULI, TIMING
+from visavis_stimuli.placing import MODELS, STIMULI, TIMING
 from visavis_stimuli.registry import paradigms, presets
 
 MOST_IN_VIEW = 20
@@ -51,8 +51,8 @@ def test_a_preset_opens_with_few_fields_and_no_open_fold(preset):
 def test_a_fold_opens_for_a_changed_value_or_an_error():
     assert open_folds(laid_out(**{"design.fixation_ms": "300"})) == [TIMING]
     assert open_folds(laid_out(error="Use fewer, or raise the frequency to 0.2.")) == [STIMULI]
-    assert not laid_out(**{"texts.consent": "Mine"}).has_other_texts
-    assert laid_out(**{"texts.agree": "Yes, please"}).has_other_texts
+    assert open_folds(laid_out(**{"models.noisy": "on"})) == [MODELS]
+    assert laid_out(**{"texts.consent": "Mine", "texts.agree": "Yes"}).changed_texts == ["agree"]
 
 
 @pytest.mark.parametrize("name", paradigms())

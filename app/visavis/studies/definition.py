@@ -74,7 +74,7 @@ class Recruitment(Checked):
         "",
         max_length=100,
         title="Screen-out code",
-        description="Shown to a subject whose screen is unsuitable.",
+        description="Shown to a subject whose screen is unsuitable, or who fails the training.",
     )
     sona_credit_url: Text = Field(
         "",

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from visavis.analysis.attention import ABOVE_CHANCE_P, FAST_MS, SLIP_MS
 from visavis.validation import Checked
+from visavis_stimuli.design import FEEDBACK
 from visavis_stimuli.placing import QUALITY, Place, Placing
 from visavis_stimuli.task import Task
 
@@ -34,9 +35,13 @@ class Exclusion(Checked):
     """Applied once, as a subject's last answer is stored. The names are stored with sessions."""
 
     placing: ClassVar[Placing] = {
-        **dict.fromkeys(("impossible_time", "at_chance", "one_answer"), Place(QUALITY)),
+        **dict.fromkeys(("impossible_time", "one_answer"), Place(QUALITY)),
         **dict.fromkeys(("hidden_over_percent", "fast_over_percent"), Place(QUALITY)),
-        "easiest_under_percent": Place(QUALITY),
+        # The form offers feedback only where answers can be right.
+        **dict.fromkeys(
+            ("at_chance", "easiest_under_percent"),
+            Place(QUALITY, when=("design.feedback", *FEEDBACK)),
+        ),
     }
 
     impossible_time: bool = Field(

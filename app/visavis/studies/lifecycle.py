@@ -251,7 +251,7 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
         if needs_new_stimuli(stored, new) and not has_subjects:
             _protect_pilots(connection, study, discard_pilots)
             record(
-                connection, study, Action.REPLACED, "the stimuli, and deleted all answers to them"
+                connection, study, Action.REPLACED, "the stimuli, and deleted any answers to them"
             )
             _start_again(connection, stored, new)
             changes |= _unbuilt(new) | {"generation": stored.generation + 1}

@@ -253,7 +253,6 @@ def _form(
         layout=lay_out(paradigm, values, error),
         main_texts=study_form.MAIN_TEXTS,
         is_frozen_field=stale_form.is_frozen_field,
-        model_ticks=study_form.model_ticks(paradigm, values),
         values=values,
         error=error,
         **shown,

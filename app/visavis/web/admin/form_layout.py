@@ -13,13 +13,15 @@ from visavis.web.admin.study_form import (
     MAIN_TEXTS,
     OPENING_DEFAULTS,
     FormField,
+    ModelTick,
     digest,
+    model_ticks,
     section_models,
     sections,
     text_of,
 )
 from visavis_stimuli.paradigm import AnyParadigm, Design
-from visavis_stimuli.placing import Place
+from visavis_stimuli.placing import MODELS, Place
 
 Values = Mapping[str, str]
 
@@ -47,13 +49,14 @@ class Layout:
     folds: dict[str, Fold]
     """By title."""
     hidden: list[FormField]
-    has_other_texts: bool
-    """Whether a text beyond the main ones is the study's own."""
+    changed_texts: list[str]
+    """Beyond the main ones. They get a fold of their own, as the others are over a hundred."""
 
 
 def lay_out(paradigm: AnyParadigm, values: Values, error: str) -> Layout:
     """A fold is open if the error speaks of one of its fields, or if one has been changed."""
-    placed = list(_placed(paradigm))
+    ticks = model_ticks(paradigm, values)
+    placed = [*_placed(paradigm), *_placed_models(ticks)]
     usual = _nearest_start(paradigm, placed, values)
     in_view: dict[str, list[Placed]] = defaultdict(list)
     folded: dict[str, list[Placed]] = defaultdict(list)
@@ -77,19 +80,22 @@ def lay_out(paradigm: AnyParadigm, values: Values, error: str) -> Layout:
         for field in fields
         if field.kind == "hidden"
     ]
-    return Layout(dict(in_view), folds, hidden, _has_other_texts(values))
+    hidden += [FormField(each.kind_field, "", "", "hidden", ()) for each in ticks]
+    return Layout(dict(in_view), folds, hidden, _changed_texts(values))
 
 
-def _has_other_texts(values: Values) -> bool:
+def _changed_texts(values: Values) -> list[str]:
     defaults = values.get(OPENING_DEFAULTS, "").split()
     texts = {
-        name[len("texts.") :]: text for name, text in values.items() if name.startswith("texts.")
+        name.removeprefix("texts."): text
+        for name, text in values.items()
+        if name.startswith("texts.")
     }
-    return any(
-        text.strip() and digest(key + text) not in defaults
+    return [
+        key
         for key, text in texts.items()
-        if key not in MAIN_TEXTS
-    )
+        if key not in MAIN_TEXTS and text.strip() and digest(key + text) not in defaults
+    ]
 
 
 def _placed(paradigm: AnyParadigm) -> Iterator[Placed]:
@@ -107,6 +113,14 @@ def _placed(paradigm: AnyParadigm) -> Iterator[Placed]:
                 )
                 conditions = _conditions(place, prefix)
                 yield Placed(field, section, place.fold, conditions, _text(field, default))
+
+
+def _placed_models(ticks: list[ModelTick]) -> Iterator[Placed]:
+    for each in ticks:
+        yield Placed(each.tick, "models", MODELS, "", "")
+        if_ticked, defaults = _conditions(Place(when=(each.tick.name, "on")), ""), each.kind()
+        for name, field in each.parameters.items():
+            yield Placed(field, "models", MODELS, if_ticked, _text(field, getattr(defaults, name)))
 
 
 def _is_in_every_design(field: FormField) -> bool:
