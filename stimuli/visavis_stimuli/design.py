@@ -64,7 +64,7 @@ class Design(BaseModel):
         2,
         ge=0,
         le=5,
-        title="Repeats of that run",
+        title="Further tries at that run",
         description="Whoever has still not reached the criterion after these is screened out.",
     )
     order: Literal["fixed", "shuffled", "adaptive"] = Field(

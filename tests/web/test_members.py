@@ -4,13 +4,12 @@ import io
 import json
 
 import pytest
-from flask import url_for
 from sqlalchemy import select
-from werkzeug.routing import IntegerConverter
 
 from tests.support.accounts import logged_in
 from tests.support.labs import add_study, form_of
 from tests.support.materials import add, pngs, table, write, zipped
+from tests.support.routes import private_routes
 from tests.support.server import PASSWORD
 from tests.support.subjects import Subject
 from visavis.accounts.members import change_members, members_by_study
@@ -20,10 +19,8 @@ from visavis.store.tables import metadata
 from visavis.studies.lifecycle import all_studies, delete_study, find_study
 
 sqlite_only = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
-WITHOUT_LOGIN = ("static", "home", "health", "login.", "subject.", "api.", "demon.")
 # A new route must refuse a non-member, or be added here because it shows nothing of a study.
 FOR_EVERY_ACCOUNT = {
-    "admin.log_out",
     "admin.studies.index",
     "admin.design.new",
     "admin.design.preset_picture",
@@ -56,33 +53,21 @@ def everything_in(lab):
         return [connection.execute(select(each)).all() for each in metadata.sorted_tables]
 
 
-def address_of(app, rule, **values):
-    known = {"name": "hush", "label": "S001", "file_format": "csv", "format_name": "csv"} | values
-    guessed = {
-        name: 1 if isinstance(converter, IntegerConverter) else "x"
-        for name, converter in rule._converters.items()
-    }
-    with app.test_request_context():
-        return url_for(rule.endpoint, **{name: known.get(name, guessed[name]) for name in guessed})
-
-
 def unguarded(app, client, **values):
     """The endpoints that let the client in unlisted, or show it anything of the study."""
     naming = dict.fromkeys(("name", "study", "copy", "with"), "hush")
     form = naming | {"account": "outsider", "role": "administrator", "password": PASSWORD}
     found = set()
-    for rule in app.url_map.iter_rules():
-        if rule.endpoint == "admin.log_out" or rule.endpoint.startswith(WITHOUT_LOGIN):
+    for endpoint, method, address in private_routes(app, name="hush", **values):
+        if endpoint == "admin.log_out":
             continue
-        address = address_of(app, rule, **values)
-        for method in rule.methods - {"OPTIONS", "HEAD"}:
-            if method == "GET":
-                reply = client.get(address, query_string=naming)
-            else:
-                reply = client.submit(address, form, method=method)
-            is_let_in = reply.status_code != 403 and rule.endpoint not in FOR_EVERY_ACCOUNT
-            if is_let_in or any(word.encode() in reply.data for word in PRIVATE):
-                found.add(rule.endpoint)
+        if method in ("GET", "HEAD"):
+            reply = client.open(address, method=method, query_string=naming)
+        else:
+            reply = client.submit(address, form, method=method)
+        is_let_in = reply.status_code != 403 and endpoint not in FOR_EVERY_ACCOUNT
+        if is_let_in or any(word.encode() in reply.data for word in PRIVATE):
+            found.add(endpoint)
     return found
 
 

@@ -1,36 +1,14 @@
 import re
 
 import pytest
-from flask import url_for
 
 from tests.support.labs import add_study
+from tests.support.routes import private_routes
 from tests.support.server import PASSWORD
 from tests.support.subjects import Subject
 from visavis.accounts import roster
 from visavis.lab import Lab
 from visavis.web.app import create_app
-
-PUBLIC = ("static", "home", "health", "login.", "subject.", "api.", "demon.")
-EXAMPLES = {
-    **{"name": "small", "label": "S001", "sequence": 1, "trial": 1, "figure": "curves"},
-    **{
-        "table": "summary",
-        "file_format": "csv",
-        "format_name": "csv",
-        "study_id": 1,
-        "preset": "light",
-    },
-}
-
-
-def private_routes(app):
-    with app.test_request_context():
-        return [
-            (method, url_for(rule.endpoint, **{name: EXAMPLES[name] for name in rule.arguments}))
-            for rule in app.url_map.iter_rules()
-            if not rule.endpoint.startswith(PUBLIC)
-            for method in rule.methods - {"OPTIONS"}
-        ]
 
 
 def post_form(client, path, **form):
@@ -49,13 +27,13 @@ def test_every_route_that_is_not_for_subjects_needs_a_login(lab, app, client):
     Subject(client).start().finish()
     routes = private_routes(app)
     assert len(routes) > 50
-    for method, path in routes:
+    for _, method, path in routes:
         reply = client.open(path, method=method)
         assert (reply.status_code, reply.location.split("?")[0]) == (302, "/login"), path
 
 
 def test_every_change_needs_a_csrf_token(app, admin):
-    paths = [path for method, path in private_routes(app) if method == "POST"]
+    paths = [path for _, method, path in private_routes(app) if method == "POST"]
     assert {admin.post(path).status_code for path in [*paths, "/login"]} == {400}
 
 
