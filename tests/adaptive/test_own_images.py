@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -139,3 +140,10 @@ def test_the_preview_shows_tracks_and_precision_beside_a_fixed_designs(lab, admi
 def test_a_pool_that_will_not_do_is_refused_with_its_cause(lab, tmp_path, changes, message):
     with pytest.raises(Refused, match=message):
         check_room(lab, add(lab, tmp_path, **changes).definition)
+
+
+def test_only_repeats_show_a_stimulus_again_and_training_counts_as_one(lab, client, tmp_path):
+    add(lab, tmp_path, each=1, repeats=3, training_runs=[5], adaptive_trials=25)
+    take(lab, client, lambda noise, trial: noise < 0.1 or trial % 2)
+    shown = Counter(row["stimulus"] for row in stored_rows(lab, "own"))
+    assert (shown.total(), max(shown.values())) == (30, 3)

@@ -7,6 +7,8 @@ import pytest
 from tests.support.labs import add_study, column, form_of, stored_rows
 from tests.support.subjects import Subject, report
 from visavis.observers.simulating import simulate_subjects
+from visavis.results.catalogue import Results
+from visavis.review.datasets import load_dataset
 from visavis.sessions.assignment import assigned_stimulus, read_courses
 from visavis.sessions.participation import session_of_code
 from visavis.studies.definition import from_preset
@@ -110,3 +112,19 @@ def test_the_preview_refuses_a_pool_that_everyone_would_run_off(admin):
     reply = admin.submit("/admin/preview", form_of(from_preset("alignments-adaptive")) | easy)
     assert reply.status_code == 422
     assert "ran off its hard end. Add harder stimuli." in reply.text
+
+
+@pytest.mark.parametrize("database_url", [""])
+def test_results_open_from_the_first_answer_and_pool_with_a_fixed_study(lab, client, admin):
+    adaptive = add_study(lab, design=ADAPTIVE | {"adaptive_tracks": ["n"], "adaptive_trials": 10})
+    fixed = add_study(lab, "fixed", ADAPTIVE | {"order": "fixed"})
+    Subject(client).start().answer(TRAINING + 1)
+    for page in ("results", "agreement", "models"):
+        assert admin.get(f"/admin/studies/small/{page}?who=everyone").status_code == 200
+    for study in (adaptive, fixed):
+        sum(simulate_subjects(lab, study, 2, seed=1))
+    results = Results([load_dataset(lab, study, "simulated") for study in (fixed, adaptive)])
+    assert [results.table("summary"), results.figure("studies")] == [None, None]
+    assert {row["study"] for row in results.table("tracks").records()} == {"small"}
+    thresholds = results.table("thresholds").records()
+    assert {(row["study"], row["n"]) for row in thresholds} >= {("fixed", 4), ("small", 6)}

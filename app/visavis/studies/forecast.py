@@ -126,7 +126,8 @@ class _Rehearsal:
             return
         for fitted in fit_thresholds(self.adaptive):
             for end, remedy in (("easy", "easier"), ("hard", "harder")):
-                lost = [*fitted.subjects.values()].count(f"ran off the {end} end of the pool")
+                reason = f"ran off the {end} end of the pool"
+                lost = sum(fit == reason for fit in fitted.subjects.values())
                 if 2 * lost > len(fitted.subjects):
                     low, high = self.search.ends_of(fitted.slice.split)
                     condition = self.adaptive.say_condition(fitted.slice.split)
