@@ -5,8 +5,8 @@ const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(se
 
 const study = /** @type {HTMLFormElement} */ (part("#study"));
 const form = /** @type {HTMLFormElement} */ (part("#power form"));
-const [status, result] = [part("#power [role=status]"), part("#power [data-power-result]")];
-const stop = part("#power [data-stop]");
+const [notice, result] = [part("#power [role=status]"), part("#power [data-power-result]")];
+const stopButton = part("#power [data-stop]");
 
 /** @type {AbortController | undefined} */
 let running;
@@ -15,9 +15,9 @@ let running;
 function end(said) {
   running?.abort();
   running = undefined;
-  status.textContent = said;
-  status.ariaBusy = "false";
-  stop.hidden = true;
+  notice.textContent = said;
+  notice.ariaBusy = "false";
+  stopButton.hidden = true;
 }
 
 async function simulate() {
@@ -27,8 +27,8 @@ async function simulate() {
   const body = new FormData(study);
   for (const [name, value] of new FormData(form)) body.set(name, value);
   result.replaceChildren();
-  status.ariaBusy = "true";
-  stop.hidden = false;
+  notice.ariaBusy = "true";
+  stopButton.hidden = false;
   try {
     do {
       const options = { method: "POST", body, signal };
@@ -46,7 +46,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   simulate();
 });
-stop.addEventListener("click", () => end("Stopped. Simulate again to go on from here."));
+stopButton.addEventListener("click", () => end("Stopped. Simulate again to go on from here."));
 for (const field of document.querySelectorAll("[name^='design.'], [name^='power.']")) {
   field.addEventListener("input", () => {
     if (running || result.hasChildNodes()) end("The settings have changed. Simulate again.");

@@ -57,7 +57,7 @@ def draw_study(scenario: Scenario, rng: np.random.Generator) -> Dataset:
     stock, assumed, (subjects, sequences) = scenario.stock, scenario.assumptions, scenario.size
     values = assumed.values
     chosen = rng.choice(len(stock.sequences), sequences, replace=False)
-    own_sequence = np.resize(chosen, subjects)
+    own_sequence = np.resize(chosen, subjects).tolist()
     seen = [stock.sequences[each] for each in own_sequence]
     observer = np.repeat(np.arange(subjects), [len(each) for each in seen])
     stimulus = np.concatenate(seen)

@@ -165,5 +165,5 @@ def _say_number(value: float) -> str:
 
 def _capitalised(sentence: str, names: tuple[str, ...]) -> str:
     """Unless it starts with a column's own name, whose letters are the user's."""
-    is_name = any(sentence.startswith(f"{name} ") for name in names)
+    is_name = any(sentence.startswith((f"{name} ", f"{name},")) for name in names)
     return sentence if is_name else sentence[0].upper() + sentence[1:]
