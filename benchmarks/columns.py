@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +14,10 @@ from scipy.special import expit
 
 from benchmarks.harness import Row, duration
 from benchmarks.processes import add_simulated, command, peak_mb
-from benchmarks.results import load_s
-from benchmarks.saves import STUDY, wait_until_built
 from tests.support.browser import launch, log_in
 from tests.support.server import Server, environment
 
+STUDY = "paper"
 FEATURE = "Weibull thresholds, slopes and differences in 6 conditions"
 _SCRIPT = """
 import sys, time
@@ -34,17 +34,22 @@ def run() -> Iterator[Row]:
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, page = Path(scratch), launch(playwright).new_page()
         data, subjects = folder / "data", 0
-        with Server(data):
-            wait_until_built(data)
+        (folder / "study.toml").write_text(
+            f'name = "{STUDY}"\ntitle = "T"\nparadigm = "alignments"'
+        )
+        command("", "", "study", "add", folder / "study.toml", "--data", data)
         for total in (100, 1000):
             add_simulated(data, STUDY, total - subjects)
             subjects, size = total, f"{total:,} subjects"
-            with Server(data) as server:
+            with Server(data, built_in_studies=False) as server:
                 page.context.clear_cookies()
                 log_in(page, server.url)
                 query = "who=simulated&x=jitter_deg&by=n&family=weibull"
                 with peak_mb(server.process.pid, 0.1) as peak:
-                    first_s = load_s(page, f"{server.url}/admin/studies/{STUDY}/results?{query}")
+                    start = time.perf_counter()
+                    page.goto(f"{server.url}/admin/studies/{STUDY}/results?{query}", timeout=0)
+                    first_s = time.perf_counter() - start
+                assert page.locator("#table-threshold-differences").count()
                 yield Row(FEATURE, "Page", size, duration(first_s), peak[0])
             table = folder / f"{total}.csv"
             command("", "", "export", STUDY, "--simulated", "--out", table, "--data", data)

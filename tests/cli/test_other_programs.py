@@ -36,7 +36,8 @@ Timed Out,ANSWER,picture,correct
 5,508,response_keyboard,900,dog,1,,dog,c.png,x
 END OF FILE
 """
-OPENSESAME = """"acc","correct","correct_response","practice","response","response_time","subject_nr"
+OPENSESAME = """\
+"acc","correct","correct_response","practice","response","response_time","subject_nr"
 "undefined","undefined","undefined","no","space","4000","1"
 "0","0","p","yes","q","2400.0","1"
 "100","1","p","no","p","700.0","1"
