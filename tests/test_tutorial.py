@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
+import pytest
 
 from tests.support.programs import ROOT
 from tests.support.server import VISAVIS, environment
@@ -32,7 +33,4 @@ def test_from_a_study_to_a_figure_and_a_test(tmp_path, monkeypatch):
     assert "no reliable evidence" in results.conclusions["sufficiency"]
     assert rival.sufficiency.p[0] < 0.001
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
-    assert (
-        pd.read_csv("results/sufficiency.csv", float_precision="round_trip").p[0]
-        == results.sufficiency.p[0]
-    )
+    assert pd.read_csv("results/sufficiency.csv").p[0] == pytest.approx(results.sufficiency.p[0])

@@ -130,7 +130,7 @@ def test_analyze_pairs_repeats_in_order_and_refuses_contradictions(tmp_path):
     (tmp_path / "t.csv").write_text("subject,stimulus,correct\na,s,1\nb,s,1\na,s,0\nb,s,0\nb,s,1\n")
     (pair,) = json.loads(run("analyze t.csv --json"))["agreement"]
     assert (pair["n"], pair["k"]) == (2, 2)
-    (tmp_path / "t.csv").write_text("subject,stimulus,correct,n\na,s,1,4\nb,s,1,5\n")
+    (tmp_path / "t.csv").write_text("subject,stimulus,correct,jitter_deg\na,s,1,4\nb,s,1,5\n")
     assert "line 3" in run("analyze t.csv", fails=True)
 
 

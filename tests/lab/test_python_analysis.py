@@ -79,7 +79,7 @@ def test_figures_whole_and_on_own_axes(results):
     one, *two = figure.subplots(1, 3)
     assert results.plot("curves", ax=one) is figure
     names = [text.get_text() for text in one.get_legend().texts]
-    assert names == ["Subjects: size big", "Chance", "Subjects: size small"]
+    assert names == ["size big", "Chance", "size small"] and one.get_title() == "Subjects"
     gaps = np.diff(one.get_xticks())
     assert gaps[1:] == pytest.approx(np.log10(2)) and gaps[0] > 0
     results.plot("curves", two)

@@ -52,6 +52,8 @@ def _overlaid(panels: Sequence[Panel]) -> Panel:
     alike = [p for p in panels if (p.x_label, p.y_label) == (first.x_label, first.y_label)]
     if len(alike) == 1:
         return first
+    marked = {each.label for panel in alike for each in panel.series if each.has_markers}
+    title = marked.pop() if len(marked) == 1 else ""
     groups: dict[bool, dict[tuple[str, int], int]] = {True: {}, False: {}}
     series: list[Series] = []
     for panel in alike:
@@ -63,7 +65,7 @@ def _overlaid(panels: Sequence[Panel]) -> Panel:
             looks = groups[each.style.startswith("model")]
             group = looks.setdefault((panel.title, each.group), len(looks))
             # A line has the colour of its points, which are named.
-            label = f"{each.label}: {panel.title}" if each.has_markers else ""
-            series.append(replace(each, label=label, group=group))
+            label = panel.title if title else f"{each.label}: {panel.title}"
+            series.append(replace(each, label=label * each.has_markers, group=group))
     ticks = sorted({tick for panel in alike for tick in panel.x_ticks or ()})
-    return replace(first, series=series, title="", x_ticks=ticks if first.x_ticks else None)
+    return replace(first, series=series, title=title, x_ticks=ticks if first.x_ticks else None)

@@ -60,7 +60,7 @@ def usual_task(paradigm: AnyParadigm) -> Task:
 
 
 def _is_recognised(paradigm: AnyParadigm, table: TextTable) -> bool:
-    """One shared name, such as n, may be a coincidence."""
+    """One shared plain word, such as n, may be a coincidence."""
     own = {column.name for column in paradigm.columns}
     shared = own & table.columns.keys()
     if is_export(table):
@@ -68,4 +68,5 @@ def _is_recognised(paradigm: AnyParadigm, table: TextTable) -> bool:
         return bool(shared) and shared.issuperset(marks or paradigm.condition_columns)
     if not usual_task(paradigm).has_right_answer:
         return bool(shared)  # Its choices are a second sign.
-    return paradigm.difficulty_column in shared or len(shared) >= min(len(own), 2) > 0
+    is_telling = paradigm.difficulty_column in shared or any("_" in name for name in shared)
+    return is_telling or len(shared) >= min(len(own), 2) > 0

@@ -261,7 +261,7 @@ def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
     if not (chosen & has_trials).any():
         raise Refused(f"{table.source} has no test trials of {WHO_LABELS[who].lower()}.")
     said = say_included(who, observers)
-    if training := int(np.count_nonzero(chosen[observer] & ~is_test)):
+    if training := int(np.count_nonzero(chosen[observer] & ~is_test & (kinds != "model"))):
         said += f", without {count_of(training, 'training trial')}"
     return table.where(chosen[observer] & is_test), said
 
