@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from visavis.power.simulation import Simulation
     from visavis.results.dataset import Dataset, Who
 
-_ROUGH_AFTER_S = 12
+_ROUGH_AFTER_S, _ROUGH_RUNS = 12, 5
 
 
 @click.command()
@@ -88,7 +88,8 @@ def _with_rough_answer(simulation: "Simulation", rough_at: float) -> Iterator[in
 
     is_said = False
     for step in simulation.go_on():
-        if not is_said and time.monotonic() > rough_at and all(simulation.runs.values()):
+        has_enough = simulation.done >= _ROUGH_RUNS * len(simulation.runs)
+        if has_enough and not is_said and time.monotonic() > rough_at:
             is_said, table = True, power_table(simulation)
             say("A first, rough answer:")
             for row in table.shown_rows():
