@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import re
 import zipfile
 
@@ -9,10 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import PatternFill
+from openpyxl.utils.escape import unescape
 
 from visavis.errors import Refused
+from visavis.tabular.notation import CSV
 from visavis.tabular.reading import read_table
-from visavis.tabular.writing import Heading, Table, guard, to_csv, to_latex, unguard, write_xlsx
+from visavis.tabular.workbooks import XLSX, write_xlsx
+from visavis.tabular.writing import Heading, Table, guard, to_csv, to_latex, unguard
 
 REQUIRED = ["subject", "rt_ms", "correct"]
 EXPECTED = (["007", "Zoë"], [1234.5, 80.0], [True, False])
@@ -53,11 +57,34 @@ def test_a_table_as_people_save_it(text):
     assert read(text.encode()) == EXPECTED
 
 
-def test_a_workbook_with_the_table_on_its_second_sheet():
+def test_a_workbook_with_the_table_on_its_second_sheet(tmp_path):
     file = io.BytesIO()
     rows = [["Results"], [], REQUIRED, ["007", 1234.5, 1], ["Zoë", 80, 0]]
-    write_xlsx(file, {"notes": [["Read me"]], "data": rows})
+    write_xlsx(file, {"notes": [XLSX.cell("Read me")], "data": map(XLSX.cells, rows)}, tmp_path)
     assert read(file.getvalue(), "t.xlsx") == EXPECTED
+
+
+def test_a_workbook_gives_back_each_cell_in_its_place(tmp_path):
+    texts = ["=1+1", "<c>&amp;</c>", " a\r\nb\t", "\x00\x1b\uffff", "_x0041_x0042_", "007", "😀"]
+    numbers = [0.1 + 0.2, -1e-300, None, 2**53, np.float64(1.5), True, None]
+    long = ["a" * 32_766 + "😀", float("inf"), *[None] * 5]
+    file = io.BytesIO()
+    write_xlsx(file, {"data": map(XLSX.cells, [texts, numbers, long])}, tmp_path)
+    sheet = openpyxl.load_workbook(file, read_only=True).active
+    first, second, third = sheet.rows
+    assert [(unescape(cell.value), cell.data_type) for cell in first] == [(t, "s") for t in texts]
+    assert [cell.value for cell in second] == numbers
+    assert [cell.value for cell in third[:2]] == ["a" * 32_766, "inf"]
+    assert (sheet.max_row, sheet.max_column) == (3, 7)
+
+
+@settings(deadline=None)
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False))
+    | st.lists(st.integers(-(2**63), 2**63) | st.none())
+)
+def test_a_column_of_numbers_keeps_every_digit(cells):
+    assert [json.loads(text or "null") for text in CSV.column(cells)] == cells
 
 
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t", ";"])

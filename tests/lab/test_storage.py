@@ -18,7 +18,9 @@ from visavis.jobs.running import work_off
 from visavis.opening import back_up, open_lab, restore
 from visavis.sessions.records import hash_code
 from visavis.settings import load_settings
+from visavis.store.database import Database, sqlite_url
 from visavis.store.image_cache import ImageCache
+from visavis.store.schema import migrate
 from visavis.store.tables import metadata
 from visavis.studies.definition import from_preset
 from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
@@ -88,6 +90,28 @@ def test_a_backup_comes_back_whole_into_either_database(
         Subject(subject.client).start().answer()
         add_study(restored, "another")
         assert len(stored_rows(restored)) == 7
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE responses SET session_id = -session_id WHERE trial = 1",
+        "UPDATE trials SET session_id = -session_id",
+        "DELETE FROM studies",
+    ],
+)
+def test_a_backup_whose_rows_refer_to_nothing_is_not_restored(tmp_path, database_url, damage):
+    backup = shutil.copyfile(FORMATS[0], tmp_path / "lab.backup")
+    with closing(Database(sqlite_url(backup))) as database:
+        migrate(database)
+    with closing(sqlite3.connect(backup)) as database, database:
+        database.execute(damage)
+    settings = load_settings(tmp_path / "lab", database_url=database_url)
+    with pytest.raises(Refused, match=r"(?i)nothing was: .*foreign key"):
+        restore(settings, backup)
+    restore(settings, FORMATS[0])
+    with closing(open_lab(settings)) as lab, lab.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 def test_backup_and_restore_never_overwrite(lab, tmp_path):

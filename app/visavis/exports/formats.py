@@ -1,18 +1,21 @@
 """The export formats."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 
-from visavis.errors import Conflict, Refused
-from visavis.exports import preregistration, report, standards, stimulus_files, study_folder
+from visavis.errors import Conflict
 from visavis.exports.columns import columns_of
-from visavis.exports.trial_rows import csv_chunks, exported_sessions, session_rows
+from visavis.exports.trial_rows import RowSpeller, csv_chunks, exported_sessions, session_rows
 from visavis.files import whole_or_nothing
 from visavis.lab import Lab
 from visavis.studies.lifecycle import Study, while_unchanged
-from visavis.tabular.writing import MAX_SHEET_ROWS, Cell, to_csv, write_xlsx
+from visavis.tabular.workbooks import XLSX, check_row_count, sheet_of, write_xlsx
+from visavis.tabular.writing import to_csv
+
+Writer = Callable[[Lab, Study, Path, bool], None]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,12 @@ class Format:
     description: str
     suffix: str
     """Empty for a folder."""
-    write: Callable[[Lab, Study, Path, bool], None]
+    write: Writer
+
+
+def _on_use(name: str) -> Writer:
+    """Some writers import every analysis, which takes longer than the export of a small study."""
+    return lambda *arguments: resolve_name(f"{__package__}.{name}")(*arguments)
 
 
 def _write_csv(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
@@ -35,17 +43,12 @@ def _write_dictionary(lab: Lab, study: Study, path: Path, simulated: bool) -> No
 
 def _write_xlsx(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     chosen = exported_sessions(lab, study, simulated=simulated)
-    if sum(session.trials_stored for session in chosen) >= MAX_SHEET_ROWS:
-        raise Refused(f"A spreadsheet holds {MAX_SHEET_ROWS:,} rows. Export this study as CSV.")
+    check_row_count(1 + sum(session.trials_stored for session in chosen))
     columns = columns_of(lab, study)
-    rows = (
-        [*each.cells, *trial]
-        for each in session_rows(lab, study, columns, simulated=simulated)
-        for trial in each.trials()
-    )
-    sheets: dict[str, Iterable[Sequence[Cell]]] = {
-        "trials": chain([list(columns.all)], rows),
-        "dictionary": columns.dictionary().with_header(),
+    spelled = map(RowSpeller(XLSX), session_rows(lab, study, columns, simulated=simulated))
+    sheets = {
+        "trials": chain([XLSX.cells(columns.all)], chain.from_iterable(spelled)),
+        "dictionary": sheet_of(columns.dictionary()),
     }
     with path.open("wb") as file, lab.scratch() as scratch:
         write_xlsx(file, sheets, scratch)
@@ -60,26 +63,34 @@ FORMATS = {
         "Spreadsheet", "Trials and dictionary, with text kept as text.", ".xlsx", _write_xlsx
     ),
     "bids": Format(
-        "BIDS", "A behavioural dataset, with times in seconds.", "", standards.write_bids
+        "BIDS", "A behavioural dataset, with times in seconds.", "", _on_use("standards:write_bids")
     ),
     "psych-ds": Format(
-        "Psych-DS", "The CSV with its schema.org description.", "", standards.write_psych_ds
+        "Psych-DS",
+        "The CSV with its schema.org description.",
+        "",
+        _on_use("standards:write_psych_ds"),
     ),
-    "stimuli": Format("Stimuli", "Every image with its geometry.", "", stimulus_files.write_stored),
+    "stimuli": Format(
+        "Stimuli", "Every image with its geometry.", "", _on_use("stimulus_files:write_stored")
+    ),
     "study": Format(
         "Study",
         "Its settings, with any table and images, for another lab to import.",
         "",
-        study_folder.write_study,
+        _on_use("study_folder:write_study"),
     ),
     "report": Format(
-        "Report", "Methods, figures and tables in one HTML file.", ".html", report.write_report
+        "Report",
+        "Methods, figures and tables in one HTML file.",
+        ".html",
+        _on_use("report:write_report"),
     ),
     "preregistration": Format(
         "Pre-registration",
         "The design, its seed, the exclusion rules and the planned tests.",
         ".html",
-        preregistration.write_preregistration,
+        _on_use("preregistration:write_preregistration"),
     ),
 }
 

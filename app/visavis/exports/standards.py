@@ -3,14 +3,17 @@
 import json
 import re
 import zlib
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from visavis import __version__
 from visavis.exports.columns import columns_of, unit_of
 from visavis.exports.methods import describe_study
-from visavis.exports.trial_rows import csv_chunks, session_rows
+from visavis.exports.trial_rows import RowSpeller, csv_chunks, session_rows
 from visavis.lab import Lab
 from visavis.studies.lifecycle import Study
+from visavis.tabular.notation import Notation
 from visavis.tabular.writing import Cell, guard
 
 # Readers of BIDS split on every tab and line break, quoted or not.
@@ -21,27 +24,28 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     task = _alphanumeric(study.name)
     stored = columns_of(lab, study)
     columns = stored.trial | stored.answer
-    rt_at = list(columns).index("rt_ms")
+    rt_at, spell = list(stored.answer).index("rt_ms"), RowSpeller(_TSV)
     columns = {"response_time" if name == "rt_ms" else name: text for name, text in columns.items()}
     sidecar = {"TaskName": task} | _about_task(study) | _described(columns)
     participants: dict[str, list[Cell]] = {}
     for each in session_rows(lab, study, stored, simulated=simulated):
-        if not each.answers:
+        if not each.places:
             continue
         subject = f"sub-{_bids_label(each.session.label)}"
         path = folder / subject / "beh" / f"{subject}_task-{task}_beh.tsv"
-        rows = list(each.trials())
-        for row in rows:
-            rt_ms = row[rt_at]
-            row[rt_at] = round(rt_ms / 1000, 6) if isinstance(rt_ms, float) else None
+        answers = list(each.answer_columns)
+        answers[rt_at] = tuple(
+            round(rt_ms / 1000, 6) if isinstance(rt_ms, float) else None for rt_ms in answers[rt_at]
+        )
         if subject not in participants:  # The model has a session on every sequence.
             participants[subject] = [subject, *each.cells[1:]]
             path.parent.mkdir(parents=True)
-            _append_tsv(path, [list(columns)])
+            _append_tsv(path, [_TSV.cells(columns)])
             _write_json(path.with_suffix(".json"), sidecar)
-        _append_tsv(path, rows)
+        _append_tsv(path, spell(replace(each, cells=(), answer_columns=answers)))
     about = {name: text for name, text in stored.session.items() if name != "subject"}
-    _append_tsv(folder / "participants.tsv", [["participant_id", *about], *participants.values()])
+    people = [["participant_id", *about], *participants.values()]
+    _append_tsv(folder / "participants.tsv", map(_TSV.cells, people))
     _write_json(folder / "participants.json", _described(about))
     description = {
         "Name": study.definition.title,
@@ -102,16 +106,17 @@ def _described(columns: dict[str, str]) -> dict[str, dict[str, str]]:
     }
 
 
-def _tsv_cell(cell: Cell) -> str:
-    if not isinstance(cell, str):
-        return "n/a" if cell is None else repr(cell)
+def _tsv_text(cell: str) -> str:
     text = str(guard(cell)).translate(_TSV_ESCAPES) or "n/a"
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
 
-def _append_tsv(path: Path, rows: list[list[Cell]]) -> None:
+_TSV = Notation(_tsv_text, "\t", "n/a")
+
+
+def _append_tsv(path: Path, lines: Iterable[str]) -> None:
     with path.open("ab") as file:
-        file.write("".join("\t".join(map(_tsv_cell, row)) + "\n" for row in rows).encode())
+        file.write("\n".join([*lines, ""]).encode())
 
 
 def _write_json(path: Path, content: object) -> None:

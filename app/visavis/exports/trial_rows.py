@@ -1,6 +1,6 @@
 """Every stored trial as a row."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby
@@ -18,10 +18,11 @@ from visavis.sessions.wordings import version_numbers
 from visavis.store.tables import answered_trials, responses, trials
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
-from visavis.tabular.writing import Cell, csv_lines, guard
+from visavis.tabular.notation import CSV, Notation
+from visavis.tabular.writing import Cell
 
 _SESSIONS_AT_ONCE = 5
-Cells = Sequence[Cell]
+Cells = tuple[Cell, ...]
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,30 @@ class SessionRows:
     session: Session
     cells: Cells
     places: Sequence[Cells]
-    stimuli: Mapping[int, Cells]
-    trial_numbers: Sequence[int]
-    """From 1. A model's have gaps, where it gave no answer or gave it on another sequence."""
-    stimulus_ids: Sequence[int]
-    answers: Sequence[Cells]
+    """A model's have gaps, where it gave no answer or gave it on another sequence."""
+    stimuli: Sequence[Cells]
+    answer_columns: Sequence[Cells]
 
     def trials(self) -> Iterator[list[Cell]]:
-        rows = zip(self.trial_numbers, self.stimulus_ids, self.answers, strict=True)
-        for trial, shown, answer in rows:
-            yield [*self.places[trial - 1], *self.stimuli[shown], *answer]
+        for place, shown, *answer in zip(
+            self.places, self.stimuli, *self.answer_columns, strict=True
+        ):
+            yield [*place, *shown, *answer]
+
+
+class RowSpeller:
+    """Spells sessions' rows. Most of a row repeats, so each part is spelled only once."""
+
+    def __init__(self, notation: Notation) -> None:
+        self._notation = notation
+        self._part = cache(notation.cells)
+
+    def __call__(self, rows: SessionRows) -> Iterator[str]:
+        notation = self._notation
+        own = [[notation.cells(rows.cells)] * len(rows.places)] if rows.cells else []
+        trials = map(self._part, rows.places), map(self._part, rows.stimuli)
+        answers = map(notation.column, rows.answer_columns)
+        return map(notation.separator.join, zip(*own, *trials, *answers, strict=True))
 
 
 def exported_sessions(lab: Lab, study: Study, *, simulated: bool) -> list[Session]:
@@ -62,7 +77,7 @@ def session_rows(
     for each in list_sequence_trials(lab, study):
         place = (each.sequence, each.phase, each.block, each.trial)
         places.setdefault(each.sequence_id, []).append(place)
-        stimuli[each.stimulus_id] = columns.cells_of(each)
+        stimuli[each.stimulus_id] = tuple(columns.cells_of(each))
     subjects_places = cache(partial(_subjects_places, study))
     names = ["choice" if name == "response" else name for name in columns.answer]
     query = (
@@ -74,12 +89,13 @@ def session_rows(
     for start in range(0, len(chosen), _SESSIONS_AT_ONCE):
         some = chosen[start : start + _SESSIONS_AT_ONCE]
         lab.database.give_way()
-        with lab.database.read() as connection:
-            rows = connection.execute(query, {"ids": [each.id for each in some]}).all()
+        ids = [each.id for each in some]
+        with lab.database.read() as connection, connection.execute(query, {"ids": ids}) as result:
+            rows = result.cursor.fetchall()
         by_session = {key: list(own) for key, own in groupby(rows, itemgetter(0))}
         for session in some:
             lab.database.give_way()
-            cells = [
+            cells = (
                 *(session.label, session.kind, session.status),
                 int(is_included("subjects", session.kind, session.status)),
                 session.exclusion_reason,
@@ -91,13 +107,14 @@ def session_rows(
                 session.quality_flags or None,
                 versions.get(session.id),
                 *map(replies.get(session.id, {}).get, columns.questions),
-            ]
-            own = by_session.get(session.id, [])
-            numbers, shown = [row[1] for row in own], [row[2] for row in own]
-            answers, own_places = [row[3:] for row in own], places[session.sequence_id]
+            )
+            own = list(zip(*by_session.get(session.id, []), strict=True))
+            _, numbers, shown, *answers = own or [()] * len(query.selected_columns)
+            own_places = places[session.sequence_id]
             if columns.search and session.kind != "model":
                 own_places = subjects_places(session.sequence)
-            yield SessionRows(session, cells, own_places, stimuli, numbers, shown, answers)
+            answered = [own_places[trial - 1] for trial in numbers]
+            yield SessionRows(session, cells, answered, [stimuli[each] for each in shown], answers)
 
 
 def _subjects_places(study: Study, sequence: int) -> list[Cells]:
@@ -107,24 +124,7 @@ def _subjects_places(study: Study, sequence: int) -> list[Cells]:
 
 
 def csv_chunks(lab: Lab, study: Study, *, simulated: bool) -> Iterator[bytes]:
-    columns = columns_of(lab, study)
-    yield csv_lines([map(guard, columns.all)])[0].encode()
-    # Only an answer's choice is text, and guarding every cell would double the time.
-    guards_answers = any(guard(choice) != choice for choice in columns.choices)
-    # Most of a row repeats, so each part is formatted only once.
-    places: dict[tuple[int, bool], list[str]] = {}
-    stimuli: dict[int, str] = {}
+    columns, spell = columns_of(lab, study), RowSpeller(CSV)
+    yield f"{CSV.cells(columns.all)}\r\n".encode()
     for each in session_rows(lab, study, columns, simulated=simulated):
-        if (alike := (each.session.sequence_id, each.session.kind == "model")) not in places:
-            places[alike] = list(map(_line_start, each.places))
-        stimuli = stimuli or {key: _line_start(cells) for key, cells in each.stimuli.items()}
-        own = _line_start(each.cells)
-        ends = csv_lines(map(guard, row) if guards_answers else row for row in each.answers)
-        starts = [places[alike][trial - 1] for trial in each.trial_numbers]
-        parts = zip(starts, each.stimulus_ids, ends, strict=True)
-        yield "".join([own + place + stimuli[shown] + end for place, shown, end in parts]).encode()
-
-
-def _line_start(cells: Cells) -> str:
-    """The cells as CSV, with a comma where the line would end."""
-    return csv_lines([map(guard, cells)])[0].removesuffix("\r\n") + ","
+        yield "\r\n".join([*spell(each), ""]).encode()

@@ -1,10 +1,12 @@
 """A backup is a SQLite file with the whole lab in it, whichever database it came from."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, exc, func, select
+from sqlalchemy import Connection, CursorResult, MetaData, Table, exc, func, select
 
 from visavis.errors import Refused
 from visavis.files import whole_or_nothing
@@ -12,6 +14,11 @@ from visavis.store import tables
 from visavis.store.database import Database, sqlite_url
 from visavis.store.schema import migrate, revision
 from visavis.store.scratch import scratch_folder
+
+# Nearly all of a lab's rows. Their values are plain, and need no converting.
+_LONG_TABLES = (tables.trials, tables.responses)
+_ROWS_AT_ONCE = {tables.files: 10, tables.images: 100, tables.stimuli: 100}
+_Copier = Callable[[Connection, Connection, Table], None]
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -26,7 +33,7 @@ def back_up(database: Database, path: Path) -> None:
             with closing(Database(sqlite_url(partial))) as copy:
                 migrate(copy)
                 with database.snapshot() as source, copy.write() as target:
-                    _copy_rows(source, target)
+                    _copy_tables(source, target, _copy_rows)
                 with copy.read() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
 
@@ -43,7 +50,8 @@ def _restore(path: Path, database: Database, data_folder: Path) -> None:
     with scratch_folder(data_folder) as folder:
         # An older backup is migrated as a copy, and itself stays as it is.
         scratch = Path(shutil.copyfile(path, folder / path.name))
-        with closing(Database(sqlite_url(scratch))) as backup:
+        # The database's connections must let go of the copy before it can be removed.
+        with closing(Database(sqlite_url(scratch))) as backup, closing(database):
             if revision(backup) is None:
                 raise Refused(f"{path} is not a visavis backup.")
             migrate(backup)
@@ -54,19 +62,38 @@ def _restore(path: Path, database: Database, data_folder: Path) -> None:
                         "That database is in use already, and restore never overwrites. "
                         "Restore into a new data folder or an empty Postgres database."
                     )
-                _copy_rows(source, target)
-                if not database.is_sqlite:
+                if database.is_sqlite:
+                    target.exec_driver_sql("ATTACH ? AS backup", (str(scratch),))
+                    _copy_tables(source, target, _copy_from_attached)
+                else:
+                    _copy_tables(source, target, _copy_into_postgres)
                     _continue_ids(target)
                 _pass_over_deleted_studies(target, database)
 
 
-def _copy_rows(source: Connection, target: Connection) -> None:
+def _copy_tables(source: Connection, target: Connection, copy_long_table: _Copier) -> None:
     for table in tables.metadata.sorted_tables:
-        at_once = 100 if table in (tables.images, tables.stimuli) else 5000
-        at_once = 10 if table is tables.files else at_once
-        rows = source.execute(select(table).execution_options(yield_per=at_once))
-        for some in rows.mappings().partitions():
-            target.execute(table.insert(), [dict(row) for row in some])
+        (copy_long_table if table in _LONG_TABLES else _copy_rows)(source, target, table)
+
+
+def _read(source: Connection, table: Table) -> CursorResult[Any]:
+    return source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE.get(table, 5000)))
+
+
+def _copy_rows(source: Connection, target: Connection, table: Table) -> None:
+    for some in _read(source, table).mappings().partitions():
+        target.execute(table.insert(), [dict(row) for row in some])
+
+
+def _copy_from_attached(_source: Connection, target: Connection, table: Table) -> None:
+    in_backup = table.to_metadata(MetaData(), schema="backup").alias()
+    target.execute(table.insert().from_select(table.c.keys(), select(in_backup)))
+
+
+def _copy_into_postgres(source: Connection, target: Connection, table: Table) -> None:
+    from visavis.store import postgres
+
+    postgres.load(target, table, _read(source, table).partitions())
 
 
 def _continue_ids(postgres: Connection) -> None:

@@ -1,22 +1,28 @@
-"""Brings a database to this version's schema."""
+"""Brings a database to this version's schema.
+
+Alembic takes a tenth of a command's start to import, so only an upgrade imports it.
+"""
 
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, exc, func, inspect, select, table
+from sqlalchemy import Connection, column, exc, func, inspect, select, table
 
 from visavis.errors import Refused
 from visavis.resources import RESOURCES
 from visavis.store.database import Database
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 MIGRATIONS = RESOURCES / "migrations"
+_VERSION = table("alembic_version", column("version_num"))
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
@@ -26,15 +32,17 @@ def revision(database: Database) -> str | None:
     """None for a database that visavis has never used."""
     try:
         with database.read() as connection:
-            return MigrationContext.configure(connection).get_current_revision()
+            is_used = inspect(connection).has_table(_VERSION.name)
+            return connection.scalar(select(_VERSION)) if is_used else None
     except exc.DatabaseError as error:
         raise Refused(f"{database.url.database} cannot be read: {error.orig}.") from None
 
 
 def migrate(database: Database) -> None:
     current = revision(database)
-    scripts = ScriptDirectory(MIGRATIONS)
-    if current is not None and current not in {each.revision for each in scripts.walk_revisions()}:
+    # A migration's file starts with its number.
+    known = sorted(file.stem.partition("_")[0] for file in MIGRATIONS.glob("versions/[!._]*.py"))
+    if current is not None and current not in known:
         raise Refused(
             f"This database was made by a newer version of visavis (format {current}). "
             "It has not been changed. Upgrade visavis to open it."
@@ -42,7 +50,7 @@ def migrate(database: Database) -> None:
     if database.is_sqlite:
         with database.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-    if current != scripts.get_current_head():
+    if current != known[-1]:
         # SQLite alters a table by copying and dropping it, and a drop would cascade.
         with closing(Database(database.url, foreign_keys=False)) as unguarded:
             _upgrade(unguarded)
@@ -52,6 +60,8 @@ def migrate(database: Database) -> None:
 
 def _upgrade(database: Database) -> None:
     """Commits only if every row is still there, and every reference still holds."""
+    from alembic import command
+
     with database.write_alone() as connection:
         before = _row_counts(connection)
         if database.is_sqlite and before:

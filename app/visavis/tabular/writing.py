@@ -1,18 +1,15 @@
-"""Tables as CSV, LaTeX and xlsx. Users' text stays text in all of them."""
+"""Tables as CSV and LaTeX. Users' text stays text in both."""
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from types import SimpleNamespace
-from typing import IO
 
 from visavis.tabular.latex_layout import longtables
 from visavis.tabular.paging import Column
 
 Cell = str | int | float | None
-MAX_SHEET_ROWS = 1_048_576
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -81,24 +78,3 @@ def to_csv(table: Table) -> str:
 def to_latex(table: Table) -> str:
     """To `\\input` into a document. It keeps within the margins of an A4 page."""
     return longtables(table.title, table.note, table.shown_columns())
-
-
-def write_xlsx(
-    file: IO[bytes], sheets: Mapping[str, Iterable[Sequence[Cell]]], scratch: Path | None = None
-) -> None:
-    """The first row of each sheet is its header. A sheet holds at most MAX_SHEET_ROWS.
-
-    Rows wait in files in `scratch`, by default the system's temporary folder.
-    """
-    from xlsxwriter import Workbook
-
-    with Workbook(file, {"constant_memory": True, "tmpdir": scratch and str(scratch)}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            for line, row in enumerate(rows):
-                for at, cell in enumerate(row):
-                    if isinstance(cell, str):
-                        sheet.write_string(line, at, cell)
-                    elif cell is not None:
-                        sheet.write_number(line, at, cell)

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from visavis.accounts.history import Action, record_reading
 from visavis.errors import Refused
 from visavis.sessions import recruitment
-from visavis.tabular.writing import write_xlsx
+from visavis.tabular.workbooks import sheet_of, write_xlsx
 from visavis.web.admin.shared import download, reported, study, study_blueprint, table_download
 from visavis.web.services import lab
 
@@ -47,7 +47,7 @@ def payments(file_format: str) -> ResponseReturnValue:
         return table_download(table, stem, file_format)
     file = io.BytesIO()
     with lab().scratch() as scratch:
-        write_xlsx(file, {"payments": table.with_header()}, scratch)
+        write_xlsx(file, {"payments": sheet_of(table)}, scratch)
     return download(file.getvalue(), f"{stem}.xlsx")
 
 
