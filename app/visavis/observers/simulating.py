@@ -9,7 +9,7 @@ import numpy as np
 
 from visavis.accounts.history import Action, record
 from visavis.lab import Lab
-from visavis.observers.storing import append_answers, scored
+from visavis.observers.storing import scored, store_answers
 from visavis.sessions.assignment import Course, Procedure, mark_catches, read_procedure
 from visavis.sessions.judging import judge
 from visavis.sessions.records import insert_session, next_number
@@ -47,11 +47,14 @@ def _simulate(lab: Lab, study: Study, count: int, rng: np.random.Generator) -> I
             for sequence_id in islice(turns, min(at_once, count - start))
         ]
         with locked_unchanged(lab, study) as connection:
-            for sequence_id, course, rows in subjects:
-                order = course.stimulus_ids
-                session_id = insert_session(connection, study, "simulated", sequence_id, order)
+            first = next_number(connection, study, "simulated")
+            for number, (sequence_id, course, rows) in enumerate(subjects, first):
+                order, own = course.stimulus_ids, {"number": number, "trials_stored": len(rows)}
+                session_id = insert_session(
+                    connection, study, "simulated", sequence_id, order, **own
+                )
                 mark_catches(connection, session_id, course)
-                append_answers(connection, session_id, 0, rows)
+                store_answers(connection, session_id, rows)
                 judge(lab, connection, session_id)
         yield len(subjects)
 

@@ -1,11 +1,13 @@
 """Storing the answers of observers that are not people."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection
 
-from visavis.store.tables import responses, sessions
+from visavis.store.bulk import insert_plain
+from visavis.store.tables import responses
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Answer, Stimulus
 
@@ -28,15 +30,8 @@ def counted_choice(experiment: Experiment, right: str | None) -> str:
     return (right if task.has_right_answer else next(iter(task.choices), None)) or ""
 
 
-def append_answers(
-    connection: Connection, session_id: int, stored: int, rows: Sequence[dict[str, Any]]
-) -> bool:
-    """After the session's first `stored`. False if another process has got there first."""
-    advance = sessions.update().filter_by(id=session_id, trials_stored=stored)
-    if not connection.execute(advance.values(trials_stored=stored + len(rows))).rowcount:
-        return False
-    places = enumerate(rows, stored + 1)
-    connection.execute(
-        responses.insert(), [row | {"session_id": session_id, "trial": at} for at, row in places]
-    )
-    return True
+def store_answers(connection: Connection, session_id: int, rows: Sequence[dict[str, Any]]) -> None:
+    """Of a session that has none yet. The rows have the same keys."""
+    names, values = list(rows[0]), itemgetter(*rows[0])
+    numbered = [(session_id, trial, *values(row)) for trial, row in enumerate(rows, 1)]
+    insert_plain(connection, responses, ["session_id", "trial", *names], numbered)

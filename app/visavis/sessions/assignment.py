@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, select
 from visavis.adaptive.tracks import LAG, Pick, Tracks
 from visavis.errors import NotFound
 from visavis.lab import Lab, cached_in_lab
+from visavis.store.bulk import insert_plain
 from visavis.store.tables import responses, sequence_trials, stimuli, trials
 from visavis.studies.stimuli import read_stimulus
 from visavis_stimuli.experiment import Experiment, Run
@@ -178,11 +179,8 @@ def session_runs(experiment: Experiment, planned: int) -> list[Run]:
 
 
 def assign(connection: Connection, session_id: int, stimulus_ids: Sequence[int]) -> None:
-    rows = [
-        {"session_id": session_id, "trial": trial, "stimulus_id": stimulus_id}
-        for trial, stimulus_id in enumerate(stimulus_ids, 1)
-    ]
-    connection.execute(trials.insert(), rows)
+    rows = [(session_id, trial, shown) for trial, shown in enumerate(stimulus_ids, 1)]
+    insert_plain(connection, trials, ("session_id", "trial", "stimulus_id"), rows)
 
 
 def mark_catches(connection: Connection, session_id: int, course: Course) -> None:

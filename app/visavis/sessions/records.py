@@ -31,6 +31,7 @@ CODE_ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 CODE_LENGTH = 16  # 80 bits.
 MAX_REASON_LENGTH = 500
 _LABEL_PREFIX = {"human": "S", "pilot": "pilot", "simulated": "simulated"}
+_INSERT = sessions.insert().returning(sessions.c.id)
 
 
 @dataclass(frozen=True)
@@ -116,15 +117,14 @@ def insert_session(
         "study_id": study.id,
         "sequence_id": sequence_id,
         "kind": kind,
-        "number": next_number(connection, study, kind),
+        "number": values.get("number") or next_number(connection, study, kind),
         "trials_stored": 0,
         "trials_planned": len(stimulus_ids),
         "started_at": now,
         "last_seen_at": now,
         "screened_out": False,
     }
-    inserting = sessions.insert().returning(sessions.c.id)
-    session_id: int = connection.execute(inserting, session | values).scalar_one()
+    session_id: int = connection.execute(_INSERT, session | values).scalar_one()
     if stimulus_ids:
         assign(connection, session_id, stimulus_ids)
     return session_id

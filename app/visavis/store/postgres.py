@@ -55,7 +55,7 @@ def load(connection: Connection, table: Table, batches: Iterable[Iterable[Sequen
     names = ", ".join(f'"{each.name}"' for each in table.c)
     statement = f"COPY {table.name} ({names}) FROM STDIN"
     for key in table.foreign_key_constraints:
-        connection.execute(DropConstraint(key, isolate_from_table=False))
+        connection.execute(DropConstraint(key))
     try:
         for rows in batches:  # A COPY for each, or a slow server would leave them all in memory.
             with driver.cursor() as cursor, cursor.copy(statement) as copy:

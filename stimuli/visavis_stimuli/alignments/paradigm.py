@@ -103,8 +103,9 @@ class Alignments(Paradigm[AlignmentDesign, Geometry]):
     def score(self, geometry: Geometry, answer: Answer) -> bool:
         if answer.x is None or answer.y is None:
             return False
-        dx, dy = (positions(geometry) - (answer.x, answer.y)).T
-        return int(np.hypot(dx, dy).argmin()) in geometry["path"]
+        dx = np.fromiter(geometry["x"], float) - answer.x
+        dy = np.fromiter(geometry["y"], float) - answer.y
+        return int((dx * dx + dy * dy).argmin()) in geometry["path"]
 
     def elements(self, geometry: Geometry) -> dict[str, Any]:
         return {"x": geometry["x"], "y": geometry["y"], "theta_deg": geometry["theta_deg"]}

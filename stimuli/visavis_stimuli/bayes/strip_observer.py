@@ -24,8 +24,10 @@ class StripObserver(Observer):
     def __init__(self, orientation_deg: Floats, handedness: Floats | None = None) -> None:
         orientation = np.radians(orientation_deg)[:, None]
         tilt = midpoints(360)
-        self._cos_from_up = np.cos(orientation + tilt)
-        self._sin_from_up = np.sin(orientation + tilt)
+        # Light falls alike on both handednesses, so it is integrated once for each orientation.
+        distinct, self._orientation_of = np.unique(orientation.ravel(), return_inverse=True)
+        self._cos_from_up = np.cos(distinct[:, None] + tilt)
+        self._sin_from_up = np.sin(distinct[:, None] + tilt)
         # The other handedness is the mirror image, which reads the same table with Δ reversed.
         self._view_cosine = (
             None if handedness is None else np.cos(orientation + handedness[:, None] * tilt)
@@ -38,6 +40,7 @@ class StripObserver(Observer):
         light = von_mises_weight(cosine, light_kappa)
         # The integral over light, then its slopes along the bias and along κ.
         lit = _integrate([light, light * sine * light_kappa, light * cosine], _shaded())
+        lit = lit[:, self._orientation_of]
 
         if self._view_cosine is None:
             weights = lit @ _visible().sum(axis=0)
@@ -47,7 +50,7 @@ class StripObserver(Observer):
             weights = np.vstack([np.vecdot(lit, seen[0]), np.vecdot(lit[:1], seen[1])])
 
         slopes = log_odds_slope(weights[0], weights[1:])
-        along_narrow = np.full((1, len(cosine)), 1 / (narrow * (1 - narrow)))
+        along_narrow = np.full((1, len(weights[0])), 1 / (narrow * (1 - narrow)))
         return Evidence(
             likelihood=weights[0],
             prior=np.array([narrow, 1 - narrow]),
