@@ -1,7 +1,7 @@
 """One lab: its settings and its database."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache, wraps
@@ -48,16 +48,23 @@ class Lab:
 Reader = Callable[Concatenate[Lab, Key], Value]
 
 
-def cached_in_lab(size: int) -> Callable[[Reader[Key, Value]], Reader[Key, Value]]:
-    """For reading what never changes. The lab owns the cache, which ends with it."""
+def cached_in_lab(
+    size: int, key: Callable[..., Hashable] = lambda *arguments: arguments
+) -> Callable[[Reader[Key, Value]], Reader[Key, Value]]:
+    """For reading what never changes. The lab owns the cache, which ends with it.
+
+    `key` gets the arguments after the lab, and returns all that the result depends on.
+    """
 
     def decorate(read: Reader[Key, Value]) -> Reader[Key, Value]:
         @wraps(read)
-        def cached(lab: Lab, /, *key: Key.args, **named: Key.kwargs) -> Value:
+        def cached(lab: Lab, /, *arguments: Key.args, **named: Key.kwargs) -> Value:
             if read not in lab.caches:
-                lab.caches[read] = lru_cache(size)(read)
-            found: Value = lab.caches[read](lab, *key, **named)
-            return found
+                lab.caches[read] = lru_cache(size)(lambda _: [])
+            slot: list[Value] = lab.caches[read](key(*arguments, **named))
+            if not slot:
+                slot.append(read(lab, *arguments, **named))
+            return slot[0]
 
         return cached
 

@@ -13,12 +13,12 @@ from visavis.accounts.history import Action, record_reading
 from visavis.api.observing import Observing, Source
 from visavis.exports.columns import columns_of
 from visavis.exports.trial_rows import session_rows
-from visavis.jobs.running import run_here
+from visavis.jobs.running import prepare_here
 from visavis.lab import Lab
 from visavis.observers.listing import models_table
 from visavis.observers.models import remove_model, rename_model
 from visavis.settings import load_settings
-from visavis.studies.lifecycle import MODELS_JOB, Study, all_studies, find_study, while_unchanged
+from visavis.studies.lifecycle import Study, all_studies, find_study, while_unchanged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,8 +117,7 @@ class OpenStudy:
     def _built(self) -> Study:
         study = find_study(self._lab, self.name)
         if not study.built and not study.problem:
-            sum(run_here(self._lab, study, "build", threads=2))
-            sum(run_here(self._lab, study, MODELS_JOB))
+            prepare_here(self._lab, study)
         return find_study(self._lab, self.name)
 
     def __repr__(self) -> str:

@@ -6,7 +6,11 @@ import click
 
 from visavis.cli.shared import PATH, SEED, built, data_option, follow, lab_in, say
 
-EXPORT_FORMATS = ("csv", "dictionary", "xlsx", "bids", "psych-ds", "stimuli", "study", "report")
+# Those of `exports.formats`, which `--help` should not have to import.
+EXPORT_FORMATS = (
+    *("csv", "dictionary", "xlsx", "bids", "psych-ds"),
+    *("stimuli", "study", "report", "preregistration"),
+)
 
 
 @click.command()

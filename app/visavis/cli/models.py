@@ -138,13 +138,14 @@ def select(
     pool_name: str, models: tuple[str, str], name: str, trials: int, data: Path | None
 ) -> None:
     """Make a draft study of the stimuli of POOL on which two models differ."""
-    from visavis.jobs.running import work_off
-    from visavis.jobs.selecting import ADOPTION_JOB, create_selected
+    from visavis.jobs.running import prepare_here
+    from visavis.jobs.selecting import create_selected
+    from visavis.progress import follow_shares
     from visavis.studies.lifecycle import find_study
 
     lab = lab_in(data, create=False)
     pool = built(lab, find_study(lab, pool_name))
-    study = built(lab, create_selected(lab, pool, models, name, trials))
-    work_off(lab, ADOPTION_JOB)
+    study = create_selected(lab, pool, models, name, trials)
+    prepare_here(lab, study, follow_shares)
     count = study.experiment.trial_count - study.design.training_trials
     say(f"{name} is a draft, with {count} selected test trials.")

@@ -65,20 +65,10 @@ def built(lab: "Lab", study: "Study") -> "Study":
     from visavis.studies.lifecycle import find_study
 
     if not study.built and not study.problem:
-        from visavis.jobs.running import run_here
+        from visavis.jobs.running import prepare_here
 
-        follow_shares(f"Building {study.name}", run_here(lab, study, "build", threads=2))
-        run_built_in_models(lab, study)
+        prepare_here(lab, study, follow_shares)
     return find_study(lab, study.name)
-
-
-def run_built_in_models(lab: "Lab", study: "Study") -> None:
-    """Those that its definition asks for, if any is still to be run or removed."""
-    from visavis.jobs.running import run_here, unfinished
-    from visavis.studies.lifecycle import MODELS_JOB
-
-    if any(job.study_id == study.id for job in unfinished(lab, MODELS_JOB)):
-        follow_shares("Running the built-in models", run_here(lab, study, MODELS_JOB))
 
 
 def say(message: str) -> None:

@@ -16,9 +16,9 @@ from visavis.cli.shared import (
     lab_in,
     paradigms_option,
     print_table,
-    run_built_in_models,
     say,
 )
+from visavis.progress import follow_shares
 
 if TYPE_CHECKING:
     from visavis.imports.drafts import Draft
@@ -139,7 +139,7 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     """Change the study that a TOML FILE names."""
     from visavis.imports.drafts import Reader
     from visavis.imports.storing import materials_stored
-    from visavis.jobs.running import work_off
+    from visavis.jobs.running import prepare_here, work_off
     from visavis.jobs.sizing import check_room
     from visavis.studies.lifecycle import find_study, needs_new_stimuli, update_study
 
@@ -152,7 +152,7 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
             say(str(check_room(lab, definition)))
         update_study(lab, stored, definition, discard_pilots=discard_pilots)
     work_off(lab, "clear")
-    run_built_in_models(lab, built(lab, find_study(lab, definition.name)))
+    prepare_here(lab, find_study(lab, definition.name), follow_shares)
     click.echo(f"Updated {definition.name}.")
 
 

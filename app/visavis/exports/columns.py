@@ -7,12 +7,12 @@ from sqlalchemy import select
 
 from visavis.adaptive.search import COLUMNS as SEARCH_COLUMNS
 from visavis.adaptive.search import Search
-from visavis.lab import Lab
+from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.reports import Report
 from visavis.sessions.wordings import question_columns
 from visavis.store.tables import responses, sessions, stimuli
 from visavis.studies.exclusion import Flag
-from visavis.studies.lifecycle import Study
+from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.pools import search_of
 from visavis.studies.questions import COLUMN_PREFIX
 from visavis.studies.stimuli import SequenceTrial
@@ -149,11 +149,10 @@ def columns_of(lab: Lab, study: Study) -> Columns:
 
 def _columns_of_trials(lab: Lab, study: Study) -> Columns:
     """If the study is unavailable, what is stored tells which kind of task it had."""
+    conditions = _condition_names(lab, study)
+    if not study.problem:
+        return columns_for(study.experiment, conditions)
     with lab.database.read() as connection:
-        first = select(stimuli.c.conditions).filter_by(study_id=study.id).limit(1)
-        conditions = connection.scalar(first) or {}
-        if not study.problem:
-            return columns_for(study.experiment, conditions)
         own = responses.join(sessions)
         answers = select(responses.c.choice).select_from(own).where(sessions.c.study_id == study.id)
         choices = sorted(filter(None, connection.scalars(answers.distinct())))
@@ -164,6 +163,15 @@ def _columns_of_trials(lab: Lab, study: Study) -> Columns:
     return Columns(
         described, choices, is_scored, bool(design.deadline_ms), bool(design.confidence_levels)
     )
+
+
+@cached_in_lab(32, by_design)
+def _condition_names(lab: Lab, study: Study) -> list[str]:
+    """Of all its stimuli, since one may lack a condition that others have."""
+    own = select(stimuli.c.conditions).filter_by(study_id=study.id, generation=study.generation)
+    with lab.database.read() as connection:
+        every = connection.scalars(own.order_by(stimuli.c.id))
+        return list(dict.fromkeys(name for conditions in every for name in conditions))
 
 
 def _described(conditions: Iterable[str], paradigm: AnyParadigm | None) -> dict[str, str]:

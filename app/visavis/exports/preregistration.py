@@ -7,10 +7,11 @@ import numpy as np
 import tomli_w
 
 from visavis import __version__
-from visavis.adaptive.search import Search
 from visavis.analysis.term_tests import ALPHA
 from visavis.analysis.trials import NO_CHOICE, Trials
 from visavis.errors import Conflict
+from visavis.exports.adaptive_methods import describe_procedure
+from visavis.exports.methods import describe_training
 from visavis.exports.report import render_document
 from visavis.lab import Lab
 from visavis.results.claim_words import say_columns, say_method, say_question
@@ -21,6 +22,7 @@ from visavis.results.specification import Specification, stimulus_columns
 from visavis.results.thresholds import has_functions
 from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study
+from visavis.studies.pools import search_of
 from visavis.studies.stimuli import list_sequence_trials
 
 # Named one by one, since the rest holds completion codes and a platform's token.
@@ -44,13 +46,14 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         for at, (claim, plan) in enumerate(plans_of(dataset).items())
     ]
     x = difficulty(dataset) if has_functions(dataset) else None
+    training = [describe_training(study.design)] if study.design.training_runs else []
     page = render_document(
         "preregistration.html",
         study=study,
         version=__version__,
         made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         so_far=_say_data_so_far(lab, study),
-        stimuli=study.paradigm.describe(study.design),
+        design=" ".join([study.experiment.describe(), *training, *describe_procedure(lab, study)]),
         test_trials=sum(run.trials for run in study.experiment.runs if run.phase == "test"),
         rules=definition.exclusion.describe(study.task),
         misses=specification.say_misses() if study.task.deadline_ms else "",
@@ -79,8 +82,7 @@ def _once_all_seen(lab: Lab, study: Study) -> Dataset:
         response=answers.clip(min=0),
         answer=answers,
     )
-    search = Search.of(study.experiment, shown) if study.experiment.adaptation else None
-    specification = Specification.of(study.paradigm, study.task).with_search(search)
+    specification = Specification.of(study.paradigm, study.task).with_search(search_of(lab, study))
     return Dataset(study.name, specification, trials, "subjects", "")
 
 

@@ -12,13 +12,13 @@ from typing import Any
 from visavis.errors import Conflict, Refused, Unavailable
 from visavis.jobs.building import build
 from visavis.jobs.clearing import clear
-from visavis.jobs.selecting import ADOPTION_JOB, adopt_models
+from visavis.jobs.selecting import adopt_models
 from visavis.lab import Lab
 from visavis.observers.built_in import follow_definition
 from visavis.review.fits import fit_study
 from visavis.store import job_queue
 from visavis.store.job_queue import Job
-from visavis.studies.lifecycle import MODELS_JOB, Study, study_by_id
+from visavis.studies.lifecycle import ADOPTION_JOB, MODELS_JOB, Study, study_by_id
 from visavis.validation import storable
 
 log = logging.getLogger(__name__)
@@ -76,6 +76,21 @@ def run_here(lab: Lab, study: Study, kind: str, **options: Any) -> Iterator[floa
     with lab.database.read() as connection:
         job = job_queue.find(connection, study.id, kind)
     return _run_here(lab, job, options) if job else iter(())
+
+
+def prepare_here(
+    lab: Lab,
+    study: Study,
+    follow: Callable[[str, Iterator[float]], object] = lambda _label, shares: sum(shares),
+) -> None:
+    """For a command or a script: builds the study and runs its models, as far as that is due."""
+    for kind, label, options in (
+        ("build", f"Building {study.name}", {"threads": 2}),
+        (MODELS_JOB, "Running the built-in models", {}),
+        (ADOPTION_JOB, "Copying the pool's models", {}),
+    ):
+        if any(job.study_id == study.id for job in unfinished(lab, kind)):
+            follow(label, run_here(lab, study, kind, **options))
 
 
 def work_off(lab: Lab, kind: str | None = None) -> None:

@@ -7,9 +7,14 @@ from visavis.lab import Lab
 from visavis.observers.selecting import added_models, copy_model, selected_from
 from visavis.review.datasets import load_dataset
 from visavis.store import job_queue
-from visavis.studies.lifecycle import Study, all_studies, create_study, find_study, locked_unchanged
-
-ADOPTION_JOB = "adopt"
+from visavis.studies.lifecycle import (
+    ADOPTION_JOB,
+    Study,
+    all_studies,
+    create_study,
+    find_study,
+    locked_unchanged,
+)
 
 
 def create_selected(lab: Lab, pool: Study, models: Sequence[str], name: str, trials: int) -> Study:
@@ -31,8 +36,9 @@ def adopt_models(lab: Lab, study: Study) -> Iterator[float]:
     assert selection
     if not study.built:
         yield from (share / 2 for share in build(lab, study))
-    pool, study = find_study(lab, selection.pool), find_study(lab, study.name)
-    if str(pool.seed) == selection.pool_seed and pool.design == study.design.pool_design:
+    pool = next((each for each in all_studies(lab) if each.name == selection.pool), None)
+    study = find_study(lab, study.name)
+    if pool and str(pool.seed) == selection.pool_seed and pool.design == study.design.pool_design:
         names = added_models(lab, pool)
         for done, name in enumerate(names, 1):
             copy_model(lab, pool, study, name)

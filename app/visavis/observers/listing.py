@@ -13,7 +13,7 @@ from visavis.observers.models import Candidate, Model, Origin, models_in
 from visavis.observers.showings import showings_of
 from visavis.store import job_queue
 from visavis.store.tables import model_answers, models, sessions
-from visavis.studies.lifecycle import MODELS_JOB, Study, find_study
+from visavis.studies.lifecycle import MODELS_JOB, Study, by_design
 from visavis.tabular.writing import Heading, Table
 from visavis_stimuli.paradigm import Rival
 
@@ -73,8 +73,9 @@ def listed_models(lab: Lab, study: Study) -> list[Listed]:
     return listed
 
 
+@cached_in_lab(32, by_design)
 def trials_to_take(lab: Lab, study: Study) -> int:
-    return _count_showings(lab, study.name, study.id, study.generation) if study.built else 0
+    return len(showings_of(lab, study)) if study.built else 0
 
 
 def models_table(lab: Lab, study: Study) -> Table:
@@ -141,8 +142,3 @@ def _runnable_rivals(study: Study) -> dict[str, Rival]:
         return rivals_asked_for(study)
     except Refused:
         return {}
-
-
-@cached_in_lab(32)
-def _count_showings(lab: Lab, name: str, *_identity: int) -> int:
-    return len(showings_of(lab, find_study(lab, name)))

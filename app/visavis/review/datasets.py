@@ -23,7 +23,7 @@ from visavis.sessions.records import Session, list_sessions
 from visavis.sessions.repeats import answer_column
 from visavis.store import tables
 from visavis.store.tables import answered_trials, responses
-from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.pools import search_of
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 
@@ -44,19 +44,18 @@ def load_dataset(lab: Lab, study: Study, who: Who = "subjects") -> Dataset:
         said += " Its stimuli were selected to tell “{}” from “{}”.".format(*selection.models)
     # Pilots and simulated subjects are numbered by each study alone.
     people = study.definition.series if who in ("subjects", "everyone") else ""
-    return _described(_load(lab, study.name, who, chosen), said, people)
+    return _described(_load(lab, study, who, chosen), said, people)
 
 
-@cached_in_lab(6)
-def _load(lab: Lab, name: str, who: Who, chosen: tuple[Session, ...]) -> Dataset:
-    """Answers never change, so the sessions, with their counts of trials, are the whole key."""
-    study = find_study(lab, name)
+@cached_in_lab(6, by_design)
+def _load(lab: Lab, study: Study, who: Who, chosen: tuple[Session, ...]) -> Dataset:
+    """Answers never change, so the sessions' counts of trials tell whether any are new."""
     trials, _ = load_trials(lab, study, chosen)
     first_session = {session.label: session for session in reversed(chosen)}
     sessions = [first_session[label] for label in trials.observers]
     ids, sequences = [each.id for each in sessions], [each.sequence for each in sessions]
     specification = Specification.of(study.paradigm, study.task).with_search(search_of(lab, study))
-    return Dataset(name, specification, trials, who, "", study.published, ids, sequences)
+    return Dataset(study.name, specification, trials, who, "", study.published, ids, sequences)
 
 
 @kept_with_dataset

@@ -42,10 +42,8 @@ class _TestStimuli:
 
 def read_conduct(lab: Lab, connection: Connection, session: Session, started_at: float) -> Conduct:
     """For a session that has test trials."""
-    kept = _kept_stimuli(lab, session.sequence_id)
-    if not kept:  # Through the caller's connection, since a second might have to wait for that one.
-        kept.append(_read_stimuli(connection, session))
-    shown, task = kept[0], kept[0].experiment.task
+    shown = _test_stimuli(lab, connection, session)
+    task = shown.experiment.task
     with connection.execute(_ANSWERS, {"session_id": session.id}) as result:
         choices, *cells = zip(*result.cursor.fetchall(), strict=True)
     whole = dict(zip((each.name for each in _NUMBERS), np.array(cells, np.float64), strict=True))
@@ -68,12 +66,9 @@ def read_conduct(lab: Lab, connection: Connection, session: Session, started_at:
     )
 
 
-@cached_in_lab(200)
-def _kept_stimuli(lab: Lab, sequence_id: int) -> list[_TestStimuli]:
-    return []
-
-
-def _read_stimuli(connection: Connection, session: Session) -> _TestStimuli:
+@cached_in_lab(200, lambda _connection, session: session.sequence_id)
+def _test_stimuli(lab: Lab, connection: Connection, session: Session) -> _TestStimuli:
+    """It reads through the caller's connection, since a second might have to wait for that one."""
     experiment = study_by_id(connection, session.study_id).experiment
     own = select(sequence_trials.c.stimulus_id).filter_by(
         sequence_id=session.sequence_id, phase="test"

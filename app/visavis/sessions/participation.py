@@ -142,7 +142,7 @@ def leave(lab: Lab, session: Session, pilot_exit: Callable[[str], str]) -> dict[
     with lab.database.read() as connection:
         wording = wording_of(connection, session)
         if wording and wording.compare_with_model and not study.problem:
-            way["comparison"] = comparison(connection, session, study.task)
+            way["comparison"] = comparison(connection, session, study)
     return way
 
 

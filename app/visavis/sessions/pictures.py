@@ -11,7 +11,7 @@ from visavis.sessions.assignment import assigned_id
 from visavis.sessions.participation import session_of_code
 from visavis.store.image_cache import ImageCache
 from visavis.store.tables import images
-from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.stimuli import experiment_of, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Layer
@@ -98,13 +98,8 @@ class Painter:
 Illustrated = tuple[bytes, str, Layer | None]
 
 
+@cached_in_lab(32, by_design)
 def illustrations(lab: Lab, study: Study) -> list[Illustrated]:
     """Each picture of the instructions, with its caption's key and its marks."""
-    return _illustrations(lab, study.name, study.id, study.generation)
-
-
-@cached_in_lab(32)
-def _illustrations(lab: Lab, name: str, *_identity: int) -> list[Illustrated]:
-    study = find_study(lab, name)
     drawn = study.paradigm.illustrations(study.design)
     return [(encode_png(each.image), each.caption_key, each.marks) for each in drawn]

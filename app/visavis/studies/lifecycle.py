@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
@@ -35,6 +35,7 @@ from visavis_stimuli.registry import Registry, registry
 Status = Literal["draft", "open", "closed", "discarded"]
 """Users never see a discarded study. It holds rows until a job has deleted them, step by step."""
 MODELS_JOB = "models"
+ADOPTION_JOB = "adopt"
 _is_kept = studies.c.status != "discarded"
 
 
@@ -88,6 +89,11 @@ class Study:
             if preset.design.model_dump(exclude=ignored) == own:
                 return preset.published
         return None
+
+
+def by_design(study: Study, *others: Hashable) -> Hashable:
+    """A cache's key for what follows from a study's design and its stored stimuli."""
+    return study.id, study.generation, study.built, *others
 
 
 def new_seed() -> int:
@@ -313,6 +319,8 @@ def _start_again(connection: Connection, study: Study, new: Definition) -> None:
         connection.execute(table.update().filter_by(study_id=study.id).values(study_id=heir_id))
     for study_id, kind in ((study.id, "build"), (study.id, "clear"), (heir_id, "clear")):
         job_queue.add(connection, study_id, kind)
+    if new.design.selection and new.design.selection == study.design.selection:
+        job_queue.add(connection, study.id, ADOPTION_JOB)  # Its pool's models answer as before.
 
 
 def _end_sessions_and_jobs(connection: Connection, study: Study) -> None:

@@ -3,20 +3,15 @@
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
 from visavis.lab import Lab, cached_in_lab
-from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.stimuli import SequenceTrial, first_showings, list_sequence_trials
 
 
+@cached_in_lab(32, by_design)
 def search_of(lab: Lab, study: Study) -> Search | None:
     """None unless the study is adaptive, available and built."""
     if study.problem or not (study.built and study.experiment.adaptation):
         return None
-    return _search_of(lab, study.name, study.id, study.generation)
-
-
-@cached_in_lab(32)
-def _search_of(lab: Lab, name: str, *_identity: int) -> Search:
-    study = find_study(lab, name)
     tests = (each for each in list_sequence_trials(lab, study) if each.phase == "test")
     return Search.of(study.experiment, first_showings(tests))
 

@@ -13,7 +13,7 @@ from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.studies.definition import Definition
 from visavis.studies.forecast import Forecast, forecast
-from visavis.studies.lifecycle import Study, find_study
+from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
@@ -105,13 +105,8 @@ def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -
     return Dataset(name, Specification.of(experiment.paradigm, task), trials, "subjects", included)
 
 
+@cached_in_lab(200, by_design)
 def sequence_checks(lab: Lab, study: Study, sequence: int) -> list[Check]:
-    return _sequence_checks(lab, study.name, sequence, study.id, study.generation)
-
-
-@cached_in_lab(200)
-def _sequence_checks(lab: Lab, name: str, sequence: int, *_identity: int) -> list[Check]:
-    study = find_study(lab, name)
     shown = [
         read_stimulus(lab, each.stimulus_id)
         for each in list_sequence_trials(lab, study)

@@ -1,0 +1,93 @@
+"""Features that were each right alone, where they meet."""
+
+import pytest
+
+from tests.models.test_selecting import DESIGN, coin
+from tests.support.labs import add_discs, add_study, column, stored_rows
+from tests.support.subjects import Subject
+from visavis.api.labs import OpenLab
+from visavis.cli.data import EXPORT_FORMATS
+from visavis.exports.columns import columns_of
+from visavis.exports.formats import FORMATS, export
+from visavis.jobs.running import prepare_here
+from visavis.jobs.selecting import create_selected
+from visavis.observers.given_answers import answers_by_name
+from visavis.review.datasets import load_dataset
+from visavis.store.tables import sessions, stimuli
+from visavis.studies.lifecycle import delete_study, find_study, update_study
+
+only_sqlite = pytest.mark.parametrize("database_url", [""])
+
+
+def redesigned(lab, study, **changes):
+    design = study.design.model_copy(update=changes)
+    update_study(lab, study, study.definition.model_copy(update={"design": design}))
+    prepare_here(lab, find_study(lab, study.name))
+    return find_study(lab, study.name)
+
+
+def preregistration(lab, study, folder):
+    export(lab, study, "preregistration", folder / "plan.html", simulated=False)
+    return (folder / "plan.html").read_text()
+
+
+def test_the_command_offers_every_export_format():
+    assert list(EXPORT_FORMATS) == list(FORMATS)
+
+
+def test_the_last_screen_has_the_model_on_sequences_that_share_stimuli(lab, client, discs):
+    design = {"named": True, "sequences": 2, "training_runs": [], "blocks": 1}
+    add_study(lab, paradigm="discs", design=design, compare_with_model=True)
+    for _ in range(2):
+        counts = Subject(client).start().finish(choice="yes").call("exit").json["comparison"]
+        assert counts["model_right"] == counts["trials"] == 4
+    assert set(column(stored_rows(lab), "sequence", int)) == {1, 2}
+
+
+@only_sqlite
+def test_a_selected_study_keeps_its_pools_models_through_a_new_design(lab, tmp_path):
+    pool = add_study(lab, "pool", DESIGN, seed=1)
+    OpenLab(lab).study("pool").observe(coin, name="coin", progress=False)
+    prepare_here(lab, create_selected(lab, pool, ["model", "coin"], "duel", 40))
+    before = answers_by_name(lab, find_study(lab, "duel"), "coin")
+    duel = redesigned(lab, find_study(lab, "duel"), blocks=1)
+    assert len(before) == 40
+    assert answers_by_name(lab, duel, "coin") == before
+
+    plan = preregistration(lab, duel, tmp_path)
+    assert "The 40 test stimuli were selected from it" in plan
+    assert "“model” and “coin” will be compared" in plan
+
+    delete_study(lab, pool)
+    assert answers_by_name(lab, redesigned(lab, duel, blocks=2), "coin") == {}
+
+
+@only_sqlite
+def test_a_preregistration_has_the_adaptive_procedure_and_the_criterion(lab, tmp_path):
+    design = {"order": "adaptive", "adaptive_trials": 10, "repeats": [5]}
+    study = add_study(lab, design=design | {"training_criterion_percent": 50})
+    plan = preregistration(lab, study, tmp_path)
+    assert "The psi-marginal method" in plan
+    assert "1 of the 2 trials of its last run right, within 3 attempts" in plan
+
+
+@only_sqlite
+def test_a_study_without_sessions_gets_no_dataset_of_its_earlier_design(lab, discs):
+    def choices_of(study):
+        with lab.database.write() as connection:  # As in a paradigm that has no model.
+            connection.execute(sessions.delete())
+        return load_dataset(lab, study).specification.choices
+
+    study = add_discs(lab)
+    assert choices_of(study) == ("yes", "no")
+    assert choices_of(redesigned(lab, study, task="click")) == ()
+
+
+@only_sqlite
+def test_an_export_has_every_condition_of_this_design_and_none_of_the_last(lab, discs):
+    study = redesigned(lab, add_discs(lab), repeats=1)
+    with lab.database.write() as connection:
+        connection.execute(stimuli.update().filter_by(generation=1).values(conditions={"old": 1}))
+        first = stimuli.update().filter_by(generation=2, name="small-s1-001")
+        connection.execute(first.values(conditions={"radius": 8}))
+    assert list(columns_of(lab, study).conditions) == ["radius", "image_ms"]
