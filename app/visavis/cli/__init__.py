@@ -1,5 +1,7 @@
 """The `visavis` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -16,6 +18,11 @@ from visavis.errors import Refused, Unavailable
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        # Python would spend a seventh of a short command on freeing its modules as it exits.
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with acting_as(system_user(Via.COMMAND)):

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from visavis import __version__
 from visavis.errors import Conflict, Refused
@@ -31,6 +31,13 @@ _WHY_NOT: dict[Door, str] = {
     "took_part": "This participant has taken part already.",
 }
 _CONSENT_SCREEN = ("consent_title", "consent", "duration", "duration_at_most", "agree", "decline")
+_has_ended = sessions.c.screened_out | (sessions.c.trials_stored == sessions.c.trials_planned)
+_RECRUIT = (
+    select(recruits.c.session_id, recruits.c.platform_session, _has_ended.label("has_ended"))
+    .select_from(recruits.outerjoin(sessions))
+    .where(recruits.c.study_id == bindparam("study_id"))
+    .where(recruits.c.recruitment_id == bindparam("recruitment_id"))
+)
 
 
 class Consent(Checked):
@@ -79,11 +86,12 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
         if kind == "human" and (series := study.definition.series):
             own["number"] = number_in_series(connection, series, arrival.recruitment_id)
         session_id = insert_session(connection, study, kind, sequence_id, order, **own)
+        wording_number, wording = keep_wording(lab, connection, study)
         agreed = {
-            "text": study.definition.all_texts["consent"],
+            "text": wording.texts["consent"],
             "browser": storable(browser[:300]),
             "software_version": __version__,
-            "wording_number": keep_wording(connection, study),
+            "wording_number": wording_number,
         }
         connection.execute(consents.insert(), agreed | {"session_id": session_id, "agreed_at": now})
         if arrival.recruitment_id is not None:
@@ -103,13 +111,8 @@ def _door(connection: Connection, progress: Progress, arrival: Arrival) -> Door:
 
 
 def _refusal_of_link(connection: Connection, study: Study, arrival: Arrival) -> Door | None:
-    has_ended = sessions.c.screened_out | (sessions.c.trials_stored == sessions.c.trials_planned)
-    known = (
-        select(recruits.c.session_id, recruits.c.platform_session, has_ended.label("has_ended"))
-        .select_from(recruits.outerjoin(sessions))
-        .where(recruits.c.study_id == study.id, recruits.c.recruitment_id == arrival.recruitment_id)
-    )
-    recruit = connection.execute(known).first() if arrival.recruitment_id else None
+    key = {"study_id": study.id, "recruitment_id": arrival.recruitment_id}
+    recruit = connection.execute(_RECRUIT, key).first() if arrival.recruitment_id else None
     if recruit is None:
         return "bad_link" if study.definition.recruitment.mode == "single-use links" else None
     if recruit.session_id is None:

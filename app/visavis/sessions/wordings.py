@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from visavis.lab import Lab
+from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.records import Session
 from visavis.store.tables import consents, sessions, wordings
 from visavis.studies.duration import minutes_of
@@ -16,6 +16,14 @@ from visavis.studies.questions import Question, When
 from visavis.studies.texts import TextFormat
 from visavis.studies.translation import direction_of
 from visavis.validation import Checked
+
+_of_study = wordings.c.study_id == bindparam("study_id")
+_NUMBER = select(wordings.c.number).where(_of_study, wordings.c.digest == bindparam("digest"))
+_OF_SESSION = (
+    select(wordings.c.content)
+    .join(consents, consents.c.wording_number == wordings.c.number)
+    .where(_of_study, consents.c.session_id == bindparam("id"))
+)
 
 
 class Wording(Checked):
@@ -68,29 +76,24 @@ class Version:
 
 def current_wording(lab: Lab, study: Study) -> Wording:
     with lab.database.read() as connection:
-        return _current(connection, study)
+        return _current(lab, connection, study)
 
 
-def keep_wording(connection: Connection, study: Study) -> int:
-    """Returns the number of the study's current version. Call it with the study locked."""
-    wording = _current(connection, study)
+def keep_wording(lab: Lab, connection: Connection, study: Study) -> tuple[int, Wording]:
+    """The study's current version, with its number. Call it with the study locked."""
+    wording = _current(lab, connection, study)
     key = {"study_id": study.id, "digest": wording.digest}
-    if known := connection.scalar(select(wordings.c.number).filter_by(**key)):
-        return int(known)
+    if known := connection.scalar(_NUMBER, key):
+        return int(known), wording
     latest = connection.scalar(select(func.max(wordings.c.number)).filter_by(study_id=study.id))
     number = int(latest or 0) + 1
     connection.execute(wordings.insert(), key | {"number": number, "content": wording.model_dump()})
-    return number
+    return number, wording
 
 
 def wording_of(connection: Connection, session: Session) -> Wording | None:
     """None for a session of release 0.1, of which only the consent text was kept."""
-    query = (
-        select(wordings.c.content)
-        .join(consents, consents.c.wording_number == wordings.c.number)
-        .where(wordings.c.study_id == session.study_id, consents.c.session_id == session.id)
-    )
-    content = connection.scalar(query)
+    content = connection.scalar(_OF_SESSION, {"study_id": session.study_id, "id": session.id})
     return Wording.model_validate(content) if content else None
 
 
@@ -133,7 +136,21 @@ def versions_seen(lab: Lab, study: Study) -> list[Version]:
         ]
 
 
-def _current(connection: Connection, study: Study) -> Wording:
+def _current(lab: Lab, connection: Connection, study: Study) -> Wording:
+    """It reads through the caller's connection, since a second might have to wait for that one."""
+    settings = study.definition.model_dump_json()
+    kept = _kept_wording(lab, study.id, study.generation, study.built, settings)
+    if not kept:
+        kept.append(_compose(connection, study))
+    return kept[0]
+
+
+@cached_in_lab(32)
+def _kept_wording(lab: Lab, *_identity: object) -> list[Wording]:
+    return []
+
+
+def _compose(connection: Connection, study: Study) -> Wording:
     definition = study.definition
     return Wording(
         language=definition.language,

@@ -263,6 +263,8 @@ class Definition(Checked):
         return [key for key, text in unreplaced.items() if text and not self._translation(text)]
 
     def _translated(self, english: dict[str, str]) -> dict[str, str]:
+        if main_language(self.language) == "en":
+            return english
         return {key: self._translation(text) or text for key, text in english.items()}
 
     def _translation(self, english: str) -> str | None:

@@ -74,11 +74,17 @@ def readable_suffixes() -> list[str]:
 def detect_in_file(file: BinaryIO, name: str, neighbours: int, angles: Angles) -> Found:
     suffix = PurePath(name).suffix.lower()
     try:
-        if suffix not in TABLE_SUFFIXES and suffix in readable_suffixes():
+        if _names_an_image(suffix):
             return _detect_in_image(file, name, neighbours)
         return _detect_in_table(file, name, neighbours, angles)
     except ValueError as error:
         raise Refused(f"{name}: {error}") from None
+
+
+def _names_an_image(suffix: str) -> bool:
+    """To list every suffix, Pillow imports all of its readers."""
+    is_usual = suffix in (".png", ".jpg", ".jpeg")
+    return is_usual or (suffix not in TABLE_SUFFIXES and suffix in readable_suffixes())
 
 
 def _detect_in_image(file: BinaryIO, name: str, neighbours: int) -> Found:
