@@ -22,8 +22,6 @@ _ADAPTIVE_OPTIONS = tuple(
     for name in ("method", "trials", "interval", "tracks", "easier", "scale", "catch_share")
 )
 _STAIRCASE = ("staircase_down", "staircase_start", "staircase_steps")
-ADAPTIVE_FIELDS = ("adaptive_column", *_ADAPTIVE_OPTIONS, *_STAIRCASE)
-"""They apply only where the order is adaptive."""
 ColumnName = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
 

@@ -30,3 +30,16 @@ class Place:
 
 Placing = Mapping[str, Place]
 """By field name. A model's `placing` adds to those of its base classes."""
+
+
+def placing_of(model: type) -> Placing:
+    declared = [vars(each).get("placing", {}) for each in reversed(model.__mro__)]
+    return {name: place for placing in declared for name, place in placing.items()}
+
+
+def is_of_another_choice(name: str, placing: Placing, values: Mapping[str, object]) -> bool:
+    """Whether a setting belongs to a task, an order or the like that `values` have not chosen."""
+    other, *choices = placing.get(name, Place()).when or ("",)
+    if not isinstance(chosen := values.get(other), str):
+        return False
+    return chosen not in choices or is_of_another_choice(other, placing, values)

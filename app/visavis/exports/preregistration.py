@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-import tomli_w
 
 from visavis import __version__
 from visavis.analysis.term_tests import ALPHA
@@ -24,6 +23,7 @@ from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of
 from visavis.studies.stimuli import list_sequence_trials
+from visavis.studies.toml_text import as_toml, design_values
 
 # Named one by one, since the rest holds completion codes and a platform's token.
 _SETTINGS = {"name", "title", "paradigm", "design", "display", "exclusion"}
@@ -36,7 +36,7 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
     definition, dataset = study.definition, _once_all_seen(lab, study)
     specification = dataset.specification
     settings = definition.model_dump(mode="json", include=_SETTINGS, exclude_none=True)
-    settings["design"].pop("contents", None)
+    settings["design"] = design_values(study.design)
     tests = [
         (
             say_question(specification, claim, plan),
@@ -61,7 +61,7 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         threshold_of=say_columns(specification, [x])
         if x and dataset.level_counts.get(x, 0) > 2
         else "",
-        settings=tomli_w.dumps({"seed": study.seed} | settings),
+        settings=as_toml({"seed": study.seed} | settings),
     )
     path.write_bytes(page.encode())
 

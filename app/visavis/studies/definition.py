@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import parse_qs, urlsplit
 
-import tomli_w
 from pydantic import (
     ConfigDict,
     Field,
@@ -24,9 +23,9 @@ from visavis.studies.built_in_models import BuiltInModels, check_built_in_models
 from visavis.studies.exclusion import Exclusion
 from visavis.studies.questions import Question, Questions
 from visavis.studies.texts import TEXTS, TextFormat, english_texts, label_texts
+from visavis.studies.toml_text import as_toml, design_values
 from visavis.studies.translation import main_language, translate
 from visavis.validation import Checked, Text, check, shaped
-from visavis_stimuli.design import ADAPTIVE_FIELDS
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableDesign, TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Design, Files, no_files
@@ -271,15 +270,10 @@ class Definition(Checked):
         return None if self.text_format == "plain" else translate(english, self.language)
 
     def to_toml(self) -> str:
-        values = self.model_dump(mode="json", exclude_none=True, warnings=False)
-        values["design"].pop("contents", None)
-        if self.design.order != "adaptive":
-            for name, default in Design().model_dump(include={*ADAPTIVE_FIELDS}).items():
-                if values["design"].get(name) == default:
-                    values["design"].pop(name, None)
-        if not self.models:
-            del values["models"]
-        return tomli_w.dumps(values, multiline_strings=True)
+        # Once a file has `questions = []`, TOML lets nobody add a [[questions]] to it.
+        unused = {name for name in ("models", "questions", "series") if not getattr(self, name)}
+        values = self.model_dump(mode="json", exclude=unused, exclude_none=True, warnings=False)
+        return as_toml(values | {"design": design_values(self.design)})
 
     def check_before_saving(self) -> None:
         """Refuses what would fail subjects, but must not keep a stored study from opening."""

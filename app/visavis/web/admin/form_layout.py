@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from visavis.web.admin.study_form import (
@@ -21,7 +20,7 @@ from visavis.web.admin.study_form import (
     text_of,
 )
 from visavis_stimuli.paradigm import AnyParadigm, Design
-from visavis_stimuli.placing import MODELS, Place
+from visavis_stimuli.placing import MODELS, Place, placing_of
 
 Values = Mapping[str, str]
 
@@ -101,7 +100,7 @@ def _changed_texts(values: Values) -> list[str]:
 def _placed(paradigm: AnyParadigm) -> Iterator[Placed]:
     models = section_models(paradigm).items()
     for (section, fields), (prefix, model) in zip(sections(paradigm).items(), models, strict=True):
-        placing = _placing(model)
+        placing = placing_of(model)
         for field in sorted(fields, key=_is_in_every_design):
             if field.kind != "hidden":
                 own_name = field.name.removeprefix(prefix)
@@ -127,11 +126,6 @@ def _is_in_every_design(field: FormField) -> bool:
     """Those come after the paradigm's own, which say what the study is about."""
     section, _, name = field.name.partition(".")
     return section == "design" and name in Design.model_fields
-
-
-def _placing(model: type[BaseModel]) -> dict[str, Place]:
-    declared = [vars(each).get("placing", {}) for each in reversed(model.__mro__)]
-    return {name: place for placing in declared for name, place in placing.items()}
 
 
 def _conditions(place: Place, prefix: str) -> str:
