@@ -132,7 +132,9 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
     """Plain text that subjects see, with blank lines between paragraphs: `instructions`, captions
     and, for choices, `question` and `choice_<name>`."""
     difficulty_column: str | None = None
-    """The x axis of the psychometric function."""
+    """The x axis of the psychometric function. By default, the only condition that varies."""
+    prefers_sole_condition: bool = False
+    """Whether that condition also goes before `difficulty_column`."""
     fitted_model: FittedModel | None = None
     rivals: tuple[type[Rival], ...] = ()
     """Built-in models that a study has only if it asks for them."""

@@ -93,7 +93,10 @@ class _Form:
     """One kind of function: its grid, and what its fourth axis and its threshold mean."""
 
     axes: list[Axis]
-    """The threshold, log scale, the lapse's root (its cells are finest near zero), the floor."""
+    """The threshold, log scale, the lapse's root (its cells are finest near zero), the floor.
+
+    The scale is that of an equally steep logistic, so that every family has the same slopes.
+    """
     floor: Callable[[Any], tuple[Any, Any]]
     """From the fourth axis: the guess rate, and its log prior."""
     height: Callable[[Any, Any], Any] = lambda _guess, _lapse: 0.5
@@ -109,7 +112,7 @@ class _Form:
     ) -> tuple[Singles, Singles]:
         (guess, guess_prior), (lapse, lapse_prior) = self.floor(fourth), _from_root(root_lapse)
         offset = np.asarray(sigmoid.inverse(self.height(guess, lapse)), np.float32)
-        step = sigmoid.height((level - threshold) / np.exp(log_scale) + offset)
+        step = sigmoid.height((level - threshold) / (sigmoid.stretch * np.exp(log_scale)) + offset)
         return guess + (1 - guess - lapse) * step, lapse_prior + guess_prior
 
 
@@ -155,13 +158,14 @@ class _Rescaled:
         start, length = float(self.origin[observer]), float(self.span[observer])
         low, high = sorted((start + length * low, start + length * high))
         guess, lapse = float(form.floor(fourth)[0]), root_lapse**2
+        unit = abs(length) * SIGMOIDS[family].stretch
         return Psychometric(
             threshold=start + length * middle,
             low=low,
             high=high,
-            scale=abs(length) * math.exp(log_scale),
-            scale_low=abs(length) * math.exp(log_low),
-            scale_high=abs(length) * math.exp(log_high),
+            scale=unit * math.exp(log_scale),
+            scale_low=unit * math.exp(log_low),
+            scale_high=unit * math.exp(log_high),
             lapse=lapse,
             guess=guess,
             rising=length > 0,

@@ -22,6 +22,11 @@ class Sigmoid:
         """The derivative of the height."""
         return float(self.height(z + 1e-4) - self.height(z - 1e-4)) / 2e-4
 
+    @property
+    def stretch(self) -> float:
+        """The scale at which it is as steep at its midpoint as a logistic of scale 1."""
+        return round(4 * self.steepness(0), 6)
+
     def turned(self) -> "Sigmoid":
         """By half a turn about its midpoint: the shape of its fall, seen from the far end."""
         return Sigmoid(

@@ -69,13 +69,14 @@ def unused_conditions(dataset: Dataset) -> list[str]:
 def difficulty(dataset: Dataset) -> str | None:
     """The column that functions are fitted against.
 
-    Unless one was chosen: the only condition that the design varies, or else the paradigm's.
+    Unless one was chosen: the paradigm's, or the only condition that the design varies.
     """
     wanted, stimuli = dataset.specification, dataset.trials.stimuli
     if len(own := set(map(difficulty, dataset.pool_of))) == 1:
         return own.pop()
     column = wanted.x or (wanted.paradigm.difficulty_column if wanted.paradigm else None)
-    if wanted.has_all_conditions and not (wanted.x or dataset.pool_of):
+    may_be_sole = column is None or (wanted.paradigm and wanted.paradigm.prefers_sole_condition)
+    if may_be_sole and wanted.has_all_conditions and not (wanted.x or dataset.pool_of):
         counts = dataset.level_counts
         varied = [name for name in wanted.crossed if name in counts]
         is_sole = len(varied) == 1 and counts[varied[0]] >= 3 and not is_text(stimuli[varied[0]])

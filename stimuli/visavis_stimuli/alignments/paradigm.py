@@ -239,5 +239,6 @@ PARADIGM = Alignments(
     curves=CURVES,
     condition_columns=CONDITION_COLUMNS,
     difficulty_column="target_log10_nfa",
+    prefers_sole_condition=True,
     rivals=RIVALS,
 )
