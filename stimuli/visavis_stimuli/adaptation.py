@@ -54,6 +54,8 @@ class Adaptation:
         if column in by:
             raise ValueError(f"{column} cannot be both the level and what tells tracks apart")
         count = math.prod(paradigm.level_count(design, name) for name in by)
+        if not count:
+            raise ValueError("tracks need conditions that the design plans, not ones that follow")
         if count > MAX_TRACKS:
             raise ValueError(f"that makes {count:,} tracks, and the limit is {MAX_TRACKS}")
         # Half of a yes/no task's trials have no target, and say nothing of the level.

@@ -168,7 +168,7 @@ class Paradigm(ABC, Generic[DesignT, GeometryT]):
 
     def level_count(self, design: DesignT, column: str) -> int:
         """How many values a planned condition has among one sequence's test trials."""
-        return len({each.get(column) for each in self.test_conditions(design)})
+        return len({each[column] for each in self.test_conditions(design) if column in each})
 
     def plan(
         self, design: DesignT, seed: int, number: int, rng: np.random.Generator
