@@ -103,6 +103,11 @@ class Experiment:
         return bool(self.adaptation and self.adaptation.interval)
 
     @property
+    def test_trials(self) -> int:
+        """In a subject's session, at its longest."""
+        return sum(run.trials for run in self.runs if run.phase == "test")
+
+    @property
     def trial_count(self) -> int:
         """In a sequence."""
         return sum(run.trials for run in self.sequence_runs)

@@ -12,6 +12,7 @@ from visavis.errors import Refused
 from visavis_stimuli.adaptation import POOL_PER_TRIAL, Adaptation
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Conditions
+from visavis_stimuli.words import count_of, joined
 
 MIN_LEVELS = 5
 MAX_LEVELS = 40
@@ -98,7 +99,7 @@ class Pool:
         """Refuses one sequence's pool, if the procedure could not work with it."""
         if len(self.tracks) > adaptation.track_count:
             raise Refused(
-                f"The stimuli have more values of {' and '.join(adaptation.track_columns)} than "
+                f"The stimuli have more values of {joined(adaptation.track_columns)} than "
                 "the design planned. Only planned conditions can make tracks."
             )
         if adaptation.method == "staircase" and len(self.signs) > 1:
@@ -190,8 +191,8 @@ def _track(
     distinct, level_of = np.unique(exact, return_inverse=True)
     if len(distinct) < MIN_LEVELS:
         raise Refused(
-            f"The pool is too narrow: {adaptation_of(experiment).column} has {len(distinct)} "
-            f"level{'s' * (len(distinct) != 1)}{where(name)}, and an adaptive procedure needs at "
+            f"The pool is too narrow: {adaptation_of(experiment).column} has "
+            f"{count_of(len(distinct), 'level')}{where(name)}, and an adaptive procedure needs at "
             f"least {MIN_LEVELS}, from too hard to easy."
         )
     if len(distinct) > MAX_LEVELS:

@@ -1,6 +1,6 @@
 """The table that every analysis starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
@@ -13,7 +13,6 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Choices = NDArray[np.int8]
 """Places in the task's list of choices, or NO_CHOICE."""
-MODEL = "model"
 NO_CHOICE = -1
 _WHEN_UNKNOWN = {
     "response": np.int8(NO_CHOICE),
@@ -117,6 +116,11 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
     """NaN where there is nothing to divide by."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(bottom != 0, top / bottom, np.nan)
+
+
+def as_choices(choices: Sequence[str], given: Iterable[str | None]) -> Choices:
+    places: dict[str | None, int] = {choice: at for at, choice in enumerate(choices)}
+    return np.array([places.get(each, NO_CHOICE) for each in given], np.int8)
 
 
 def as_column(values: Sequence[Any]) -> NDArray[Any]:

@@ -24,7 +24,7 @@ from visavis.results.file_sources import Source, file_sources
 from visavis.results.files import unused_columns
 from visavis.results.requests import Request
 from visavis.results.specification import Fitting
-from visavis.tabular.frames import read_frame
+from visavis.tabular.frames import as_frame, read_frame
 from visavis.tabular.selection import heading
 from visavis.tabular.writing import Table
 
@@ -150,9 +150,7 @@ class Analysis:
         if table is None:
             return pd.DataFrame()
         names = [self._spelling.get(each.name, each.name) for each in table.headings]
-        frame = pd.DataFrame(table.rows, columns=names)
-        # A column with no value is NaN, and not None.
-        frame = frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
+        frame = as_frame(table.rows, names)
         frame.attrs = {"title": table.title, "note": table.note}
         return frame
 
@@ -164,11 +162,8 @@ class Analysis:
     @property
     def conclusions(self) -> dict[str, str]:
         """For each test that these data allow, its result as sentences for a paper."""
-        results = self._results
         with _one_thread():
-            said = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
-            said["models"] = results.models_conclusion()
-        return {name: text for name, text in said.items() if text}
+            return self._results.conclusions()
 
     def caption(self, name: str = "curves") -> str:
         """Of the whole figure."""

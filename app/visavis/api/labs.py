@@ -99,7 +99,7 @@ class OpenStudy:
 
     def trials(self, *, simulated: bool = False) -> "pd.DataFrame":
         """Every stored trial, with the export's columns. `simulated` adds simulated subjects."""
-        import pandas as pd
+        from visavis.tabular.frames import as_frame
 
         study = self._built()
         record_reading(self._lab, study, Action.READ, "the trials")
@@ -110,9 +110,7 @@ class OpenStudy:
                 for each in session_rows(self._lab, study, columns, simulated=simulated)
                 for trial in each.trials()
             ]
-            trials = pd.DataFrame(rows, columns=list(columns.all))
-        # As when the export is read: a column with no value is NaN, and not None.
-        return trials.astype(dict.fromkeys(trials.columns[trials.isna().all()], float))
+        return as_frame(rows, list(columns.all))
 
     def _built(self) -> Study:
         study = find_study(self._lab, self.name)

@@ -172,14 +172,11 @@ def _print_records(results: "Results") -> None:
     tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
     tables["agreement"] = every_pair_table(results.dataset, say) if results.has_pairs else None
     records = {name: table.records() if table else [] for name, table in tables.items()}
-    conclusions = {each.replace("-", "_"): results.conclusion(each) for each in results.claims}
-    if on_models := results.models_conclusion():
-        conclusions["models"] = on_models
     about = {
         "included": results.dataset.included,
         "unused_columns": unused_columns(results.studies),
     }
-    print_json(about | {"conclusions": conclusions} | records)
+    print_json(about | {"conclusions": results.conclusions()} | records)
 
 
 def _print_tables(results: "Results") -> None:

@@ -5,6 +5,7 @@ from visavis.lab import Lab
 from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of
 from visavis.studies.stimuli import list_sequence_trials
+from visavis_stimuli.words import joined
 
 
 def describe_procedure(lab: Lab, study: Study) -> list[str]:
@@ -30,7 +31,7 @@ def describe_procedure(lab: Lab, study: Study) -> list[str]:
     ]
     if asked.track_columns:
         sentences.append(
-            f"There was a track for each value of {' and '.join(asked.track_columns)} "
+            f"There was a track for each value of {joined(asked.track_columns)} "
             f"({len(tracks.pool.tracks)} in all), and they were interleaved at random."
         )
     if blank_share := tracks.pool.tracks[0].blank_share:

@@ -7,11 +7,12 @@ from visavis.exports.adaptive_methods import describe_procedure
 from visavis.lab import Lab
 from visavis.observers.listing import say_added_models
 from visavis.results import priors, thresholds
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis.results.sensitivity import overall, say_indices
 from visavis.sessions.records import list_sessions, software_versions
 from visavis.studies.lifecycle import Study
 from visavis_stimuli.paradigm import Design, Task
+from visavis_stimuli.words import count_of, joined
 
 _RECRUITED = {
     "open link": "through an open link",
@@ -30,7 +31,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     if simulated:
         who = "No person took part: the subjects were simulated, for the study described here."
     else:
-        versions = " and ".join(software_versions(lab, study) or [__version__])
+        versions = joined(software_versions(lab, study) or [__version__])
         who = (
             f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their "
             f"consent, and took the study in a web browser (visavis {versions})."
@@ -50,8 +51,8 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         order = "an order that followed their answers"
     up_to = "up to " * study.experiment.may_stop_early
     sentences.append(
-        f"Each subject took {up_to}{sum(tests)} test trials in {len(tests)} "
-        f"block{'s' * (len(tests) > 1)}, from {sequences} "
+        f"Each subject took {up_to}{sum(tests)} test trials in "
+        f"{count_of(len(tests), 'block')}, from {sequences} "
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
     sentences += [*describe_procedure(lab, study), _describe_feedback(study)]
@@ -85,7 +86,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
 
 
 def describe_training(design: Design) -> str:
-    runs = " and ".join(map(str, design.training_runs))
+    runs = joined(map(str, design.training_runs))
     said = f"Training ({runs} trial{'s' * (runs != '1')}) was not analysed."
     if not design.training_criterion_percent:
         return said

@@ -7,7 +7,7 @@ import numpy as np
 
 from visavis import __version__
 from visavis.analysis.term_tests import ALPHA
-from visavis.analysis.trials import NO_CHOICE, Trials
+from visavis.analysis.trials import Trials, as_choices
 from visavis.errors import Conflict
 from visavis.exports.adaptive_methods import describe_procedure
 from visavis.exports.methods import describe_training
@@ -15,7 +15,7 @@ from visavis.exports.report import render_document
 from visavis.lab import Lab
 from visavis.results.claim_words import say_columns, say_method, say_question
 from visavis.results.claims import Claim, Plan, plans_of
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis.results.slices import difficulty
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.results.thresholds import has_functions
@@ -24,6 +24,7 @@ from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.studies.toml_text import as_toml, design_values
+from visavis_stimuli.words import count_of
 
 # Named one by one, since the rest holds completion codes and a platform's token.
 _SETTINGS = {"name", "title", "paradigm", "design", "display", "exclusion"}
@@ -54,7 +55,7 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         so_far=_say_data_so_far(lab, study),
         design=" ".join([study.experiment.describe(), *training, *describe_procedure(lab, study)]),
-        test_trials=sum(run.trials for run in study.experiment.runs if run.phase == "test"),
+        test_trials=study.experiment.test_trials,
         rules=definition.exclusion.describe(study.task),
         misses=specification.say_misses() if study.task.deadline_ms else "",
         tests=tests,
@@ -69,8 +70,7 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
 def _once_all_seen(lab: Lab, study: Study) -> Dataset:
     """One imagined subject on every test stimulus, to ask what the Results page will do."""
     shown = [each for each in list_sequence_trials(lab, study) if each.phase == "test"]
-    places = {choice: at for at, choice in enumerate(study.task.choices)}
-    answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
+    answers = as_choices(study.task.choices, (each.answer for each in shown))
     trials = Trials(
         [""],
         np.zeros(1, np.bool_),

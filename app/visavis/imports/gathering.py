@@ -12,6 +12,7 @@ from visavis.errors import Refused
 from visavis.imports import cleaning
 from visavis.imports.sheets import Sheet
 from visavis.imports.sources import Limits, Place, Source
+from visavis.processes import core_count
 from visavis_stimuli.materials import FILE_COLUMNS, ImageFile, Materials, Value
 from visavis_stimuli.task import MASK, PICTURE_NAMES
 
@@ -74,7 +75,7 @@ class Gatherer:
             spool.add(image.hash, cleaned)
             return image
 
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(core_count(), _MOST_THREADS))
         started = ((place, pool.submit(clean, place)) for place in self._paths)
         waiting: deque[tuple[Place, Future[ImageFile]]] = deque()
         try:

@@ -15,6 +15,7 @@ from visavis.imports.sources import Limits, Place, Source
 from visavis.tabular.reading import NO_SUCH_COLUMN, TextTable, read_table
 from visavis.tabular.rows import heading
 from visavis_stimuli.materials import FILE_COLUMNS, WORD_COLUMNS, Problem, Value
+from visavis_stimuli.words import count_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_TABLE_BYTES = 50_000_000
@@ -54,7 +55,7 @@ class Sheet:
         ]
         if len(found) > len(listed):
             listed.append(f"… and {len(found) - len(listed):,} more.")
-        count = f"{len(found):,} problem{'s' * (len(found) > 1)}"
+        count = count_of(len(found), "problem")
         raise Refused("\n".join([f"{self.name} has {count}, so nothing was imported:", *listed]))
 
 

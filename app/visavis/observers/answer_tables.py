@@ -15,7 +15,6 @@ from visavis.observers.models import MAX_MODELS, check_may_add, models_in
 from visavis.observers.showings import showings_of
 from visavis.observers.stimulus_names import StimulusNames
 from visavis.observers.storing import counted_choice
-from visavis.results.dataset import count_of
 from visavis.studies.lifecycle import Study, study_by_id
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.reading import MISSING, TextTable, read_table
@@ -23,6 +22,7 @@ from visavis.tabular.rows import heading
 from visavis_stimuli.paradigm import Answer
 from visavis_stimuli.replies import BadReply, choice_named, read_reply
 from visavis_stimuli.stimulus import VARIANT
+from visavis_stimuli.words import count_of, say_list
 
 MAX_ROWS = 1_000_000
 _NAMES_LISTED = 5
@@ -31,7 +31,7 @@ _WHO = ("subject", "model")
 
 
 @dataclass(frozen=True)
-class Report:
+class Added:
     names: list[str]
     """Of the models that were added."""
     notes: list[str]
@@ -52,7 +52,7 @@ def probability_column(choice: str) -> str:
 
 def add_uploaded(
     lab: Lab, study_id: int, path: Path, label: str, name: str, replace: bool
-) -> Report:
+) -> Added:
     """The worker's call."""
     with lab.database.read() as connection:
         study = study_by_id(connection, study_id)
@@ -61,7 +61,7 @@ def add_uploaded(
 
 def add_table(
     lab: Lab, study: Study, path: Path, label: str, name: str | None, *, replace: bool = False
-) -> Report:
+) -> Added:
     """`label` is the file's name as its user knows it. A fault anywhere in it adds no model."""
     if not study.built:
         raise Conflict(f"{study.name} has not been built yet.")
@@ -88,7 +88,7 @@ def add_table(
     for fault, whose in faults.items():
         who = "Every model" if 1 < len(whose) == len(models) else _some(whose)
         notes.append(f"{who}: {fault}")
-    return Report(names, notes)
+    return Added(names, notes)
 
 
 def _read(study: Study, path: Path, label: str) -> TextTable:
@@ -230,11 +230,9 @@ def _with_probability(study: Study, table: TextTable, row: _Row, showing: Sequen
 
 
 def _say(names: Collection[str], what: str, fate: str) -> str:
-    noun = "stimulus" if len(names) == 1 else "stimuli"
-    return f"{len(names):,} {what} {noun}, {fate} ({_some(names)})." if names else ""
+    count = count_of(len(names), f"{what} stimulus", f"{what} stimuli")
+    return f"{count}, {fate} ({_some(names)})." if names else ""
 
 
 def _some(names: Collection[str]) -> str:
-    listed = ", ".join(name[:80] for name in list(names)[:_NAMES_LISTED])
-    more = len(names) - _NAMES_LISTED
-    return f"{listed} and {more:,} more" if more > 0 else listed
+    return say_list(list(names), _NAMES_LISTED)

@@ -16,6 +16,7 @@ from visavis.store.tables import model_answers, models, sessions
 from visavis.studies.lifecycle import MODELS_JOB, Study, by_design
 from visavis.tabular.writing import Heading, Table
 from visavis_stimuli.paradigm import Rival
+from visavis_stimuli.words import joined
 
 
 class State(StrEnum):
@@ -110,9 +111,8 @@ def say_added_models(lab: Lab, study: Study) -> list[str]:
         (Origin.TABLE, "ran elsewhere, and visavis scored the answers"),
     ):
         if names := [f"“{each.name}”" for each in finished if each.origin is origin]:
-            *others, last = names
-            who = f"models {', '.join(others)} and {last}" if others else f"model {last}"
-            sentences.append(f"The {who} {how.format('them' if others else 'it')}.")
+            noun, pronoun = ("models", "them") if len(names) > 1 else ("model", "it")
+            sentences.append(f"The {noun} {joined(names)} {how.format(pronoun)}.")
     return sentences + [
         f"“{each.name}” answered {each.answered:,} of {total:,} trials, and the others were left "
         "out of its scores."

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
@@ -15,6 +14,7 @@ from visavis.power.assumptions import assume
 from visavis.power.request import MAX_SIZES, Request
 from visavis.power.runs import Run, Scenario, Size, simulate_run
 from visavis.power.stock import lay_out
+from visavis.processes import core_count, end_with_parent
 from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification
 from visavis_stimuli.experiment import Experiment
@@ -39,7 +39,7 @@ class Simulation:
         sizes = [
             Size(*each[::-1]) for each in product(sequence_counts, sorted({*request.subjects}))
         ]
-        _check_sizes(sizes, sum(run.trials for run in experiment.runs if run.phase == "test"))
+        _check_sizes(sizes, experiment.test_trials)
         if pilots and not self.specification.has_task_of(pilots.specification):
             raise Refused(
                 f"The pilots' task ({pilots.specification.say_task()}) is not this design's "
@@ -69,7 +69,8 @@ class Simulation:
             return
         numbers, scenarios = zip(*left, strict=True)
         context = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
-        pool = ProcessPoolExecutor(_core_count(), context, _prepare_process, (niceness,))
+        processes = min(core_count(), _MAX_PROCESSES)
+        pool = ProcessPoolExecutor(processes, context, _prepare_process, (niceness,))
         try:
             for scenario, run in zip(
                 scenarios, pool.map(simulate_run, scenarios, numbers), strict=True
@@ -90,22 +91,9 @@ def _check_sizes(sizes: list[Size], test_trials: int) -> None:
         )
 
 
-def _core_count() -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return min(cores, _MAX_PROCESSES)
-
-
 def _prepare_process(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends the pool.
     threadpool_limits(1)
     if hasattr(os, "nice"):
         os.nice(niceness)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A pool's process would wait for ever for a parent that was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    end_with_parent()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
 from visavis.analysis.terms import takes_log
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, is_text
+from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, as_choices, is_text
 from visavis.errors import Refused
 from visavis.results.claims import Claim, Plan, plans_of
 from visavis.results.dataset import Dataset
@@ -158,11 +158,10 @@ def _stock(experiment: Experiment, made: Sequence[Sequence[Stimulus[Any]]]) -> S
         own_curves=tuple(map(Curve, own.crossed)),
         has_chance_column=chance is not None,
     )
-    places = {choice: at for at, choice in enumerate(own.choices)}
     return Stock(
         wanted,
         stimuli | ({} if chance is None else {CHANCE: chance}),
-        np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8),
+        as_choices(own.choices, (each.answer for each in shown)),
         np.split(np.arange(len(shown)), np.cumsum([len(each) for each in made[:-1]], dtype=int)),
         [Tracks.of(experiment, sequence) for sequence in made if experiment.adaptation],
     )

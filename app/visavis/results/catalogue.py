@@ -187,6 +187,12 @@ class Results:
         """What the ranking of the models supports. Empty without both models and subjects."""
         return say_findings(self.dataset) if self.with_agreement else ""
 
+    def conclusions(self) -> dict[str, str]:
+        """Each claim's and then the models', by names for programs."""
+        said = {claim.replace("-", "_"): self.conclusion(claim) for claim in self.claims}
+        said["models"] = self.models_conclusion()
+        return {name: text for name, text in said.items() if text}
+
     def figure(self, name: str) -> AnyChart | None:
         """With its whole caption, which starts with whose data it is. None if these allow none."""
         chart = self.figures[name]() if name in self.figures else None

@@ -11,9 +11,10 @@ from visavis.results.claim_words import (
     say_question,
 )
 from visavis.results.claims import STUDY, Answerer, Claim, Finding, finding_of, plans_of
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, interval_headings
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 _EFFECT_STYLE = "z#.3g"
 _NO_INTERVAL = "too few subjects for an interval"
@@ -105,7 +106,7 @@ def say_result(dataset: Dataset, claim: Claim, finding: Finding) -> str:
         return f"These data allow no test of {say_columns(specification, names)}: {test}."
     whose = count_of(finding.subjects, dataset.subject_noun)
     if finding.stimuli:
-        whose += f" on {finding.stimuli:,} {'stimulus' if finding.stimuli == 1 else 'stimuli'}"
+        whose += f" on {count_of(finding.stimuli, 'stimulus', 'stimuli')}"
     answers = f"the {'hits' if dataset.has_hits else 'answers'} of {whose}"
     equal = f"with {say_columns(specification, plan.held)} held equal, " if plan.held else ""
     predictor = say_columns(specification, plan.held[:1])

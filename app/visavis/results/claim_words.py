@@ -7,12 +7,12 @@ from visavis.analysis.terms import Coding
 from visavis.results.claims import Claim, Plan
 from visavis.results.specification import Specification
 from visavis_stimuli.paradigm import Column
+from visavis_stimuli.words import joined
 
 
 def say_columns(specification: Specification, names: Sequence[str], joint: str = "and") -> str:
     """For the middle of a sentence."""
-    *others, last = [_label(specification.column(name)) for name in names] or [""]
-    return f"{', '.join(others)} {joint} {last}" if others else last
+    return joined((_label(specification.column(name)) for name in names), joint)
 
 
 def _label(column: Column) -> str:

@@ -15,6 +15,7 @@ from visavis.analysis.trials import Floats, Indices, Trials, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.measures import curve_trials
+from visavis.results.persons import first_places
 from visavis.results.slices import MAX_SPLITS, difficulty
 from visavis.results.specification import Specification
 
@@ -163,7 +164,7 @@ def tested_trials(dataset: Dataset) -> Trials:
 
 def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
     """Each trial's subject and stimulus. A picture is one stimulus, under whatever conditions."""
-    subject = _people(dataset)[trials.observer]
+    subject = first_places(dataset)[trials.observer]
     if not dataset.has_stimuli:
         return subject, np.arange(len(subject))
     return subject, np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
@@ -185,14 +186,3 @@ def trial_values(dataset: Dataset, trials: Trials, name: str) -> NDArray[Any]:
     if name == STUDY and dataset.pool_of:
         return np.array([study for study, _ in dataset.origins])[trials.observer]
     return trials.stimuli[name][trials.stimulus]
-
-
-def _people(dataset: Dataset) -> Indices:
-    """For each observer. Someone who took several of the studies is one subject."""
-    numbers: dict[tuple[object, str], int] = {}
-    people = [
-        numbers.setdefault((study.people or at, name), len(numbers))
-        for at, study in enumerate(dataset.studies)
-        for name in study.trials.observers
-    ]
-    return np.array(people, np.intp)

@@ -4,13 +4,13 @@ import numpy as np
 
 from visavis.analysis.consistency import MAX_PEERS, MeanKappa, consistency
 from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_DIFFERENCE
-from visavis.analysis.trials import MODEL
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import interval_headings
 from visavis.results.ranking_words import NO_PROOF, say_names
 from visavis.results.sharing import answers_of
 from visavis.results.stacking import STUDY
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.observer import MODEL
 
 _MAX_VERDICTS = 4
 

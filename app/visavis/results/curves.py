@@ -6,12 +6,13 @@ import numpy as np
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS, MIN_TIMES_FOR_BARS, Bars, Levels, Points
 from visavis.analysis.trials import Floats
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, Scientific, interval_headings
 from visavis.results.measures import Measured, measure_curves, measure_label, measure_sensitivity
 from visavis.results.sensitivity import say_indices
 from visavis.results.slices import Slice, Split
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 MODEL_INTERVAL = (
     "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "

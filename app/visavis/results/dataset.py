@@ -10,7 +10,6 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 import numpy as np
 
 from visavis.analysis.trials import (
-    MODEL,
     NO_CHOICE,
     Flags,
     Floats,
@@ -22,8 +21,10 @@ from visavis.analysis.trials import (
 )
 from visavis.errors import Refused
 from visavis.results.specification import NO, Fitting, Specification
+from visavis_stimuli.observer import MODEL
 from visavis_stimuli.paradigm import AnyParadigm, Published
 from visavis_stimuli.stimulus import VARIANT
+from visavis_stimuli.words import count_of
 
 Key = ParamSpec("Key")
 Value = TypeVar("Value")
@@ -74,10 +75,6 @@ def say_flagged(quality_flags: Iterable[str | None]) -> str:
     counts = Counter(flag for flags in flagged for flag in flags)
     verb = "is" if len(flagged) == 1 else "are"
     return f" Of those included, {len(flagged):,} {verb} flagged ({_say_counts(counts)})."
-
-
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _say_counts(counts: Counter[str]) -> str:

@@ -8,11 +8,12 @@ from itertools import combinations
 import numpy as np
 
 from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, Scientific, interval_headings
 from visavis.results.slices import Split, difficulty
 from visavis.results.thresholds import alike, fit_thresholds, found, threshold_label
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 MAX_FOR_ALL_PAIRS = 6
 _MAX_SENTENCES = 3

@@ -9,12 +9,13 @@ from visavis.analysis.psychometric import Psychometric
 from visavis.figures.charts import Chart, Series
 from visavis.results.curve_charts import as_panel, as_series, fitted_curve
 from visavis.results.curves import say_method
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis.results.measures import Measured, measure_rates
 from visavis.results.slices import Slice, slices_of
 from visavis.results.threshold_charts import along
 from visavis.results.thresholds import fit_thresholds, fitted_scale
 from visavis_stimuli.fitted_model import Fit
+from visavis_stimuli.words import count_of
 
 PANELS_PER_PAGE = 20
 

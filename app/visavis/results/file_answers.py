@@ -16,9 +16,10 @@ from visavis.results.file_paradigms import paradigm_of, paradigm_of_own_table, u
 from visavis.results.file_studies import Notify, kinds_of
 from visavis.results.specification import Specification
 from visavis.tabular.reading import FLAGS, MISSING, TextTable
-from visavis.tabular.selection import NO_SUCH_COLUMN, say_list
+from visavis.tabular.selection import NO_SUCH_COLUMN
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.task import INTERVALS, MAX_CHOICES, PLACES, YES_NO, Kind
+from visavis_stimuli.words import say_list
 
 COLUMNS = (
     *("task", "choice_count", "response", "answer", "correct"),

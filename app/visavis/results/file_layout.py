@@ -10,7 +10,8 @@ import numpy as np
 from visavis.analysis.trials import Flags
 from visavis.errors import Refused
 from visavis.tabular.reading import FLAGS, MISSING, TextColumn, TextTable
-from visavis.tabular.selection import heading, say_list
+from visavis.tabular.selection import heading
+from visavis_stimuli.words import count_of, say_list
 
 FILE_NAME = "@file"
 """Stands for a column that holds the name of each row's file."""
@@ -73,7 +74,7 @@ def trial_rows(
 def say_left_out(left_out: Counter[str]) -> str:
     """A sentence, with a space in front; or nothing."""
     total = left_out.total()
-    start = f" {total:,} {'row is' if total == 1 else 'rows are'} left out"
+    start = f" {count_of(total, 'row is', 'rows are')} left out"
     if len(left_out) == 1:
         return f"{start}, {next(iter(left_out))}."
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())

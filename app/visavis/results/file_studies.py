@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import MODEL
 from visavis.errors import Refused
 from visavis.tabular.reading import MISSING, TextColumn, TextTable
+from visavis_stimuli.observer import MODEL
 
 Notify = Callable[[str], None]
 MAX_STUDIES = 40

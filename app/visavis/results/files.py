@@ -23,7 +23,6 @@ from visavis.results.dataset import (
     WHO_LABELS,
     Dataset,
     Who,
-    count_of,
     is_included,
     pooled,
     say_flagged,
@@ -43,9 +42,9 @@ from visavis.results.file_sources import (
 from visavis.results.file_studies import Notify, StudyRows, kinds_of, studies_in
 from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
-from visavis.tabular.selection import say_list
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.stimulus import VARIANT
+from visavis_stimuli.words import count_of, say_list
 
 _ANY_TABLE = "any table"
 """The `people` of tables from elsewhere, whose makers chose the subjects' names."""
@@ -150,12 +149,12 @@ def _dataset(
         _trials(part.where(~_is_training(part)), specification, needed, lambda _: None)
     table, said = _select(study.table, who)
     included = f"{study.name if is_one_of_several else table.source}: {said}."
-    if _is_export(table) and "quality_flags" in table:
+    if _has_sessions(table) and "quality_flags" in table:
         flags = _first_rows(table).words("quality_flags").tolist()
         included += say_flagged(each for each in flags if each not in MISSING)
     trials = _trials(table, specification, needed, notify)
     sequences = []
-    if _is_export(table) and "sequence" in table:
+    if _has_sessions(table) and "sequence" in table:
         sequences = _first_rows(table).numbers("sequence").astype(np.intp).tolist()
     return Dataset(
         study.name,
@@ -172,7 +171,7 @@ def _dataset(
 
 def _people(table: TextTable, who: Who) -> str:
     """In an export, a label means the same person only within a series."""
-    if not _is_export(table):
+    if not _has_sessions(table):
         return _ANY_TABLE
     has_series = "series" in table and who in ("subjects", "everyone")
     return _first_rows(table).cells("series")[0] if has_series else ""
@@ -183,7 +182,7 @@ def _used(
 ) -> set[str]:
     paradigm = specification.paradigm
     is_used = {
-        **dict.fromkeys((*OF_EXPORTS, "series"), _is_export(table)),
+        **dict.fromkeys((*OF_EXPORTS, "series"), _has_sessions(table)),
         "response": bool(specification.choices),
         "answer": bool(specification.choices),
         "task": "task" in table and table.is_among("task", {str(specification.kind)}).any(),
@@ -229,8 +228,8 @@ def _first_rows(table: TextTable) -> TextTable:
     return table.where(is_first)
 
 
-def _is_export(table: TextTable) -> bool:
-    """In other people's tables, a status or a trial may mean something else."""
+def _has_sessions(table: TextTable) -> bool:
+    """As every release's exports have. Elsewhere, a status or a trial may mean something else."""
     return "status" in table and "observer_kind" in table
 
 
@@ -246,7 +245,7 @@ def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
     first = np.unique(observer, return_index=True)[1]
     kinds = kinds_of(table)
     statuses = np.full(len(kinds), "finished")
-    if _is_export(table):
+    if _has_sessions(table):
         statuses = table.words("status", _STATUSES)
         _refuse_repeated_trials(table, observer, kinds != "model")
     if (mixed := (kinds != kinds[first][observer]) | (statuses != statuses[first][observer])).any():

@@ -8,12 +8,13 @@ from visavis.analysis.curves import Levels, Points, observer_rates, rate_curve
 from visavis.analysis.echoes import without_echoes
 from visavis.analysis.trials import Trials
 from visavis.results.curves import MODEL_INTERVAL, say_subjects_intervals
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import interval_headings
 from visavis.results.measures import model_points
 from visavis.results.sharing import items_of
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 MEAN_RT = Heading("mean_rt_s", "Mean RT (s)", ".2f")
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from visavis.analysis.trials import Floats
 from visavis.figures.charts import Panel, Series, Style
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis_stimuli.fitted_model import Fit, FittedModel, Parameter, PopulationFit
+from visavis_stimuli.words import count_of
 
 _DIRECTIONS = 361
 

@@ -16,6 +16,7 @@ from visavis_stimuli.fitted_model import (
     Parameter,
     PopulationFit,
 )
+from visavis_stimuli.words import say_list
 
 Record = dict[str, Cell]
 
@@ -206,18 +207,14 @@ def _caveats(dataset: Dataset, priors: Priors) -> list[str]:
     ]
     if guessers:
         said.append(
-            f"Left out as no better than guessing, or with too few trials: {_listed(guessers)}."
+            "Left out as no better than guessing, or with too few trials: "
+            f"{say_list(guessers, _MAX_NAMES)}."
         )
     for cause in dict.fromkeys(priors.failures.values()):
         names = [name for name, own in priors.failures.items() if own == cause]
-        said.append(f"Left out because the fit failed ({cause}): {_listed(names)}.")
+        said.append(f"Left out because the fit failed ({cause}): {say_list(names, _MAX_NAMES)}.")
     if priors.behind:
         said.append(
             f"The latest trials of {priors.behind:,} who had not finished are not fitted yet."
         )
     return said
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MAX_NAMES
-    return ", ".join(names[:_MAX_NAMES]) + (f" and {more:,} more" if more > 0 else "")

@@ -7,9 +7,10 @@ import numpy as np
 from visavis.analysis.items import MIN_ITEMS
 from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_DIFFERENCE
 from visavis.analysis.ranking import MIN_SHARE_FOR_BEST
-from visavis.analysis.trials import MODEL
 from visavis.results.dataset import Dataset
 from visavis.results.standings import Standing, Standings, Verdict, can_rank, standings
+from visavis_stimuli.observer import MODEL
+from visavis_stimuli.words import joined
 
 LIMIT, PICKED = "Max κ, or ceiling of r", "Interval as picked"
 WITHIN, WITHIN_LIMIT = "r within conditions", "Its ceiling"
@@ -34,11 +35,7 @@ def say_names(names: Sequence[str]) -> str:
     quoted = [f"“{name}”" for name in names]
     if len(quoted) > _MAX_NAMES + 1:
         quoted[_MAX_NAMES:] = [f"{len(quoted) - _MAX_NAMES} more"]
-    return _listed(quoted)
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return joined(quoted)
 
 
 def _findings(among: Standings) -> list[str]:
@@ -111,7 +108,7 @@ def _say_models(models: Sequence[Standing], among: Standings) -> str:
     """Each with its distance from the best; or in a long ranking, their count."""
     if len(models) > 1 and len(among.models) > _MAX_NAMES:
         return f"{len(models)} of the other {len(among.models) - 1}"
-    return _listed([f"“{each.name}”{_say_gap(each)}" for each in models])
+    return joined([f"“{each.name}”{_say_gap(each)}" for each in models])
 
 
 def _say_gap(model: Standing) -> str:

@@ -10,7 +10,7 @@ from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
 from visavis.analysis.intervals import mean_interval
 from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Scientific, interval_headings
 from visavis.results.stacking import STUDY, by_study
 from visavis.results.thresholds import (
@@ -26,6 +26,7 @@ from visavis.results.thresholds import (
     threshold_label,
 )
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 _SLOPE = Scientific("slope", "Slope", "#.3g")
 

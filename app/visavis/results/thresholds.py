@@ -17,10 +17,11 @@ from visavis.analysis.psychometric import (
 )
 from visavis.analysis.sigmoids import SIGMOIDS
 from visavis.analysis.trials import Floats, Trials
-from visavis.results.dataset import Dataset, count_of, kept_with_dataset
+from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.measures import curve_trials
 from visavis.results.sharing import items_of
 from visavis.results.slices import Slice, difficulty, slices_of
+from visavis_stimuli.words import count_of
 
 _MIDPOINT = (
     "The threshold is the midpoint of a {function} between the guess rate (chance where it is "

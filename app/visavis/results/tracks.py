@@ -9,12 +9,13 @@ from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results import each_subject
-from visavis.results.dataset import Dataset, count_of, number
+from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Scientific
 from visavis.results.observers import MEAN_RT
 from visavis.results.stacking import STUDY, by_study
 from visavis.results.thresholds import Thresholds, fit_thresholds, fitted_scale, searched_in
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of, say_list
 
 NO_RATES = (
     "The procedure holds every subject near the same rate, so rates are not shown: the threshold "
@@ -150,9 +151,8 @@ def say_run_off(dataset: Dataset) -> str:
             if fit == f"ran off the {end} end of the pool"
         ]
         if names := list(dict.fromkeys(names)):
-            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
             said.append(
-                f"{', '.join(names[:_MOST_NAMED])}{more} ran off the {end} end of the pool: they "
+                f"{say_list(names, _MOST_NAMED)} ran off the {end} end of the pool: they "
                 f"mostly {meaning} stimuli."
             )
     left_out = "Such a track has no threshold, so the mean leaves it out and is biased by that."

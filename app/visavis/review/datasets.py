@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, case, func, select
 
-from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, count_earlier
+from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, as_choices, count_earlier
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.dataset import (
     Dataset,
@@ -75,8 +75,7 @@ def load_trials(
     session = np.searchsorted([each.id for each in by_id], read["session_id"])
     observer = observer_of_session[session]
     shown, stimulus = _showings(lab, study, observer, read["stimulus_id"].astype(np.intp))
-    places = {choice: at for at, choice in enumerate(task.choices)}
-    answers = np.array([places.get(each.answer or "", NO_CHOICE) for each in shown], np.int8)
+    answers = as_choices(task.choices, (each.answer for each in shown))
     unasked = np.full(len(session), np.nan)
     response = np.nan_to_num(read.get("choice", unasked), nan=NO_CHOICE).astype(np.int8)
     counted = answers[stimulus] if task.has_right_answer else 0

@@ -42,7 +42,7 @@ _ATTEMPT = TypeAdapter(_Attempt)
 def stored_priors(lab: Lab, study: Study, dataset: Dataset) -> tuple[Priors, int]:
     """What has been fitted, and how many fits a page should wait for."""
     stored = _stored(lab, study, dataset) | _after_failed_job(lab, study, dataset)
-    whole_session = sum(run.trials for run in study.experiment.runs if run.phase == "test")
+    whole_session = study.experiment.test_trials
     by_observer, failures = {}, {}
     missing = overdue = behind = 0
     for observer, trials in _trial_counts(dataset).items():

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from visavis.analysis.attention import fast_limit_ms
 from visavis.analysis.trials import Flags, Floats, Trials
 from visavis.lab import Lab
-from visavis.results.dataset import count_of, number
+from visavis.results.dataset import number
 from visavis.results.observers import MEAN_RT
 from visavis.results.specification import Specification, identities
 from visavis.review.datasets import load_trials
@@ -21,6 +21,7 @@ from visavis.studies.exclusion import TOO_FAST
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
 
 
 def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:

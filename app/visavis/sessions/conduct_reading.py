@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
 from visavis.analysis.attention import outruns_the_clock
-from visavis.analysis.trials import NO_CHOICE, Choices, Floats, Indices
+from visavis.analysis.trials import Choices, Floats, Indices, as_choices
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.specification import stimulus_columns
 from visavis.sessions.conduct import Conduct
@@ -57,7 +57,7 @@ def read_conduct(lab: Lab, connection: Connection, session: Session, started_at:
         is_catch=tests["is_catch"] == 1,
         answer=shown.answer[at],
         locked_ms=shown.locked_ms[at],
-        response=_places(task.choices, choices)[is_test],
+        response=as_choices(task.choices, choices)[is_test],
         clicks=tests["x"] + 1j * tests["y"],
         correct=tests["correct"] == 1,
         rt_ms=tests["rt_ms"],
@@ -80,11 +80,6 @@ def _test_stimuli(lab: Lab, connection: Connection, session: Session) -> _TestSt
         experiment,
         np.array(ids, np.intp),
         stimulus_columns(names, conditions),
-        _places(experiment.task.choices, answers),
+        as_choices(experiment.task.choices, answers),
         np.array([experiment.task.locked_ms(each) for each in conditions]),
     )
-
-
-def _places(choices: tuple[str, ...], given: tuple[str | None, ...]) -> Choices:
-    places = {choice: at for at, choice in enumerate(choices)}
-    return np.array([places.get(each or "", NO_CHOICE) for each in given], np.int8)

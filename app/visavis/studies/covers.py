@@ -48,7 +48,7 @@ def summary(experiment: Experiment) -> tuple[str, str]:
     """Such as "Yes or no, 200 ms" and "132 test trials"."""
     task = experiment.task
     shown_ms = next(frame.ms for frame in task.frames if frame.show == "image")
-    trials = sum(run.trials for run in experiment.runs if run.phase == "test")
+    trials = experiment.test_trials
     return (
         _TASKS[task.kind] + (f", {shown_ms:,} ms" if isinstance(shown_ms, int) else ""),
         f"{'Up to ' if experiment.may_stop_early else ''}{trials:,} test trials",

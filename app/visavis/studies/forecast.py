@@ -10,15 +10,16 @@ import numpy as np
 from visavis.adaptive.search import Search
 from visavis.adaptive.simulation import picks_of_session
 from visavis.adaptive.tracks import Pick, Tracks
-from visavis.analysis.trials import NO_CHOICE, Trials
+from visavis.analysis.trials import Trials, as_choices
 from visavis.errors import Refused
 from visavis.results.catalogue import Results
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.results.thresholds import fit_thresholds, found
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Stimulus
+from visavis_stimuli.words import count_of
 
 _SUBJECTS = 24
 _FEWEST_SUBJECTS = 4
@@ -67,13 +68,12 @@ class _Rehearsal:
         self.tracks, self.search = Tracks.of(experiment, pool), Search.of(experiment, pool)
         self._rng = np.random.default_rng(0)
         count = min(max(_MOST_TRIALS // self.tracks.adaptation.trials, _FEWEST_SUBJECTS), _SUBJECTS)
-        self._places = {choice: at for at, choice in enumerate(experiment.task.choices)}
         correct, responses = [], []
         for _ in range(count):
             given = experiment.paradigm.simulate(experiment.design, pool, self._rng)
             pairs = zip(pool, given, strict=True)
             correct.append([experiment.is_correct(shown, own) for shown, (own, _) in pairs])
-            responses.append([self._places.get(own.choice or "", NO_CHOICE) for own, _ in given])
+            responses.append(as_choices(experiment.task.choices, (own.choice for own, _ in given)))
         self._correct, self._responses = np.array(correct, np.bool_), np.array(responses, np.int8)
         self.sessions = [picks_of_session(self.tracks, own, self._rng) for own in self._correct]
 
@@ -100,7 +100,7 @@ class _Rehearsal:
         observer, place, stimulus, is_catch = np.transpose(
             [(who, at, *pick) for who, own in enumerate(sessions) for at, pick in enumerate(own, 1)]
         )
-        right = [self._places.get(each.answer or "", NO_CHOICE) for each in self.pool]
+        right = as_choices(self.experiment.task.choices, (each.answer for each in self.pool))
         names, conditions = [*map(str, range(len(right)))], [each.conditions for each in self.pool]
         trials = Trials(
             [f"simulated{number:03d}" for number in range(1, len(sessions) + 1)],
@@ -111,7 +111,7 @@ class _Rehearsal:
             outcome=self._correct[observer, stimulus],
             rt_ms=np.full(len(observer), np.nan),
             response=self._responses[observer, stimulus],
-            answer=np.array(right, np.int8)[stimulus],
+            answer=right[stimulus],
             place=place.astype(np.int32),
             is_catch=is_catch.astype(np.bool_),
         )

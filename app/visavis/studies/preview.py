@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from visavis.analysis.trials import NO_CHOICE, Trials
+from visavis.analysis.trials import Trials, as_choices
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.catalogue import Results
 from visavis.results.dataset import Dataset
@@ -79,15 +79,14 @@ def _clearest(
 def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -> Dataset:
     """The built-in models' outcomes."""
     task, models = experiment.task, experiment.paradigm.observers(experiment.design)
-    places = {choice: at for at, choice in enumerate(task.choices)}
     outcomes, responses, answers = [], [], []
     for model, observer in models.items():
         for trial, stimulus in enumerate(shown, 1):
             given = ask(observer, experiment.view(stimulus, model, (0, 1, trial)))
             correct = experiment.is_correct(stimulus, given)
             outcomes.append(given.choice == task.choices[0] if correct is None else correct)
-            responses.append(places.get(given.choice or "", NO_CHOICE))
-            answers.append(places.get(stimulus.answer or "", NO_CHOICE))
+            responses.append(given.choice)
+            answers.append(stimulus.answer)
     observer_of, stimulus_of = np.indices((len(models), len(shown))).reshape(2, -1)
     trials = Trials(
         list(models),
@@ -97,8 +96,8 @@ def _prediction(name: str, experiment: Experiment, shown: list[Stimulus[Any]]) -
         stimulus_of,
         outcome=np.array(outcomes, np.bool_),
         rt_ms=np.full(len(outcomes), np.nan),
-        response=np.array(responses, np.int8),
-        answer=np.array(answers, np.int8),
+        response=as_choices(task.choices, responses),
+        answer=as_choices(task.choices, answers),
     )
     whose = "the model observer" if len(models) == 1 else "the model observers"
     included = f"Prediction: {whose} on {len(shown)} sample trials."

@@ -1,5 +1,6 @@
-"""A DataFrame as a table that was read, so that it is checked and understood as a file is."""
+"""DataFrames: one that is given is checked and understood like any table that was read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,12 @@ def read_frame(frame: pd.DataFrame, source: str, selection: Selection) -> TextTa
             columns[name] = _column(index, values)
     titles = {name: header[places[name]] for name in columns}
     return TextTable(source, columns, np.arange(1, len(frame) + 1), "", titles, header)
+
+
+def as_frame(rows: Sequence[Sequence[Any]], names: list[str]) -> pd.DataFrame:
+    """As if read from a CSV file: a column with no value is NaN, and not None."""
+    frame = pd.DataFrame(rows, columns=names)
+    return frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
 
 
 def _distinct(cells: "pd.Series[Any]") -> tuple[Any, "pd.Index[Any]"]:

@@ -6,22 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from visavis.errors import Refused
+from visavis_stimuli.words import say_list
 
 NO_SUCH_COLUMN = "no_such_column"
-_MAX_LISTED = 80
-_MAX_CHARACTERS = 50
 
 
 def heading(cell: str) -> str:
     """The name that a heading stands for, in any letter case and with any kind of space."""
     return re.sub(r"[\s_-]+", "_", cell.strip().strip('\ufeff"').lower())
-
-
-def say_list(cells: Sequence[str], most: int = _MAX_LISTED) -> str:
-    """Users' text for a message, on one line."""
-    shown = [each[:_MAX_CHARACTERS] for each in cells[:most]]
-    said = ", ".join(each if each.isprintable() else repr(each) for each in shown)
-    return f"{said} and {len(cells) - most:,} more" if len(cells) > most else said
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,10 @@ import asyncio
 import ctypes
 import gc
 import logging
-import multiprocessing
-import os
 import platform
 import re
 import socket
 import sys
-import threading
 from functools import partial
 from typing import Any
 
@@ -21,6 +18,7 @@ from granian.log import LogLevels
 from visavis.errors import Refused
 from visavis.jobs.delegating import WorkerProcess
 from visavis.opening import open_lab
+from visavis.processes import end_with_parent
 from visavis.settings import Settings
 from visavis.web.app import create_app, gateway_to
 from visavis.web.gateway import Gateway
@@ -101,13 +99,6 @@ def _start_app(settings: Settings) -> _Served:
         # It would give threads many heaps, each keeping the memory of its largest picture.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     lab = open_lab(settings)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     worker = WorkerProcess(lab, f"{socket.gethostname()} {settings.host}:{settings.port}")
     return _Served(gateway_to(create_app(lab, worker)), worker)
-
-
-def _end_with_parent() -> None:
-    """After a kill -9, this process would hold the port against the restarted server."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

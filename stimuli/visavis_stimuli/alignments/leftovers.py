@@ -10,6 +10,7 @@ from visavis_stimuli.alignments.display_area import hull_mask
 from visavis_stimuli.alignments.patch_fit import Fit, Mask, Pixels, Unreadable, X, Y
 from visavis_stimuli.alignments.reliability import MAX_DOUBTFUL, typical_gap_px, typical_misfit
 from visavis_stimuli.alignments.scales import blurred
+from visavis_stimuli.words import count_of
 
 # Shares of the strong patches' amplitude.
 MIN_LEFTOVER = 0.04
@@ -64,7 +65,7 @@ def count_marks(fit: Fit, leftover: Mask, covered: Mask, contrast: Pixels) -> in
     marks = _marks(fit, leftover, covered, contrast) if leftover.any() or covered.any() else []
     if striped := sum(mark.is_stripes for mark in marks):
         raise Unreadable(
-            f"in {striped:,} place{'s' * (striped > 1)} it has stripes that are unlike its "
+            f"in {count_of(striped, 'place')} it has stripes that are unlike its "
             f"{len(fit.patches):,} patches. All must have one size and frequency, and not overlap"
         )
     amid = [mark for mark in marks if mark.is_amid_patches]

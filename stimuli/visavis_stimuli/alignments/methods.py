@@ -7,6 +7,7 @@ from visavis_stimuli.alignments import grid
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.displays import GRID
 from visavis_stimuli.alignments.layout import FIELD_PX, min_distance_px, target_spacing_px
+from visavis_stimuli.words import count_of, joined
 
 END_FACTOR_SHIFT = math.log10((math.pi / 2) ** 2 / (2 / math.pi) ** 2)
 _FACTORS = {
@@ -123,11 +124,9 @@ def _repeats(design: AlignmentDesign) -> list[str]:
     for repeats, jitters_deg in jitters_by_repeats.items():
         levels = f"{'each of ' * (len(jitters_deg) > 1)}±{_listed(jitters_deg, 'and')}°"
         where = f" at {levels}" if len(jitters_by_repeats) > 1 else " at each jitter"
-        counts.append(
-            f"{repeats} trial{'s' * (repeats > 1)}{where * (len(design.jitters_deg) > 1)}"
-        )
+        counts.append(f"{count_of(repeats, 'trial')}{where * (len(design.jitters_deg) > 1)}")
     varied = [_FACTORS[name] for name, own in design.crossed_levels().items() if len(own) > 1]
-    start = f"For each {_joined(varied, 'and')}, a" if varied else "A"
+    start = f"For each {joined(varied, 'and')}, a" if varied else "A"
     sentences = [f"{start} sequence held {', and '.join(counts)}."]
     if design.order != "adaptive":
         sentences.append("Their order was random.")
@@ -180,7 +179,7 @@ def _asked(design: AlignmentDesign) -> str:
 def _model(design: AlignmentDesign) -> list[str]:
     ignored = ["presentation time"] * bool(design.presentation_ms)
     ignored += ["contrast"] * (design.contrast != 1)
-    unlimited = f", whatever the {_joined(ignored, 'and')}" if ignored else ""
+    unlimited = f", whatever the {joined(ignored, 'and')}" if ignored else ""
     ladders = []
     if "ladder" in design.contours:
         ladders = ["To find ladders, it turned every orientation by 90°."]
@@ -205,13 +204,8 @@ def _model(design: AlignmentDesign) -> list[str]:
 def _pixels(design: AlignmentDesign, length_px: Callable[[int], float]) -> str:
     """A length for each number of elements, in the order in which those are listed."""
     lengths = [f"{round(length_px(count), 1):g}" for count in sorted(design.element_counts)]
-    return f"{_joined(lengths, 'or')} pixels"
+    return f"{joined(lengths, 'or')} pixels"
 
 
 def _listed(values: Sequence[float], conjunction: str = "or") -> str:
-    return _joined([f"{value:g}" for value in sorted(values)], conjunction)
-
-
-def _joined(words: Sequence[str], conjunction: str) -> str:
-    *most, last = words
-    return f"{', '.join(most)} {conjunction} {last}" if most else last
+    return joined([f"{value:g}" for value in sorted(values)], conjunction)

@@ -1,7 +1,6 @@
 """The contour detector, and the check of its false-alarm bound."""
 
 import json
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -146,5 +145,7 @@ def _detect_one(
 def _on_all_cores(work: Any, items: list[Any]) -> Iterator[Any]:
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(min(len(items), os.cpu_count() or 1)) as pool:
+    from visavis.processes import core_count
+
+    with ProcessPoolExecutor(min(len(items), core_count())) as pool:
         yield from pool.map(work, items)

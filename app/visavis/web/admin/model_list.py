@@ -12,7 +12,7 @@ from visavis.observers.answer_tables import add_uploaded
 from visavis.observers.listing import listed_models, trials_to_take
 from visavis.observers.models import remove_model, rename_model
 from visavis.observers.selecting import MIN_SELECTED, why_no_pool
-from visavis.results.dataset import Dataset, count_of
+from visavis.results.dataset import Dataset
 from visavis.results.discord import parting_of, say_parting
 from visavis.studies.lifecycle import MODELS_JOB, free_name
 from visavis.web.admin.shared import (
@@ -24,6 +24,7 @@ from visavis.web.admin.shared import (
 )
 from visavis.web.services import lab, services
 from visavis_stimuli.selection import MAX_SELECTED
+from visavis_stimuli.words import count_of
 
 pages = study_blueprint("model_list", "/models")
 # They travel in a cookie, which holds 4 kB.
@@ -86,8 +87,7 @@ def remove() -> ResponseReturnValue:
 @pages.app_template_global()
 def selecting(dataset: Dataset) -> dict[str, object]:
     """For the form that makes a study of the stimuli on which two models differ."""
-    parting, design = parting_of(dataset), study().design
-    usual = study().experiment.trial_count - design.training_trials
+    parting, usual = parting_of(dataset), study().experiment.test_trials
     most = min(parting.found.most_balanced if parting else 0, MAX_SELECTED)
     return {
         "models": parting.models if parting else (),
