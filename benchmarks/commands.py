@@ -38,7 +38,8 @@ def run() -> Iterator[Row]:
             "a folder of 141 images and 141 tables": [folder / "alignments-600"],
         }
         for size, files in inputs.items():
-            yield command("`detect`", size, "detect", "--json", *files, repeats=5)
+            repeats = 1 if files[0].is_dir() else 5
+            yield command("`detect`", size, "detect", "--json", *files, repeats=repeats)
         for arrays in (1000, 10_000):
             yield command(
                 "`false-alarms`",
@@ -48,4 +49,5 @@ def run() -> Iterator[Row]:
                 "--arrays",
                 arrays,
             )
+        yield command("`--help`", "", "--help", repeats=5)
         yield command("`demon`", "exact", "demon", "--image-angle", 121, repeats=5)

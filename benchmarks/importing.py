@@ -17,11 +17,11 @@ from benchmarks.processes import command
 from visavis_stimuli.images.drawing import pink_noise
 
 CATEGORIES = 10
-SAMPLED = 500
+SAMPLED = 250
 # How many, their size, and their EXIF orientation. One that must be turned is stored as a PNG.
 SETS = {
     "10,000 JPEGs of 500 × 375": (10_000, (500, 375), 1),
-    "10,000 JPEGs of 500 × 375 to turn": (10_000, (500, 375), 6),
+    "1,000 JPEGs of 500 × 375 to turn": (1000, (500, 375), 6),
     "10 JPEGs of 24 megapixels to turn": (10, (6000, 4000), 6),
 }
 

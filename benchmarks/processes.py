@@ -36,13 +36,13 @@ def peak_mb(pid: int, every_s: float = 0.25) -> Iterator[list[float]]:
         watcher.join()
 
 
-def command(feature: str, size: str, *arguments: object, repeats: int = 1) -> Row:
+def command(feature: str, size: str, *arguments: object, repeats: int = 1, **settings: str) -> Row:
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         process = subprocess.Popen(
             [VISAVIS, *map(str, arguments)],
-            env=environment(),
+            env=environment(**settings),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
         )

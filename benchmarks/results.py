@@ -16,6 +16,7 @@ from benchmarks.harness import Row, allocated_mb, duration, median_s, peer_pytho
 from benchmarks.processes import add_simulated, command, peak_mb
 from benchmarks.saves import STUDY, wait_until_built
 from tests.support.browser import launch, log_in
+from tests.support.postgres import Postgres
 from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject
 from visavis.analysis.psychometric import fit_psychometric
@@ -169,6 +170,13 @@ def _commands(folder: Path, subjects: int) -> Iterator[Row]:
         "--data",
         folder / f"copy{subjects}",
     )
+    postgres = Postgres()
+    try:
+        restoring = ("restore", folder / f"{subjects}.backup", "--data", folder / "postgres")
+        url = postgres.new_database()
+        yield command("`restore` into Postgres", size, *restoring, database_url=url)
+    finally:
+        postgres.remove()
 
 
 def _tools(page: Page, server: Server) -> Iterator[Row]:
