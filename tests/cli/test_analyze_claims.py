@@ -64,7 +64,7 @@ def test_any_predictor_and_any_condition(analyze):
 
 def test_pooled_studies_are_compared_by_their_subjects(analyze):
     others = drawn(6, lambda t: t.logits + 2, seed=1).assign(subject=lambda t: t.subject + 6)
-    found = analyze({"a": drawn(6), "b": others})
+    found = analyze({"a": drawn(6).assign(study="a"), "b": others.assign(study="b")})
     (difference,) = found["study_differences"]
     assert (difference["comparison"], difference["residual_df"]) == ("b against a", 10)
     assert 0 < difference["low"] < 2 < difference["high"]

@@ -68,11 +68,11 @@ def index() -> ResponseReturnValue:
 @pages.get("/named")
 def named() -> ResponseReturnValue:
     """For links from tables, which know a stimulus only by its name."""
-    for each in list_sequence_trials(lab(), study()):
-        if each.name == request.args.get("stimulus"):
-            place = {"sequence": each.sequence, "trial": each.trial}
-            return redirect(keeping_query(".detail", **place))
-    abort(404, "This study has no such stimulus.")
+    shown, name = list_sequence_trials(lab(), study()), request.args.get("stimulus")
+    first = next((each for each in shown if each.name == name), None)
+    if first is None:
+        abort(404, "This study has no such stimulus.")
+    return redirect(keeping_query(".detail", sequence=first.sequence, trial=first.trial))
 
 
 @pages.get("/<int:sequence>/<int:trial>")
