@@ -14,7 +14,7 @@ is right below some level and wrong above it. A fit rests on that observer's tri
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -64,8 +64,7 @@ class Psychometric:
 
     def slopes(self) -> tuple[float, float, float]:
         """The rate's change per unit of x at the threshold, and its interval from the scale's."""
-        sigmoid = _from_below(self.family, rising=self.rising)
-        rise = (1 - self.guess - self.lapse) * sigmoid.steepness(sigmoid.inverse(self.height))
+        rise = (1 - self.guess - self.lapse) * _steepness_at(self.height, self.family, self.rising)
         change = rise if self.rising else -rise
         low, high = sorted((change / self.scale_low, change / self.scale_high))
         return change / self.scale, low, high
@@ -343,6 +342,12 @@ def _tested_range(tallies: Tallies) -> tuple[Floats, Floats]:
 def _from_below(family: Family, *, rising: bool) -> Sigmoid:
     """The shape as seen from the end at which the outcome is rarer."""
     return SIGMOIDS[family] if rising else SIGMOIDS[family].turned()
+
+
+@lru_cache
+def _steepness_at(height: float, family: Family, rising: bool) -> float:
+    sigmoid = _from_below(family, rising=rising)
+    return sigmoid.steepness(sigmoid.inverse(height))
 
 
 def _from_root(root_lapse: Any) -> tuple[Any, Any]:

@@ -1,7 +1,9 @@
 """Turns charts into files, at the size at which a journal prints them."""
 
 import io
+import pickle
 import threading
+from functools import lru_cache
 from typing import Any
 
 import matplotlib as mpl
@@ -35,7 +37,13 @@ _settings_lock = threading.Lock()  # matplotlib's settings are global.
 
 
 def render(chart: AnyChart, file_format: str, width: Width = "two-column") -> bytes:
-    file = io.BytesIO()
+    return _render(pickle.dumps(chart), file_format, width)
+
+
+@lru_cache(maxsize=12)
+def _render(pickled_chart: bytes, file_format: str, width: Width) -> bytes:
+    """A page that is opened again redraws only what has changed. Arrays cannot be keys."""
+    chart, file = pickle.loads(pickled_chart), io.BytesIO()
     with _settings_lock, mpl.rc_context(_STYLE):
         _draw(chart, width).savefig(file, format=file_format)
     return file.getvalue()

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
-from visavis.results.dataset import Dataset, number
+from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.headings import Coded, Scientific, interval_headings
 from visavis.results.slices import Split, difficulty
 from visavis.results.thresholds import alike, fit_thresholds, found, threshold_label
@@ -54,6 +54,7 @@ class _Comparison:
         return [10**each for each in own] if self.measure.endswith("_ratio") else list(own)
 
 
+@kept_with_dataset
 def threshold_differences(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
     usual = alike([fit for each in fitted for fit in found(each.subjects).values()])

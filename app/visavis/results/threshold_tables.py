@@ -10,7 +10,7 @@ from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
 from visavis.analysis.intervals import mean_interval
 from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials
-from visavis.results.dataset import Dataset, number
+from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.headings import Scientific, interval_headings
 from visavis.results.stacking import STUDY, by_study
 from visavis.results.thresholds import (
@@ -31,6 +31,7 @@ from visavis_stimuli.words import count_of
 _SLOPE = Scientific("slope", "Slope", "#.3g")
 
 
+@kept_with_dataset
 def thresholds_table(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
     if not fitted:
@@ -64,6 +65,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
     return by_study(dataset, Table(title, _with_conditions(dataset, by, headings), rows, note))
 
 
+@kept_with_dataset
 def slopes_table(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
     if not fitted:
