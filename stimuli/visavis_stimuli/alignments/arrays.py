@@ -10,7 +10,7 @@ from visavis_stimuli.alignments.displays import DISPLAYS, GRID, SCATTERED, Displ
 from visavis_stimuli.alignments.gabor import draw_patches
 from visavis_stimuli.alignments.grid import place_grid_path
 from visavis_stimuli.alignments.layout import DECIMALS, place_path
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Conditions, Picture
 
 

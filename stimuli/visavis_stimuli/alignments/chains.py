@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visavis_stimuli.alignments.graph import Graph
-from visavis_stimuli.alignments.nfa import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 STEPS_BETWEEN_PRUNINGS = 6
 OMEGA_LADDER = np.linspace(0, np.pi / 2, 513)[1:]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from visavis_stimuli.alignments.chains import follow, grow_chains
 from visavis_stimuli.alignments.graph import Graph, build_graph
-from visavis_stimuli.alignments.nfa import Indices
+from visavis_stimuli.array_types import Indices
 
 MAX_CHAINS = 100
 

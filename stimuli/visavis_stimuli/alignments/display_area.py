@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.alignments.patch_fit import Mask, Pixels, Unreadable
+from visavis_stimuli.array_types import Floats
 
 MAX_SIDE_PX = 900
 TILES = 16

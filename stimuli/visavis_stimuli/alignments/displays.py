@@ -7,7 +7,7 @@ import numpy as np
 
 from visavis_stimuli.alignments.grid import GRID_PX, cell_px, fill_grid
 from visavis_stimuli.alignments.layout import FIELD_PX, IMAGE_PX, fill_field, target_spacing_px
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 
 
 @dataclass(frozen=True)

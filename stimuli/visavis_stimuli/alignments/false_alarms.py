@@ -10,8 +10,8 @@ from visavis_stimuli.alignments.chains import grow_chains
 from visavis_stimuli.alignments.conditions import plan_tests
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.graph import build_graph
-from visavis_stimuli.alignments.nfa import Indices
 from visavis_stimuli.alignments.observer import tried
+from visavis_stimuli.array_types import Indices
 
 
 def count_false_alarms(

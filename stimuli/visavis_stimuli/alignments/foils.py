@@ -16,7 +16,7 @@ from visavis_stimuli.alignments.arrays import (
 )
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.hiding import position_evidence, say_position_cue
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Check
 
 MAX_CHECKED_TRIALS = 150

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis_stimuli.alignments.displays import Display
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 
 # Beyond this a patch adds less than a fifth of a grey level.
 REACH_SIGMAS = 3.6

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
-from visavis_stimuli.alignments.nfa import Floats, Indices, link_omega, log10_nfa
+from visavis_stimuli.alignments.nfa import link_omega, log10_nfa
+from visavis_stimuli.array_types import Floats, Indices
 
 MAX_ELEMENTS = 200_000
 NEIGHBOUR_COUNTS = (4, 6)

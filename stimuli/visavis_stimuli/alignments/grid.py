@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from visavis_stimuli.alignments.layout import DECIMALS
-from visavis_stimuli.alignments.nfa import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 GRID_PX = 512
 SCATTER_CELLS = 9 / 32

@@ -11,7 +11,7 @@ from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.displays import GRID
 from visavis_stimuli.alignments.grid import off_centre_cells
 from visavis_stimuli.alignments.layout import target_spacing_px
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Check
 
 SIGN_FLIPS = 1999

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from visavis_stimuli.alignments.detector import Detection, detect_all
 from visavis_stimuli.alignments.graph import check_neighbours
 from visavis_stimuli.alignments.image_files import MAX_PIXELS, Source, read_image
-from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.alignments.overlay import draw_overlay
 from visavis_stimuli.alignments.patch_fit import Pixels, Unreadable
 from visavis_stimuli.alignments.patch_reading import find_elements, read_patches
+from visavis_stimuli.array_types import Floats
 
 __all__ = [
     "MAX_PIXELS",

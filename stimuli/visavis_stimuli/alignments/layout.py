@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist
 
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 
 IMAGE_PX = 496
 FIELD_PX = 456

@@ -4,10 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from visavis_stimuli.array_types import Floats, Indices
 
 # With a floor on ω, the longest of several perfect chains wins.
 MIN_OMEGA = 1e-9

@@ -7,7 +7,7 @@ from typing import cast
 from visavis_stimuli.alignments.arrays import Elements, orientations, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.detector import Detection, detect
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Reply, View
 
 

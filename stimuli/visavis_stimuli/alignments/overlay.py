@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from scipy.spatial import cKDTree
 
 from visavis_stimuli.alignments.detector import Detection
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 
 SIDE_PX = (1000, 2000)
 """The longer side: at least the first, so that marks are smooth, and at most the second."""

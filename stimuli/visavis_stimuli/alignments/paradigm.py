@@ -25,12 +25,13 @@ from visavis_stimuli.alignments.graph import build_graph
 from visavis_stimuli.alignments.hiding import hiding_checks
 from visavis_stimuli.alignments.layout import IMAGE_PX, min_distance_px
 from visavis_stimuli.alignments.methods import describe_design
-from visavis_stimuli.alignments.nfa import Floats, chain_log10_nfa
+from visavis_stimuli.alignments.nfa import chain_log10_nfa
 from visavis_stimuli.alignments.observer import best_chain, log10_searches, observe
 from visavis_stimuli.alignments.presets import PRESETS
 from visavis_stimuli.alignments.rivals import RIVALS
 from visavis_stimuli.alignments.simulation import simulate_subject, typical_answer_ms
 from visavis_stimuli.alignments.wording import texts_for
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
     MODEL,

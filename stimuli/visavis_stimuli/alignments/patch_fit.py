@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 
 Pixels = NDArray[np.float32]
 Mask = NDArray[np.bool_]

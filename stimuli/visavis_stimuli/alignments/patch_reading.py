@@ -11,7 +11,6 @@ from scipy import ndimage
 from visavis_stimuli.alignments import reliability
 from visavis_stimuli.alignments.display_area import find_display
 from visavis_stimuli.alignments.leftovers import count_marks, find_leftovers
-from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.alignments.patch_fit import (
     THETA,
     Fit,
@@ -24,6 +23,7 @@ from visavis_stimuli.alignments.patch_fit import (
 )
 from visavis_stimuli.alignments.patch_search import FAINT, search_patches
 from visavis_stimuli.alignments.scales import MIN_SIDE_PX, at_all_scales, lost_detail, resized
+from visavis_stimuli.array_types import Floats
 
 # The patches' scale and shape are taken from the tiles around this rank: first as if the array
 # filled the display, and labels might be stronger; then as if it were only a few patches.

@@ -12,7 +12,6 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.alignments.patch_fit import (
     THETA,
     Fit,
@@ -25,6 +24,7 @@ from visavis_stimuli.alignments.patch_fit import (
     amplitudes,
 )
 from visavis_stimuli.alignments.scales import TILES, blurred, resized
+from visavis_stimuli.array_types import Floats
 
 MAX_PATCHES = 20_000
 FIRST_SHAPE = Shape(sigma_px=2.0, wavenumber=1.0)

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from scipy.special import i0e
 
 from visavis_stimuli.alignments.graph import build_graph
-from visavis_stimuli.alignments.nfa import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 WAYS_ON = 6
 

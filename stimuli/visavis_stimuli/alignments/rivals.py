@@ -10,8 +10,8 @@ from visavis_stimuli.alignments import observer as detector
 from visavis_stimuli.alignments.arrays import Elements, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.hiding import pick_by_position, say_position_cue
-from visavis_stimuli.alignments.nfa import Floats
 from visavis_stimuli.alignments.path_posterior import PathWeights, weigh_paths
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Reply, Rival, View
 
 

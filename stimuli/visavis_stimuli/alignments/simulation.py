@@ -17,7 +17,7 @@ from visavis_stimuli.alignments.arrays import Geometry
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.displays import GRID
 from visavis_stimuli.alignments.layout import hex_radius_px
-from visavis_stimuli.alignments.nfa import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.paradigm import Answer, Stimulus
 
 LOGITS_PER_DECADE = 0.75

@@ -6,9 +6,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes import inference
 from visavis_stimuli.bayes.gains import named_gain
-from visavis_stimuli.bayes.inference import Floats, Gain
+from visavis_stimuli.bayes.inference import Gain
 
 Mode = Literal["exact", "interval", "binned", "simulated"]
 MODES: tuple[Mode, ...] = get_args(Mode)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes import inference
 from visavis_stimuli.bayes.demon import check_prior_and_seed, log_prior_density, project
-from visavis_stimuli.bayes.inference import Floats
 
 Paths = dict[str, str]
 """Path data by name, with y down. The sheet's half side is 100."""

@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats, Gain
+from visavis_stimuli.array_types import Floats
+from visavis_stimuli.bayes.inference import Gain
 
 GainName = Literal["within", "squared", "absolute"]
 GAIN_NAMES: tuple[GainName, ...] = get_args(GainName)

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from visavis_stimuli.array_types import Floats, Indices
+
 Gain = Callable[[Floats, Floats], Floats]
 """What an action earns in a state, given arrays of actions and of states that broadcast."""
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes import inference
-from visavis_stimuli.bayes.inference import Floats
 
 GRID_STEP_DEG = 3
 

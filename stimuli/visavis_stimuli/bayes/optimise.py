@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import Observer
 
 LAPSE_PRIOR_B = 20

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.fitted_model import (
     NOT_IDENTIFIABLE,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import Observer
 from visavis_stimuli.bayes.optimise import LAPSE_PRIOR_B, Problem, with_lapses
 from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, pool_fits

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.fitted_model import Estimate, Parameter
 
 MAX_DIRECTION_ERROR_DEG = 20

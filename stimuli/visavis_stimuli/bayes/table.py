@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis_stimuli.bayes.inference import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 from visavis_stimuli.fitted_model import Columns
 
 MAX_CONDITIONS = 50

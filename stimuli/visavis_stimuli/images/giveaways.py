@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from visavis_stimuli.array_types import Floats, Indices
 from visavis_stimuli.images.design import ImagesDesign, choice_meant
 from visavis_stimuli.images.table import Table
 from visavis_stimuli.materials import ImageFile
@@ -23,8 +23,6 @@ _UNSEEN = 0.005
 _LEAST_GAIN = 0.2
 """Of the way from the rate with shuffled answers to always right."""
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 Rule = Callable[[Indices], Floats]
 """From orders of the right answers, one a row, to the share of each that the best rule gives."""
 

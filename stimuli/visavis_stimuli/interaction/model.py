@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import von_mises_per_degree
 from visavis_stimuli.bayes.scales import Concentration, Direction, Probability, kappa_of, prior_sd
 from visavis_stimuli.bayes.strip_model import (

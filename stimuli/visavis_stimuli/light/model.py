@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.scales import Concentration, Direction, Probability, kappa_of
 from visavis_stimuli.bayes.strip_model import NARROW_PRIOR, StripModel, light_bias, light_sd
 from visavis_stimuli.bayes.strip_observer import StripObserver

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from visavis_stimuli.bayes.inference import Floats
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import (
     Evidence,
     Observer,

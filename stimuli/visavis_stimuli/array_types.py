@@ -1,0 +1,7 @@
+"""Names for the usual types of array."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
