@@ -1,4 +1,6 @@
-"""Stimuli apart from their places, stored trials, answers that may have no score, and jobs"""
+"""Any task and model, own images, jobs, versions of texts, members and history."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,9 +15,9 @@ def upgrade() -> None:
     _name_pictures()
     _allow_any_task()
     _make_builds_jobs()
-    _keep_materials()
-    _keep_texts_and_replies()
     _allow_any_model()
+    _keep_texts_and_replies()
+    _keep_materials()
     _know_the_people()
 
 
@@ -24,33 +26,30 @@ def _owner(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
     return sa.ForeignKeyConstraint([column], [f"{parent}.id"], name=name, ondelete="CASCADE")
 
 
+def _key(table: str, *columns: str) -> sa.PrimaryKeyConstraint:
+    return sa.PrimaryKeyConstraint(*columns, name=op.f(f"pk_{table}"))
+
+
+def _required(kind: sa.types.TypeEngine[Any], *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
 def _keep_more_of_sessions() -> None:
     op.create_table(
         "withdrawn_codes",
         sa.Column("code_hash", sa.Text(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["study_id"],
-            ["studies.id"],
-            name=op.f("fk_withdrawn_codes_study_id"),
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("code_hash", name=op.f("pk_withdrawn_codes")),
+        _owner("withdrawn_codes", "study_id", "studies"),
+        _key("withdrawn_codes", "code_hash"),
     )
     op.create_table(
         "set_aside",
-        sa.Column("session_id", sa.Integer(), nullable=False),
-        sa.Column("trial", sa.Integer(), nullable=False),
+        *_required(sa.Integer(), "session_id", "trial"),
         sa.Column("stamp_ms", sa.Double(), nullable=False),
         sa.Column("showings", sa.Integer(), nullable=False),
         sa.Column("report", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["session_id"],
-            ["sessions.id"],
-            name=op.f("fk_set_aside_session_id"),
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("session_id", "trial", "stamp_ms", name=op.f("pk_set_aside")),
+        _owner("set_aside", "session_id", "sessions"),
+        _key("set_aside", "session_id", "trial", "stamp_ms"),
     )
     op.add_column(
         "consents", sa.Column("software_version", sa.Text(), server_default="0.1.0", nullable=False)
@@ -69,14 +68,12 @@ def _keep_more_of_sessions() -> None:
 def _free_stimuli_from_places() -> None:
     op.create_table(
         "sequence_trials",
-        sa.Column("sequence_id", sa.Integer(), nullable=False),
-        sa.Column("trial", sa.Integer(), nullable=False),
+        *_required(sa.Integer(), "sequence_id", "trial"),
         sa.Column("phase", sa.Text(), nullable=False),
-        sa.Column("block", sa.Integer(), nullable=False),
-        sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        *_required(sa.Integer(), "block", "stimulus_id"),
         _owner("sequence_trials", "sequence_id", "sequences"),
         _owner("sequence_trials", "stimulus_id", "stimuli"),
-        sa.PrimaryKeyConstraint("sequence_id", "trial", name=op.f("pk_sequence_trials")),
+        _key("sequence_trials", "sequence_id", "trial"),
     )
     op.create_index(op.f("ix_sequence_trials_stimulus_id"), "sequence_trials", ["stimulus_id"])
     op.execute(
@@ -84,12 +81,10 @@ def _free_stimuli_from_places() -> None:
     )
     op.create_table(
         "trials",
-        sa.Column("session_id", sa.Integer(), nullable=False),
-        sa.Column("trial", sa.Integer(), nullable=False),
-        sa.Column("stimulus_id", sa.Integer(), nullable=False),
+        *_required(sa.Integer(), "session_id", "trial", "stimulus_id"),
         sa.Column("is_catch", sa.Boolean(), server_default=sa.false(), nullable=False),
         _owner("trials", "session_id", "sessions"),
-        sa.PrimaryKeyConstraint("session_id", "trial", name=op.f("pk_trials")),
+        _key("trials", "session_id", "trial"),
         sqlite_with_rowid=False,
     )
     op.execute(
@@ -102,9 +97,9 @@ def _free_stimuli_from_places() -> None:
         sa.Column("generation", sa.Integer(), server_default="1", nullable=False),
         sa.Column("name", sa.Text()),
         sa.Column("answer", sa.Text()),
+        sa.Column("variant", sa.Integer(), server_default="1", nullable=False),
     ):
         op.add_column("stimuli", column)
-    op.add_column("stimuli", sa.Column("variant", sa.Integer(), server_default="1", nullable=False))
     op.execute(
         "UPDATE stimuli SET (study_id, name) = ("
         "SELECT studies.id, studies.name || '-s' || sequences.number || '-' || "
@@ -138,7 +133,7 @@ def _name_pictures() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("png", sa.LargeBinary(), nullable=False),
         _owner("images", "stimulus_id", "stimuli"),
-        sa.PrimaryKeyConstraint("stimulus_id", "name", name=op.f("pk_images")),
+        _key("images", "stimulus_id", "name"),
     )
     for name in ("image", "mask"):
         op.execute(
@@ -161,10 +156,8 @@ def _allow_any_task() -> None:
 def _make_builds_jobs() -> None:
     op.create_table(
         "jobs",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("arguments", sa.Text(), nullable=False),
+        *_required(sa.Integer(), "id", "study_id"),
+        *_required(sa.Text(), "kind", "arguments"),
         sa.Column("share_done", sa.Double(), server_default="0", nullable=False),
         sa.Column("worker", sa.Text()),
         sa.Column("held_until", sa.Double(), server_default="0", nullable=False),
@@ -172,7 +165,7 @@ def _make_builds_jobs() -> None:
         sa.Column("error", sa.Text()),
         sa.Column("failed_at", sa.Double()),
         _owner("jobs", "study_id", "studies"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        _key("jobs", "id"),
         sa.UniqueConstraint(
             "study_id", "kind", "arguments", name=op.f("uq_jobs_study_id_kind_arguments")
         ),
@@ -189,19 +182,13 @@ def _allow_any_model() -> None:
     op.add_column("responses", sa.Column("probability", sa.Double()))
     op.create_table(
         "models",
-        *(
-            sa.Column(name, sa.Integer(), nullable=False)
-            for name in ("id", "study_id", "generation")
-        ),
-        *(
-            sa.Column(name, sa.Text(), nullable=False)
-            for name in ("name", "origin", "source", "fingerprint")
-        ),
+        *_required(sa.Integer(), "id", "study_id", "generation"),
+        *_required(sa.Text(), "name", "origin", "source", "fingerprint"),
         sa.Column("started_at", sa.Double(), nullable=False),
         sa.Column("finished_at", sa.Double()),
         sa.Column("failure", sa.Text()),
         _owner("models", "study_id", "studies"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
+        _key("models", "id"),
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_models_study_id"), "models", ["study_id"])
@@ -214,14 +201,14 @@ def _allow_any_model() -> None:
     key = ("model_id", "sequence_id", "trial")
     op.create_table(
         "model_answers",
-        *(sa.Column(name, sa.Integer(), nullable=False) for name in (*key, "stimulus_id")),
+        *_required(sa.Integer(), *key, "stimulus_id"),
         sa.Column("correct", sa.SmallInteger()),
         sa.Column("x", sa.Double()),
         sa.Column("y", sa.Double()),
         sa.Column("choice", sa.Text()),
         sa.Column("probability", sa.Double()),
         _owner("model_answers", "model_id", "models"),
-        sa.PrimaryKeyConstraint(*key, name=op.f("pk_model_answers")),
+        _key("model_answers", *key),
         sqlite_with_rowid=False,
     )
 
@@ -234,12 +221,11 @@ def _keep_texts_and_replies() -> None:
     op.add_column("consents", sa.Column("wording_number", sa.Integer()))
     op.create_table(
         "wordings",
-        sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
+        *_required(sa.Integer(), "study_id", "number"),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("content", sa.JSON(), nullable=False),
         _owner("wordings", "study_id", "studies"),
-        sa.PrimaryKeyConstraint("study_id", "number", name=op.f("pk_wordings")),
+        _key("wordings", "study_id", "number"),
     )
     op.create_table(
         "replies",
@@ -247,7 +233,7 @@ def _keep_texts_and_replies() -> None:
         sa.Column("moment", sa.Text(), nullable=False),
         sa.Column("answers", sa.JSON(), nullable=False),
         _owner("replies", "session_id", "sessions"),
-        sa.PrimaryKeyConstraint("session_id", "moment", name=op.f("pk_replies")),
+        _key("replies", "session_id", "moment"),
     )
 
 
@@ -257,12 +243,12 @@ def _keep_materials() -> None:
         ("files", sa.Column("content", sa.LargeBinary(), nullable=False)),
         ("materials", sa.Column("held_until", sa.Double(), nullable=False)),
     ):
-        key = sa.PrimaryKeyConstraint("hash", name=op.f(f"pk_{table}"))
-        op.create_table(table, sa.Column("hash", sa.Text(), nullable=False), column, key)
+        op.create_table(
+            table, sa.Column("hash", sa.Text(), nullable=False), column, _key(table, "hash")
+        )
     op.create_table(
         "material_files",
-        sa.Column("materials_hash", sa.Text(), nullable=False),
-        sa.Column("file_hash", sa.Text(), nullable=False),
+        *_required(sa.Text(), "materials_hash", "file_hash"),
         sa.ForeignKeyConstraint(
             ["materials_hash"],
             ["materials.hash"],
@@ -272,7 +258,7 @@ def _keep_materials() -> None:
         sa.ForeignKeyConstraint(
             ["file_hash"], ["files.hash"], name=op.f("fk_material_files_file_hash")
         ),
-        sa.PrimaryKeyConstraint("materials_hash", "file_hash", name=op.f("pk_material_files")),
+        _key("material_files", "materials_hash", "file_hash"),
     )
     op.create_index(op.f("ix_material_files_file_hash"), "material_files", ["file_hash"])
 
@@ -289,7 +275,7 @@ def _know_the_people() -> None:
         sa.ForeignKeyConstraint(
             ["account"], ["admins.name"], name=op.f("fk_members_account"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("study_id", "account", name=op.f("pk_members")),
+        _key("members", "study_id", "account"),
     )
     op.create_table(
         "history",
@@ -297,11 +283,8 @@ def _know_the_people() -> None:
         sa.Column("study_id", sa.Integer()),
         sa.Column("study_name", sa.Text()),
         sa.Column("at", sa.Double(), nullable=False),
-        *(
-            sa.Column(name, sa.Text(), nullable=False)
-            for name in ("actor", "via", "action", "what")
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_history")),
+        *_required(sa.Text(), "actor", "via", "action", "what"),
+        _key("history", "id"),
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_history_study_id"), "history", ["study_id"])
