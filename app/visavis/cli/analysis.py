@@ -186,16 +186,21 @@ def _print_tables(results: "Results") -> None:
         *("summary", "observers", "sensitivity-summary", "sensitivity"),
         *(("curves", "sensitivity-curves") if results.x or results.by else ()),
         *("thresholds", "slopes", "threshold-differences", "tracks"),
-        *("sufficiency", "effects", "study-differences"),
         *("confusions", "consistency"),
         "agreement-pairs" if has_few_pairs else "agreement-model",
         "models",
     ]
+    _print_each(results, names)
+    if on_models := results.models_conclusion():
+        click.echo(textwrap.fill(on_models, 100) + "\n")
+    # Last, so that nothing else waits for their mixed models.
+    _print_each(results, ["sufficiency", "effects", "study-differences"])
+
+
+def _print_each(results: "Results", names: list[str]) -> None:
     for table in filter(None, map(results.table, names)):
         print_table(table)
         click.echo(textwrap.fill(table.note, 100) + "\n")
-    if on_models := results.models_conclusion():
-        click.echo(textwrap.fill(on_models, 100) + "\n")
 
 
 def write_results(results: "Results", folder: Path | None) -> None:
