@@ -13,7 +13,7 @@ from tests.support.programs import ROOT
 from visavis.cli import main
 from visavis.figures.scales import x_scales
 from visavis.results.catalogue import Results
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 
 HEADER = "study,subject,observer_kind,status,trial,stimulus,target_log10_nfa,n,elements,correct"
 NFA = np.linspace(-8, 4, 80).round(3)

@@ -10,7 +10,7 @@ from visavis.cli import main
 from visavis.cli.shared import print_table
 from visavis.figures.drawing import render
 from visavis.results.catalogue import Results
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 
 STIMULI = 200
 LEVEL = np.arange(STIMULI) % 5

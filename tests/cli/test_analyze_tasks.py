@@ -11,7 +11,7 @@ from scipy.stats import norm
 
 from visavis.cli import main
 from visavis.results.catalogue import Results
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from visavis.power.assumptions import Source
 from visavis.power.request import Request
 from visavis.power.runs import draw_study, simulate_run
 from visavis.power.simulation import Simulation
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 from visavis.studies.definition import from_preset
 
 SMALL = """name = "small"

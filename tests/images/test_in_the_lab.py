@@ -19,7 +19,7 @@ from visavis.errors import Refused
 from visavis.exports.formats import FORMATS, export
 from visavis.jobs.running import work_off
 from visavis.opening import back_up, open_lab, restore
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
 from visavis.review.inspector import list_for_inspection
 from visavis.settings import load_settings

@@ -16,7 +16,7 @@ from visavis.errors import Refused
 from visavis.exports.formats import FORMATS, export
 from visavis.observers.simulating import simulate_subjects
 from visavis.results.catalogue import Results
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
 from visavis.sessions.participation import session_of_code
 from visavis.sessions.records import exclude, find_session

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from tests.support.labs import add_study
 from visavis.observers.simulating import simulate_subjects
-from visavis.results.priors import fit_observer, pool_subjects, priors_chart, readable_table
+from visavis.results.fitting.priors import fit_observer, pool_subjects, priors_chart, readable_table
 from visavis.review import fits as stored_fits
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import fit_missing, stored_priors

@@ -16,7 +16,7 @@ from visavis.errors import Conflict, Refused
 from visavis.exports.methods import describe_study
 from visavis.exports.trial_rows import csv_chunks
 from visavis.opening import open_lab
-from visavis.results.files import datasets_for_analysis
+from visavis.results.reading.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
 from visavis.review.quality import quality_table
 from visavis.sessions.answers import AnswerBook

@@ -16,12 +16,12 @@ from visavis.analysis.curves import Bars
 from visavis.analysis.sigmoids import Family
 from visavis.errors import Refused
 from visavis.figures.charts import WIDTHS_MM, AnyChart, Width
-from visavis.results.agreement import every_pair_table
 from visavis.results.catalogue import Results
+from visavis.results.comparing.agreement import every_pair_table
 from visavis.results.dataset import Who
-from visavis.results.file_layout import Layout, Rule
-from visavis.results.file_sources import Source, file_sources
-from visavis.results.files import unused_columns
+from visavis.results.reading.file_layout import Layout, Rule
+from visavis.results.reading.file_sources import Source, file_sources
+from visavis.results.reading.files import unused_columns
 from visavis.results.requests import Request
 from visavis.results.specification import Fitting
 from visavis.tabular.frames import as_frame, read_frame

@@ -140,8 +140,8 @@ def analyze(
     A table needs subject and correct; or instead of correct, response and answer. Agreement also
     needs stimulus.
     """
-    from visavis.results.file_layout import Layout
-    from visavis.results.file_sources import file_sources
+    from visavis.results.reading.file_layout import Layout
+    from visavis.results.reading.file_sources import file_sources
     from visavis.results.requests import Request
     from visavis.results.specification import Fitting
 
@@ -166,8 +166,8 @@ def analyze(
 
 
 def _print_records(results: "Results") -> None:
-    from visavis.results.agreement import every_pair_table
-    from visavis.results.files import unused_columns
+    from visavis.results.comparing.agreement import every_pair_table
+    from visavis.results.reading.files import unused_columns
 
     tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
     tables["agreement"] = every_pair_table(results.dataset, say) if results.has_pairs else None

@@ -55,9 +55,9 @@ def fit(
     resamples: int,
 ) -> None:
     """Fit the priors of PARADIGM's Bayesian observer to each subject of a table."""
-    from visavis.results import priors
     from visavis.results.catalogue import Results
-    from visavis.results.files import dataset_for_fit
+    from visavis.results.fitting import priors
+    from visavis.results.reading.files import dataset_for_fit
     from visavis_stimuli.registry import paradigms
 
     fittable = {name: each for name, each in paradigms().items() if each.fitted_model}

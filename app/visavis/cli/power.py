@@ -78,7 +78,7 @@ def power(source: str, pilot: Path | None, who: "Who | None", as_json: bool, **a
 
 def _read_pilots(file: Path, who: "Who | None", x: str | None) -> "Dataset":
     from visavis.results.dataset import pooled
-    from visavis.results.files import datasets_for_analysis
+    from visavis.results.reading.files import datasets_for_analysis
 
     return pooled(*datasets_for_analysis([file], who, say, conditions=[x] if x else []))
 

@@ -6,9 +6,9 @@ from visavis import __version__
 from visavis.exports.adaptive_methods import describe_procedure
 from visavis.lab import Lab
 from visavis.observers.listing import say_added_models
-from visavis.results import priors, thresholds
 from visavis.results.dataset import Dataset
-from visavis.results.sensitivity import overall, say_indices
+from visavis.results.fitting import priors, thresholds
+from visavis.results.rates.sensitivity import overall, say_indices
 from visavis.sessions.records import list_sessions, software_versions
 from visavis.studies.lifecycle import Study
 from visavis_stimuli.paradigm import Design, Task

@@ -13,12 +13,12 @@ from visavis.exports.adaptive_methods import describe_procedure
 from visavis.exports.methods import describe_training
 from visavis.exports.report import render_document
 from visavis.lab import Lab
-from visavis.results.claim_words import say_columns, say_method, say_question
-from visavis.results.claims import Claim, Plan, plans_of
 from visavis.results.dataset import Dataset
+from visavis.results.fitting.thresholds import has_functions
 from visavis.results.slices import difficulty
 from visavis.results.specification import Specification, stimulus_columns
-from visavis.results.thresholds import has_functions
+from visavis.results.testing.claim_words import say_columns, say_method, say_question
+from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.sessions.records import list_sessions
 from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of

@@ -11,9 +11,9 @@ from visavis.analysis.term_tests import answer
 from visavis.exports.methods import describe_analysis, describe_study
 from visavis.lab import Lab
 from visavis.resources import RESOURCES
-from visavis.results.agreement import matrix_fits_a_page
 from visavis.results.catalogue import Results
-from visavis.results.model_choice import model_names, say_few_models, with_few_models
+from visavis.results.comparing.agreement import matrix_fits_a_page
+from visavis.results.comparing.model_choice import model_names, say_few_models, with_few_models
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import fit_missing, stored_priors
 from visavis.review.quality import quality_table

@@ -6,9 +6,9 @@ from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.observers.given_answers import answers_by_name, store_by_name
 from visavis.observers.models import list_models
+from visavis.results.comparing.discord import parting_of, say_parting
+from visavis.results.comparing.model_choice import with_models
 from visavis.results.dataset import Dataset
-from visavis.results.discord import parting_of, say_parting
-from visavis.results.model_choice import with_models
 from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import Study
 from visavis.studies.stimuli import first_showings, list_sequence_trials

@@ -16,8 +16,8 @@ from visavis.analysis.trials import Floats, is_text
 from visavis.errors import Refused
 from visavis.power.request import Request
 from visavis.power.stock import Layout
-from visavis.results.claims import floor_of, tested_trials, units_of
 from visavis.results.dataset import Dataset
+from visavis.results.testing.claims import floor_of, tested_trials, units_of
 
 LAPSE = 0.02
 MIN_PILOTS_FOR_SDS = 6

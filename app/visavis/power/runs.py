@@ -12,10 +12,10 @@ from visavis.analysis.term_tests import ALPHA, TermTest, answer
 from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Assumptions, effect_column
 from visavis.power.stock import Stock
-from visavis.results.claims import Claim, finding_of
 from visavis.results.dataset import Dataset
+from visavis.results.fitting.thresholds import alike, fit_thresholds, found
 from visavis.results.specification import NO
-from visavis.results.thresholds import alike, fit_thresholds, found
+from visavis.results.testing.claims import Claim, finding_of
 
 
 class Size(NamedTuple):

@@ -12,9 +12,9 @@ from visavis.adaptive.tracks import Tracks
 from visavis.analysis.terms import takes_log
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, as_choices, is_text
 from visavis.errors import Refused
-from visavis.results.claims import Claim, Plan, plans_of
 from visavis.results.dataset import Dataset
 from visavis.results.specification import CHANCE, Fitting, Specification, stimulus_columns
+from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.validation import check
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Curve, Stimulus

@@ -11,8 +11,8 @@ from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Source
 from visavis.power.runs import Run
 from visavis.power.simulation import Simulation
-from visavis.results.claim_words import say_coefficients, say_columns
 from visavis.results.headings import Coded, interval_headings
+from visavis.results.testing.claim_words import say_coefficients, say_columns
 from visavis.tabular.writing import Cell, Heading, Table
 
 _FEWEST_RUNS = 5

@@ -11,33 +11,29 @@ from visavis.analysis.term_tests import answer
 from visavis.errors import NotFound
 from visavis.figures.charts import FORMATS, AnyChart, Chart, Width
 from visavis.figures.scales import say_liberties
-from visavis.results import (
-    agreement,
-    claim_charts,
-    claim_tables,
-    confusions,
-    consistency,
-    curve_charts,
-    curves,
+from visavis.results.comparing import agreement, consistency, discord, ranking, sharing
+from visavis.results.comparing.model_choice import (
+    fits_of,
+    say_few_models,
+    with_few_models,
+    with_models,
+)
+from visavis.results.comparing.ranking_words import say_findings
+from visavis.results.dataset import Dataset, pooled, with_axes
+from visavis.results.fitting import (
     differences,
-    discord,
     each_subject,
-    observers,
     priors,
-    ranking,
-    sensitivity_tables,
-    sharing,
     threshold_charts,
     threshold_tables,
     tracks,
 )
-from visavis.results.claims import Answerer, Claim, finding_of, plans_of, with_added
-from visavis.results.dataset import Dataset, pooled, with_axes
-from visavis.results.model_choice import fits_of, say_few_models, with_few_models, with_models
 from visavis.results.persons import by_person
-from visavis.results.ranking_words import say_findings
+from visavis.results.rates import confusions, curve_charts, curves, observers, sensitivity_tables
 from visavis.results.slices import check_axes
 from visavis.results.specification import Fitting
+from visavis.results.testing import claim_charts, claim_tables
+from visavis.results.testing.claims import Answerer, Claim, finding_of, plans_of, with_added
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
 Made = TypeVar("Made")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from visavis.analysis.curves import Bars
 from visavis.errors import Refused
 from visavis.results.catalogue import Results
+from visavis.results.comparing.sharing import MAX_CELLS, has_room_for_agreement
 from visavis.results.dataset import Who
-from visavis.results.file_layout import FILE_NAME, Layout
-from visavis.results.file_sources import Source
-from visavis.results.file_studies import Notify
-from visavis.results.files import datasets_from
-from visavis.results.sharing import MAX_CELLS, has_room_for_agreement
+from visavis.results.reading.file_layout import FILE_NAME, Layout
+from visavis.results.reading.file_sources import Source
+from visavis.results.reading.file_studies import Notify
+from visavis.results.reading.files import datasets_from
 from visavis.results.specification import Fitting
 from visavis.tabular.selection import NO_SUCH_COLUMN, heading
 

@@ -12,7 +12,7 @@ from sqlalchemy import exc, select
 
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset, Who
-from visavis.results.priors import Priors, fit_observer, model_of, pool_subjects
+from visavis.results.fitting.priors import Priors, fit_observer, model_of, pool_subjects
 from visavis.review.datasets import load_dataset
 from visavis.store import job_queue
 from visavis.store.tables import fits

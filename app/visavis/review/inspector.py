@@ -16,8 +16,8 @@ from visavis.analysis.intervals import wilson
 from visavis.analysis.trials import Floats, Trials, ratio
 from visavis.errors import NotFound
 from visavis.lab import Lab
+from visavis.results.comparing.model_choice import with_few_models
 from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset, number
-from visavis.results.model_choice import with_few_models
 from visavis.results.specification import identities
 from visavis.sessions.records import Session, list_sessions
 from visavis.store.tables import answered_trials, responses, sessions, trials

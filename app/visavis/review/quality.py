@@ -10,7 +10,7 @@ from visavis.analysis.attention import fast_limit_ms
 from visavis.analysis.trials import Flags, Floats, Trials
 from visavis.lab import Lab
 from visavis.results.dataset import number
-from visavis.results.observers import MEAN_RT
+from visavis.results.rates.observers import MEAN_RT
 from visavis.results.specification import Specification, identities
 from visavis.review.datasets import load_trials
 from visavis.sessions.conduct import best_rate, easiest_sets

@@ -14,8 +14,8 @@ from visavis.analysis.trials import Trials, as_choices
 from visavis.errors import Refused
 from visavis.results.catalogue import Results
 from visavis.results.dataset import Dataset
+from visavis.results.fitting.thresholds import fit_thresholds, found
 from visavis.results.specification import Specification, stimulus_columns
-from visavis.results.thresholds import fit_thresholds, found
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Stimulus

@@ -3,8 +3,13 @@
 from flask import Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from visavis.results.comparing.model_choice import (
+    model_names,
+    say_few_models,
+    with_few_models,
+    with_models,
+)
 from visavis.results.dataset import Dataset
-from visavis.results.model_choice import model_names, say_few_models, with_few_models, with_models
 from visavis.review import inspector
 from visavis.review.datasets import load_dataset
 from visavis.sessions.pictures import native_png

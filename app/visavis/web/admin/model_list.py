@@ -12,8 +12,8 @@ from visavis.observers.answer_tables import add_uploaded
 from visavis.observers.listing import listed_models, trials_to_take
 from visavis.observers.models import remove_model, rename_model
 from visavis.observers.selecting import MIN_SELECTED, why_no_pool
+from visavis.results.comparing.discord import parting_of, say_parting
 from visavis.results.dataset import Dataset
-from visavis.results.discord import parting_of, say_parting
 from visavis.studies.lifecycle import MODELS_JOB, free_name
 from visavis.web.admin.shared import (
     MAX_UPLOAD_BYTES,

@@ -10,12 +10,14 @@ from visavis.analysis.sigmoids import SIGMOIDS, Family
 from visavis.analysis.term_tests import Question, Tests
 from visavis.figures.charts import FORMATS, WIDTHS_MM
 from visavis.jobs.testing_claims import answer_question
-from visavis.results import agreement, each_subject, sharing, slices, thresholds
+from visavis.results import slices
 from visavis.results.catalogue import Results
-from visavis.results.claims import Claim
+from visavis.results.comparing import agreement, sharing
+from visavis.results.comparing.model_choice import model_names
 from visavis.results.dataset import Dataset, is_included, pooled, say_flagged, with_axes
-from visavis.results.model_choice import model_names
+from visavis.results.fitting import each_subject, thresholds
 from visavis.results.specification import MAX_GUESS, Fitting
+from visavis.results.testing.claims import Claim
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import stored_priors
 from visavis.sessions.records import list_sessions

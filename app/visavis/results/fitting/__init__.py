@@ -1,0 +1,1 @@
+"""What is fitted to each observer: psychometric functions, adaptive tracks and priors."""

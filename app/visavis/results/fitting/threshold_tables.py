@@ -1,0 +1,196 @@
+"""The psychometric functions as tables: thresholds, then slopes and goodness of fit."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
+from visavis.analysis.intervals import mean_interval
+from visavis.analysis.psychometric import Fit, Psychometric
+from visavis.analysis.trials import Trials
+from visavis.results.dataset import Dataset, kept_with_dataset, number
+from visavis.results.fitting.thresholds import (
+    Fits,
+    Thresholds,
+    alike,
+    fit_thresholds,
+    fitted_trials,
+    found,
+    model_trials,
+    own_scale,
+    say_method,
+    threshold_label,
+)
+from visavis.results.headings import Scientific, interval_headings
+from visavis.results.stacking import STUDY, by_study
+from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.words import count_of
+
+_SLOPE = Scientific("slope", "Slope", "#.3g")
+
+
+@kept_with_dataset
+def thresholds_table(dataset: Dataset) -> Table | None:
+    fitted = fit_thresholds(dataset)
+    if not fitted:
+        return None
+    by = _split_columns(fitted)
+    rows = _mean_rows(dataset, fitted, by)
+    for each in fitted:
+        split = [each.slice.split.get(name) for name in by]
+        for name, fit in (each.models | each.subjects).items():
+            rows.append([each.study.name, name, *split, *_fit_cells(dataset, fit)])
+    fits = [fit for each in fitted for fit in found(each.models | each.subjects).values()]
+    style = decimals_for(np.ptp(own_scale(dataset, np.array([f.low, f.high]))) for f in fits)
+    has_guess = dataset.specification.has_right_answer
+    floor = "False alarms" if dataset.has_hits else "Guess" if has_guess else "Lower lapse"
+    headings = [
+        Heading("threshold", threshold_label(dataset), style),
+        *interval_headings(style),
+        _SLOPE,
+        Heading("scale", "Scale", decimals_for(fit.high - fit.low for fit in fits)),
+        Heading("guess", floor, ".3f"),
+        Heading("lapse", "Lapse", ".3f"),
+        Heading("direction", "Direction"),
+        Heading("remark", "Remark"),
+    ]
+    kind = "Thresholds" if has_guess else "Points of subjective equality"
+    title = f"{kind}: {dataset.axis_label(fitted[0].slice.curve.column)}"
+    note = (
+        f"{dataset.included} {say_method(dataset)} {_say_slope(dataset, fitted)} The group's slope "
+        "is a geometric mean."
+    )
+    return by_study(dataset, Table(title, _with_conditions(dataset, by, headings), rows, note))
+
+
+@kept_with_dataset
+def slopes_table(dataset: Dataset) -> Table | None:
+    fitted = fit_thresholds(dataset)
+    if not fitted:
+        return None
+    by, rows = _split_columns(fitted), list[list[Cell]]()
+    for each in fitted:
+        split = [each.slice.split.get(name) for name in by]
+        groups = (each.models, model_trials(each.study)), (each.subjects, each.study.subjects)
+        for fits, trials in groups:
+            for name, cells in _slope_cells(each, fits, trials).items():
+                rows.append([each.study.name, name, *split, *cells])
+    headings = [
+        _SLOPE,
+        *interval_headings(_SLOPE.style),
+        Heading("trials", "Trials", "d"),
+        Heading("levels", "Levels", "d"),
+        Heading("deviance", "Deviance", "z.1f"),
+        Scientific("p", "p", ".2g"),
+    ]
+    tested = [p for *_, p in rows if isinstance(p, float)]
+    said = [dataset.included]
+    if tested:
+        said.append(
+            f"Of {count_of(len(tested), 'function')} tested, {sum(p < 0.05 for p in tested):,} "
+            "fitted poorly (p < 0.05), as up to 1 in 20 do by chance."
+        )
+    said.append(
+        f"{_say_slope(dataset, fitted)} It is a posterior median, with a 95% credible interval. "
+        f"The deviance is from the observer's own rate at each level, or in {MAX_GROUPS} groups of "
+        "levels if there are more. p is from a χ² that is scaled to the deviance's binomial mean "
+        "and variance, and is empty if too few levels can tell. A large p does not show that the "
+        "shape is right."
+    )
+    headings = _with_conditions(dataset, by, headings)
+    return by_study(dataset, Table("Slopes and goodness of fit", headings, rows, " ".join(said)))
+
+
+def decimals_for(interval_widths: Iterable[float]) -> str:
+    """A style with enough decimals for two digits of the narrowest interval, and at least two."""
+    narrowest = min(interval_widths, default=1)
+    return f"z.{max(1 - math.floor(math.log10(narrowest or 1)), 2)}f"
+
+
+def _split_columns(fitted: Sequence[Thresholds]) -> list[str]:
+    return list(dict.fromkeys(name for each in fitted for name in each.slice.split))
+
+
+def _with_conditions(dataset: Dataset, by: Sequence[str], own: Sequence[Heading]) -> list[Heading]:
+    """A condition keeps its name, such as direction, and ours then starts with fit_."""
+    study, subject, *others = (
+        replace(each, name=f"fit_{each.name}") if each.name in by else each
+        for each in (STUDY, Heading("subject", "Observer"), *own)
+    )
+    conditions = (Scientific(name, dataset.axis_label(name), "g") for name in by)
+    return [study, subject, *conditions, *others]
+
+
+def _say_slope(dataset: Dataset, fitted: Sequence[Thresholds]) -> str:
+    label, fitting = dataset.axis_label(fitted[0].slice.curve.column), dataset.specification.fitting
+    unit = "base-10 log unit" if fitting.is_log else "unit"
+    said = f"A slope is the rate's change at the threshold, per {unit} of {label}."
+    return said + " Weibull's β is 0.434/scale." * (fitting.family == "weibull")
+
+
+def _fit_cells(dataset: Dataset, fit: Fit) -> list[Cell]:
+    if not isinstance(fit, Psychometric):
+        return [*[None] * 8, fit]
+    threshold = own_scale(dataset, np.array([fit.threshold, fit.low, fit.high])).tolist()
+    return [*threshold, fit.slopes()[0], fit.scale, fit.guess, fit.lapse, _direction(fit), ""]
+
+
+def _direction(fit: Psychometric) -> str:
+    return "rises" if fit.rising else "falls"
+
+
+def _mean_rows(dataset: Dataset, fitted: Sequence[Thresholds], by: list[str]) -> list[list[Cell]]:
+    """In each condition: for each study, and then for their pool, in which a person counts once."""
+    groups: dict[tuple[Cell, ...], dict[tuple[str, str], list[Fit]]] = {}
+    members = [(each.study, each) for each in fitted]
+    if dataset.pool_of:
+        members += [(dataset, each) for each in fitted]
+    for owner, each in members:
+        group = groups.setdefault((owner.name, *(each.slice.split.get(name) for name in by)), {})
+        for name, fit in each.subjects.items():
+            group.setdefault((each.study.people or each.study.name, name), []).append(fit)
+    name, fewest = f"Mean of {dataset.subjects_label.lower()}", 1 if dataset.pool_of else 2
+    return [
+        [study, name, *split, *_mean_cells(dataset, list(people.values()))]
+        for (study, *split), people in groups.items()
+        if len(people) >= fewest
+    ]
+
+
+def _mean_cells(dataset: Dataset, people: Sequence[Sequence[Fit]]) -> list[Cell]:
+    usable = [[fit for fit in own if isinstance(fit, Psychometric)] for own in people]
+    averaged = alike([fit for own in usable for fit in own])
+    if not averaged:
+        return [*[None] * 8, f"0 of {len(people):,} with a threshold"]
+    rising = averaged[0].rising
+    values = [
+        [(fit.threshold, math.log(abs(fit.slopes()[0]))) for fit in own if fit.rising == rising]
+        for own in usable
+    ]
+    thresholds, log_slopes = np.transpose([np.mean(own, axis=0) for own in values if own])
+    mean = own_scale(dataset, np.array(mean_interval(thresholds)))
+    slope = math.exp(log_slopes.mean()) * (1 if rising else -1)
+    remark = f"{len(thresholds):,} of {len(people):,} with a threshold"
+    return [*map(number, mean), slope, None, None, None, _direction(averaged[0]), remark]
+
+
+def _slope_cells(fitted: Thresholds, fits: Fits, everyone: Trials) -> dict[str, list[Cell]]:
+    """For each of these observers who has a function."""
+    functions = found(fits)
+    if not functions:
+        return {}
+    has_function = np.array([name in functions for name in everyone.observers])
+    chosen = everyone.where(has_function[everyone.observer])
+    trials, x = fitted_trials(fitted.study, chosen, fitted.slice)
+    _, observer, counts = np.unique(trials.observer, return_inverse=True, return_counts=True)
+    own_trials = np.split(np.argsort(observer, kind="stable"), np.cumsum(counts)[:-1])
+    predicted = np.empty(len(x))
+    for own, fit in zip(own_trials, functions.values(), strict=True):
+        predicted[own] = fit.rate(x[own])
+    groups, deviance, p = goodness_of_fit(observer, x, trials.outcome, predicted)
+    return {
+        name: [*fit.slopes(), int(counts[at]), int(groups[at]), number(deviance[at]), number(p[at])]
+        for at, (name, fit) in enumerate(functions.items())
+    }

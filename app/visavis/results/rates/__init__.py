@@ -1,0 +1,1 @@
+"""Rates, reaction times, d′ and confusions: by observer, and against a condition."""

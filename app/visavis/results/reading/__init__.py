@@ -1,0 +1,1 @@
+"""Trial tables from files and DataFrames, as datasets."""
