@@ -1,19 +1,24 @@
 """Features that were each right alone, where they meet."""
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from tests.models.test_selecting import DESIGN, coin
-from tests.support.labs import add_discs, add_study, column, stored_rows
+from tests.support.labs import add_discs, add_study, column, read_csv, stored_rows
+from tests.support.materials import add, noise, pngs, study_file, table, write
 from tests.support.subjects import Subject
 from visavis.api.labs import OpenLab
 from visavis.cli.data import EXPORT_FORMATS
 from visavis.exports.columns import columns_of
 from visavis.exports.formats import FORMATS, export
+from visavis.exports.stimulus_files import write_fresh
 from visavis.jobs.running import prepare_here
 from visavis.jobs.selecting import create_selected
 from visavis.observers.given_answers import answers_by_name
 from visavis.review.datasets import load_dataset
 from visavis.store.tables import sessions, stimuli
+from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import delete_study, find_study, update_study
 
 only_sqlite = pytest.mark.parametrize("database_url", [""])
@@ -91,3 +96,25 @@ def test_an_export_has_every_condition_of_this_design_and_none_of_the_last(lab, 
         first = stimuli.update().filter_by(generation=2, name="small-s1-001")
         connection.execute(first.values(conditions={"radius": 8}))
     assert list(columns_of(lab, study).conditions) == ["radius", "image_ms"]
+
+
+@only_sqlite
+def test_each_variant_of_a_stimulus_keeps_its_mask_in_the_download(lab, tmp_path):
+    rows = [("0.png", "cat", "2.png"), ("0.png", "cat", "3.png"), ("1.png", "dog", "2.png")]
+    own = {"trials.csv": table("image,answer,mask", rows), "study.toml": study_file()}
+    study = add(lab, write(tmp_path / "own", pngs(4) | own) / "study.toml")
+    export(lab, study, "stimuli", tmp_path / "out", simulated=False)
+    for name, seed in (("0.png-mask.png", 2), ("0.png-mask-2.png", 3)):
+        assert np.array_equal(Image.open(tmp_path / "out" / name), noise(seed))
+
+
+def test_generated_rows_keep_to_their_header_if_a_stimulus_lacks_a_condition(
+    discs, tmp_path, monkeypatch
+):
+    planned = [{"radius": 8}, {"radius": 24, "image_ms": 0}]
+    monkeypatch.setattr(type(discs), "test_conditions", lambda *_: planned)
+    made = Definition(name="a", title="A", paradigm="discs", design={"training_runs": []})
+    sum(write_fresh(made, 1, tmp_path))
+    rows = read_csv((tmp_path / "trials.csv").read_bytes())
+    found = {(row["radius"], row["image_ms"], row["seed"]) for row in rows}
+    assert found == {("8", "", "1"), ("24", "0", "1")}

@@ -26,7 +26,7 @@ from visavis.tabular.writing import Cell, csv_lines, guard
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask
 from visavis_stimuli.paradigm import AnyParadigm, Files, Stimulus, no_files
-from visavis_stimuli.task import PICTURE_NAMES
+from visavis_stimuli.task import MASK, PICTURE_NAMES
 
 _STIMULI_AT_ONCE = 16
 
@@ -40,7 +40,7 @@ def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
         pngs = stored_pngs(lab, each.stimulus_id)
         if paradigm and not paradigm.keeps_drawings:
             pngs = draw_native(study.experiment, geometry)
-        _write_stimulus(paradigm, folder, each.name, geometry, pngs)
+        _write_stimulus(paradigm, folder, each.identity, geometry, pngs)
     rows = [_cells(columns, each) for each in shown]
     _write_csv(folder / "trials.csv", [list(columns.trial), *rows])
     (folder / "study.toml").write_bytes(study.to_toml().encode())
@@ -52,11 +52,11 @@ def write_fresh(
     definition: Definition, seed: int, folder: Path, files: Files = no_files
 ) -> Iterator[int]:
     """One new sequence with the models' answers, with no database. Yields 1 for each trial."""
-    experiment, rows = definition.experiment_with(files), []
+    experiment, made = definition.experiment_with(files), []
 
-    def write(name: str, geometry: Any) -> None:
+    def write(identity: tuple[str, int], geometry: Any) -> None:
         pngs = draw_native(experiment, geometry)
-        _write_stimulus(experiment.paradigm, folder, name, geometry, pngs)
+        _write_stimulus(experiment.paradigm, folder, identity, geometry, pngs)
 
     remaining = enumerate(experiment.sequence(seed, 1), 1)
     with ThreadPoolExecutor(2) as pool:
@@ -64,15 +64,16 @@ def write_fresh(
             writes = []
             for trial, (run, stimulus) in some:
                 name = stimulus.name or default_name(definition.name, 1, trial)
-                writes.append(pool.submit(write, name, stimulus.geometry))
                 place = (0, 1, trial, run.phase, run.block, 0)
                 shown = SequenceTrial(*place, name, stimulus.conditions, stimulus.answer)
-                columns = columns_for(experiment, stimulus.conditions)
+                writes.append(pool.submit(write, shown.identity, stimulus.geometry))
                 answers = _models_answers(experiment, stimulus, (seed, 1, trial))
-                rows.append([*_cells(columns, shown), *answers.values(), seed])
+                made.append((shown, answers))
             for each in writes:
                 each.result()
                 yield 1
+    columns = columns_for(experiment, (name for shown, _ in made for name in shown.conditions))
+    rows = [[*_cells(columns, shown), *own.values(), seed] for shown, own in made]
     _write_csv(folder / "trials.csv", [[*columns.trial, *answers, "seed"], *rows])
 
 
@@ -94,9 +95,17 @@ def _cells(columns: Columns, shown: SequenceTrial) -> list[Cell]:
 
 
 def _write_stimulus(
-    paradigm: AnyParadigm | None, folder: Path, name: str, geometry: Any, pngs: Mapping[str, bytes]
+    paradigm: AnyParadigm | None,
+    folder: Path,
+    identity: tuple[str, int],
+    geometry: Any,
+    pngs: Mapping[str, bytes],
 ) -> None:
+    name, variant = identity
+
     def path(picture: str, suffix: str) -> Path:
+        if picture == MASK and variant > 1:  # Variants share their pictures, but not their masks.
+            picture = f"{MASK}-{variant}"
         return folder / file_name(name, picture, suffix)
 
     for picture, png in pngs.items():
