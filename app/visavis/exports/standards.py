@@ -44,7 +44,7 @@ def write_bids(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
             _write_json(path.with_suffix(".json"), sidecar)
         _append_tsv(path, spell(replace(each, cells=(), answer_columns=answers)))
     about = {name: text for name, text in stored.session.items() if name != "subject"}
-    people = [["participant_id", *about], *participants.values()]
+    people: list[list[Cell]] = [["participant_id", *about], *participants.values()]
     _append_tsv(folder / "participants.tsv", map(_TSV.cells, people))
     _write_json(folder / "participants.json", _described(about))
     description = {

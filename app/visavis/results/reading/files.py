@@ -27,7 +27,7 @@ from visavis.results.dataset import (
     say_flagged,
     say_included,
 )
-from visavis.results.reading import file_answers
+from visavis.results.reading.file_answers import read_answers
 from visavis.results.reading.file_conditions import (
     describing_stimuli,
     has_chance_column,
@@ -44,6 +44,7 @@ from visavis.results.reading.file_sources import (
     unused_headings,
 )
 from visavis.results.reading.file_studies import Notify, StudyRows, kinds_of, studies_in
+from visavis.results.reading.file_tasks import specification_of
 from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis_stimuli.paradigm import AnyParadigm
@@ -79,7 +80,7 @@ def datasets_from(
     datasets = []
     for study in studies:
         tests = study.table.where(~_is_training(study.table))
-        wanted = file_answers.specification_of(tests, notify, has_x=bool(conditions))
+        wanted = specification_of(tests, notify, has_x=bool(conditions))
         wanted = replace(
             wanted, has_all_conditions=is_export(tests), has_chance_column=has_chance_column(tests)
         )
@@ -209,7 +210,7 @@ def _trials(
 ) -> Trials:
     observers, observer = table.names("subject")
     is_model = kinds_of(_first_rows(table)) == "model"
-    given = file_answers.read_answers(table, specification, notify)
+    given = read_answers(table, specification, notify)
     if specification.search:
         given |= read_course(table)
     lacks_target = specification.is_yes_no & (given["answer"] == NO)
