@@ -18,6 +18,7 @@ SIZES = (2, 3, 6, 12)
 _DESIGNS = (
     (Design("logistic"), 1),
     (Design("logistic"), 3),
+    (Design("logistic", levels=6, trials=20, rising=False), 1),
     (Design("normal", 0.25, levels=12, trials=8), 1),
     (Design("weibull"), 1),
     (Design("weibull", 0.25, trials=40, rising=False), 1),
