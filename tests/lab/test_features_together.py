@@ -12,10 +12,13 @@ from visavis.api.labs import OpenLab
 from visavis.cli.data import EXPORT_FORMATS
 from visavis.exports.columns import columns_of
 from visavis.exports.formats import FORMATS, export
+from visavis.exports.methods import describe_analysis
+from visavis.exports.model_methods import describe_models
 from visavis.exports.stimulus_files import write_fresh
 from visavis.jobs.running import prepare_here
 from visavis.jobs.selecting import create_selected
 from visavis.observers.given_answers import answers_by_name
+from visavis.observers.simulating import simulate_subjects
 from visavis.review.datasets import load_dataset
 from visavis.store.tables import sessions, stimuli
 from visavis.studies.definition import Definition
@@ -59,6 +62,9 @@ def test_a_selected_study_keeps_its_pools_models_through_a_new_design(lab, tmp_p
     assert len(before) == 40
     assert answers_by_name(lab, duel, "coin") == before
 
+    assert describe_models(lab, duel) == [
+        "The model “coin” had answered the test stimuli in the pool."
+    ]
     plan = preregistration(lab, duel, tmp_path)
     assert "The 40 test stimuli were selected from it" in plan
     assert "“model” and “coin” will be compared" in plan
@@ -74,6 +80,16 @@ def test_a_preregistration_has_the_adaptive_procedure_and_the_criterion(lab, tmp
     plan = preregistration(lab, study, tmp_path)
     assert "The psi-marginal method" in plan
     assert "1 of the 2 trials of its last run right, within 3 attempts" in plan
+
+
+@only_sqlite
+@pytest.mark.parametrize("order", ["fixed", "adaptive"])
+def test_the_methods_explain_d_prime_only_where_there_is_one(lab, order):
+    design = {"task": "places", "elements": 30, "frequency": 0.25, "lengths": [3, 4]}
+    study = add_study(lab, design=design | {"repeats": [5], "order": order})
+    sum(simulate_subjects(lab, study, 1, 0))
+    said = describe_analysis(study, load_dataset(lab, study, "simulated"))
+    assert ("d′" in said) == (order == "fixed")
 
 
 @only_sqlite

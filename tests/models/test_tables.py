@@ -127,7 +127,7 @@ def test_on_the_page(lab, admin, opened):
     assert "use visavis observe" in send("raise SystemExit", "a.py")
     assert "is now c" in admin.submit(f"{PAGE}/rename", {"model": "<b>", "new_name": "c"}).text
     report = admin.get("/admin/studies/small/data/report").text
-    assert "“c” ran elsewhere" in report and "“c” answered 5 of 6 trials" in report
+    assert "“c” ran elsewhere" in report and "“c” answered 3 of 4 test trials" in report
     assert "has been removed" in admin.submit(f"{PAGE}/remove", {"model": "c"}).text
     assert "has no model named" in admin.submit(f"{PAGE}/remove", {"model": "c"}).text
     history = admin.get("/admin/studies/small/history").text

@@ -4,8 +4,8 @@ from collections import Counter
 
 from visavis import __version__
 from visavis.exports.adaptive_methods import describe_procedure
+from visavis.exports.model_methods import describe_models
 from visavis.lab import Lab
-from visavis.observers.listing import say_added_models
 from visavis.results.dataset import Dataset
 from visavis.results.fitting import priors, thresholds
 from visavis.results.rates.sensitivity import overall, say_indices
@@ -79,7 +79,7 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     sentences.append(
         "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
     )
-    sentences += say_added_models(lab, study)
+    sentences += describe_models(lab, study)
     if not simulated:
         sentences += _describe_exclusions(lab, study)
     return " ".join(sentences)
@@ -150,7 +150,9 @@ def describe_analysis(study: Study, dataset: Dataset) -> str:
     if study.withdrawals:
         sentences.append(f"The data of {study.withdrawals} more were deleted on withdrawal.")
     sentences.append("No trial was removed as an outlier.")
-    sentences += [*say_indices(dataset, overall(dataset)), thresholds.say_method(dataset)]
+    if not dataset.specification.search:  # An adaptive study's results have no d′.
+        sentences += say_indices(dataset, overall(dataset))
+    sentences.append(thresholds.say_method(dataset))
     if model := study.paradigm.fitted_model:
         sentences += [model.method, priors.METHOD]
     return " ".join(filter(None, sentences))

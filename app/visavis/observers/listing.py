@@ -16,7 +16,6 @@ from visavis.store.tables import model_answers, models, sessions
 from visavis.studies.lifecycle import MODELS_JOB, Study, by_design
 from visavis.tabular.writing import Heading, Table
 from visavis_stimuli.paradigm import Rival
-from visavis_stimuli.words import joined
 
 
 class State(StrEnum):
@@ -97,30 +96,6 @@ def models_table(lab: Lab, study: Study) -> Table:
     return Table(f"Models of {study.name}", headings, rows)
 
 
-def say_added_models(lab: Lab, study: Study) -> list[str]:
-    """For the Methods: those beside the paradigm's own, with no path of anyone's computer."""
-    finished = [each for each in listed_models(lab, study) if each.state is State.FINISHED]
-    rivals, total = _runnable_rivals(study), trials_to_take(lab, study)
-    sentences = [
-        f"The model “{each.name}” {rival.describe(study.design)}"
-        for each in finished
-        if (rival := rivals.get(each.name)) and as_candidate(each.name, rival).source == each.source
-    ]
-    for origin, how in (
-        (Origin.FUNCTION, "ran in visavis, which showed {} each stimulus and no right answer"),
-        (Origin.TABLE, "ran elsewhere, and visavis scored the answers"),
-    ):
-        if names := [f"“{each.name}”" for each in finished if each.origin is origin]:
-            noun, pronoun = ("models", "them") if len(names) > 1 else ("model", "it")
-            sentences.append(f"The {noun} {joined(names)} {how.format(pronoun)}.")
-    return sentences + [
-        f"“{each.name}” answered {each.answered:,} of {total:,} trials, and the others were left "
-        "out of its scores."
-        for each in finished
-        if each.answered < total
-    ]
-
-
 def _state(model: Model, study: Study, job_error: str) -> State:
     if model.generation != study.generation:
         return State.OUTDATED
@@ -131,12 +106,12 @@ def _state(model: Model, study: Study, job_error: str) -> State:
 
 
 def _not_begun(study: Study, stored: list[Model]) -> list[Candidate]:
-    asked = _runnable_rivals(study)
+    asked = runnable_rivals(study)
     candidates = [as_candidate(name, rival) for name, rival in asked.items()]
     return [new for new in candidates if not any(old.is_run_of(new, study) for old in stored)]
 
 
-def _runnable_rivals(study: Study) -> dict[str, Rival]:
+def runnable_rivals(study: Study) -> dict[str, Rival]:
     """A paradigm may have been changed or removed since, and its models must still be listed."""
     try:
         return rivals_asked_for(study)

@@ -69,7 +69,12 @@ def added_models(lab: Lab, pool: Study) -> list[str]:
     return [each.name for each in listed if each.origin.is_added and each.is_in_results(pool)]
 
 
+def source_in(pool_name: str) -> str:
+    """Of a model that was copied from there."""
+    return f"its answers in {pool_name}"
+
+
 def copy_model(lab: Lab, pool: Study, study: Study, model: str) -> None:
     """Its answers to the selected stimuli, which have the same names in both."""
     answers = answers_by_name(lab, pool, model)
-    store_by_name(lab, study, model, f"its answers in {pool.name}", answers)
+    store_by_name(lab, study, model, source_in(pool.name), answers)
