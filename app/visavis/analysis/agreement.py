@@ -1,6 +1,7 @@
 """Whether two observers succeed and fail on the same trials (Blusseau et al., Eq. 7)."""
 
 import math
+import mmap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,8 +31,7 @@ class Answers:
 
     @classmethod
     def of(cls, trials: Trials) -> "Answers":
-        seen = np.zeros((len(trials.observers), trials.stimulus_count), dtype=np.bool_)
-        right = seen.copy()
+        seen, right = (_blank(len(trials.observers), trials.stimulus_count) for _ in range(2))
         seen[trials.observer, trials.stimulus] = True
         right[trials.observer, trials.stimulus] = trials.outcome
         return cls(seen, right)
@@ -46,6 +46,16 @@ class Answers:
         if chosen.all():
             return self
         return Answers(self.seen[:, chosen], self.right[:, chosen], self.item[chosen])
+
+
+def _blank(rows: int, columns: int) -> Flags:
+    """All False, in memory that is taken only where it is written.
+
+    If each subject has stimuli of their own, that is very little. NumPy's own large arrays ask for
+    huge pages, each of which one cell fills.
+    """
+    memory = mmap.mmap(-1, max(rows * columns, 1), access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, np.bool_, rows * columns).reshape(rows, columns)
 
 
 @dataclass(frozen=True)
