@@ -4,7 +4,14 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+import gc
+import shutil
+from contextlib import closing
+from functools import cache
+from unittest.mock import patch
+
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import sync_playwright
 
 from tests.support import browser as driving
@@ -12,13 +19,26 @@ from tests.support.accounts import logged_in
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
+from visavis.accounts import logins
 from visavis.accounts.roster import add_account
 from visavis.opening import open_lab
 from visavis.settings import load_settings
+from visavis.store.database import Database, parse_url, sqlite_url
+from visavis.store.schema import migrate
 from visavis.web.app import create_app
 from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
+# Hashing is slow on purpose, and most tests only need somebody to be logged in.
+HASHING_ONCE = {
+    name: cache(getattr(logins, name)) for name in ("generate_password_hash", "check_password_hash")
+}
+
+
+def pytest_collection_finish():
+    # The collector would walk through every library again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -44,13 +64,48 @@ def postgres():
     server.remove()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request):
-    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "visavis.db"
+    file.touch(mode=0o600)
+    with closing(Database(sqlite_url(file))) as database:
+        migrate(database)
+    return file
+
+
+@pytest.fixture(scope="session")
+def migrated_url(postgres):
+    url = postgres.new_database()
+    with closing(Database(parse_url(url))) as database:
+        migrate(database)
+    return url
 
 
 @pytest.fixture
-def lab(tmp_path, database_url):
+def url_of(request):
+    """A new database of a kind. For a `lab` it is a copy of one that has been migrated."""
+
+    def new_url(kind):
+        if kind != "postgres":
+            return ""
+        postgres = request.getfixturevalue("postgres")
+        if "lab" in request.fixturenames:
+            return postgres.new_database(like=request.getfixturevalue("migrated_url"))
+        return postgres.new_database()
+
+    return new_url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, url_of):
+    return url_of(request.param)
+
+
+@pytest.fixture
+def lab(tmp_path, database_url, migrated_file):
+    if not database_url:
+        (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
+        shutil.copy(migrated_file, tmp_path / "data")
     opened = open_lab(
         load_settings(tmp_path / "data", database_url=database_url, built_in_studies=False)
     )
@@ -58,9 +113,16 @@ def lab(tmp_path, database_url):
     opened.close()
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def app(lab):
-    return create_app(lab)
+def app(lab, compiled_templates):
+    made = create_app(lab)
+    made.jinja_env.bytecode_cache = compiled_templates
+    return made
 
 
 @pytest.fixture
@@ -71,13 +133,19 @@ def client(app):
 @pytest.fixture
 def admin(app, lab):
     """A logged-in client whose `submit` posts a form with its CSRF token."""
-    add_account(lab, "admin", PASSWORD)
-    return logged_in(app, "admin")
+    with patch.multiple(logins, **HASHING_ONCE):
+        add_account(lab, "admin", PASSWORD)
+        return logged_in(app, "admin")
 
 
 @pytest.fixture
-def server(lab):
-    with Server(lab.settings.data_folder, database_url=lab.settings.database_url) as running:
+def server_type():
+    return Server
+
+
+@pytest.fixture
+def server(lab, server_type):
+    with server_type(lab.settings.data_folder, database_url=lab.settings.database_url) as running:
         yield running
     assert "Traceback" not in running.log.read_text(), running.log.read_text()
 
@@ -90,7 +158,7 @@ def playwright():
 
 @pytest.fixture(scope="session")
 def browser(playwright):
-    launched = driving.launch(playwright)
+    launched = driving.launch(playwright, shell=True)
     yield launched
     launched.close()
 

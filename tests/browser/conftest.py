@@ -1,13 +1,18 @@
 import pytest
 
+from tests.support.forking import ForkedServer
 from tests.support.labs import add_study
 
 
 @pytest.fixture
-def database_url(request):
+def database_url(request, url_of):
     """SQLite, unless a test asks: what the browser does is the same on both."""
-    wanted = getattr(request, "param", "sqlite")
-    return request.getfixturevalue("postgres").new_database() if wanted == "postgres" else ""
+    return url_of(getattr(request, "param", "sqlite"))
+
+
+@pytest.fixture
+def server_type():
+    return ForkedServer
 
 
 @pytest.fixture

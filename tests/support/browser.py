@@ -16,8 +16,10 @@ STORED = "JSON.stringify([localStorage, sessionStorage])"
 HOST_RULES = "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
-def launch(playwright, *arguments):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+def launch(playwright, *arguments, shell=False):
+    """The headless shell is Chromium's engine without its window, at a third of the work."""
+    names = ["chromium-headless-shell"] * shell + ["chromium", "chromium-browser"]
+    path = next(filter(None, map(shutil.which, names)), None)
     return playwright.chromium.launch(
         executable_path=path, args=[f"--host-resolver-rules={HOST_RULES}", *arguments]
     )

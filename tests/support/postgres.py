@@ -35,10 +35,11 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self):
+    def new_database(self, like="template1"):
+        """Empty, or a copy of the database with the URL `like`."""
         name, server = f"lab{next(self.numbers)}", f"postgresql://lab@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.split('/')[-1]}")
         return f"{server}/{name}"
 
     @contextmanager

@@ -1,0 +1,44 @@
+"""Servers that start at once, for tests of something other than starting.
+
+Each is a process of its own that runs `visavis serve`. It is forked from one that has done the
+imports, which are most of a start.
+"""
+
+import multiprocessing
+import os
+
+from tests.support.server import Server, environment
+from visavis.cli import main
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["pytest", "visavis.cli", "visavis.web.server"])
+
+
+class ForkedServer(Server):
+    def launch(self):
+        _, *arguments = self.command
+        self.log.touch()
+        self.process = _Process(target=_run, args=(arguments, environment(**self.settings), self.log))
+        self.process.start()
+        return self
+
+
+class _Process(_forks.Process):
+    """With `subprocess.Popen`'s names."""
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self):
+        self.join()
+
+
+def _run(arguments, variables, log):
+    multiprocessing.set_start_method("fork", force=True)  # For granian's own process.
+    os.environ.clear()
+    os.environ.update(variables)
+    os.chdir(log.parent)
+    with log.open("a") as file:
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
+    main(arguments)
