@@ -1,8 +1,10 @@
 """The manual is complete, and its examples run."""
 
+import json
 import re
 import subprocess
 import sys
+import tomllib
 
 import click
 import pytest
@@ -13,10 +15,11 @@ from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, VISAVIS, Server, environment
 from visavis.cli import main
 from visavis.exports.columns import Columns
-from visavis.settings import Settings
+from visavis.settings import Settings, load_settings
 from visavis.studies.definition import Definition, Display, Recruitment, from_toml
 from visavis.studies.exclusion import Exclusion, Flag
 from visavis.studies.questions import Question
+from visavis_stimuli.design import Design
 from visavis_stimuli.registry import paradigms
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -30,41 +33,120 @@ def examples(name, language):
     return re.findall(rf"```{language}\n(.*?)```", read(name), re.DOTALL)
 
 
-def undocumented(names, *pages):
-    text = "".join(read(f"docs/{page}.md") for page in pages)
-    return [name for name in names if f"`{name}`" not in text]
+def defined(heading, *pages):
+    """Each name in the first column of the tables with that heading, and the cell after it."""
+    found = {}
+    for page in pages:
+        for table in re.findall(
+            rf"^\| (?:{heading}).*\n.*\n((?:\|.*\n)+)", read(f"docs/{page}.md"), re.M
+        ):
+            for row in table.splitlines():
+                names, beside = (cell.strip() for cell in row.split("|")[1:3])
+                found |= dict.fromkeys(re.findall("`(.*?)`", names), beside)
+    return found
 
 
-def test_every_setting_column_and_field_is_documented():
-    settings = [name.upper() for name in Settings.model_fields if name != "data_folder"]
-    assert undocumented(settings, "reference") == []
-    for model in (Definition, Recruitment, Display):
-        assert undocumented(model.model_fields.keys() - {"recruitment", "display"}, "studies") == []
-    assert undocumented([*Exclusion.model_fields, *Flag], "quality") == []
-    for paradigm in paradigms().values():
-        conditions = dict.fromkeys(each.name for each in paradigm.columns)
-        for choices in ((), ("a", "b")):
-            assert undocumented(Columns(conditions, choices, True, True, True).all, "data") == []
-        pages = ("tasks", "alignments", "bayesian-observers", "images", "adaptive")
-        assert undocumented(paradigm.design_type.model_fields, *pages) == []
+def wrong_defaults(stated, fields):
+    """Among those stated as one plain number or truth value; the others are sentences."""
+    plain = {
+        name: json.loads(cell.lower())
+        for name, cell in stated.items()
+        if re.fullmatch(r"[\d.]+|true|false", cell, re.I)
+    }
+    assert plain
+    return {
+        name: (value, fields[name].default)
+        for name, value in plain.items()
+        if name in fields and fields[name].default not in (value, [value], None)
+    }
 
 
-def test_every_command_and_option_is_documented():
-    def leaves(command, name):
-        if not isinstance(command, click.Group):
-            return [(name, command)]
-        return [
-            leaf for own, each in command.commands.items() for leaf in leaves(each, f"{name} {own}")
+def test_the_table_of_settings_has_each_with_its_default():
+    stated = {name.lower(): cell for name, cell in defined("Setting", "reference").items()}
+    assert stated.keys() == Settings.model_fields.keys() - {"data_folder"}
+    assert load_settings(ROOT / "no lab", **stated) == load_settings(ROOT / "no lab")
+
+
+@pytest.mark.parametrize(
+    ("page_name", "models"),
+    [("studies", [Definition, Recruitment, Display]), ("texts", [Question])],
+)
+def test_a_table_of_fields_has_each_with_its_default(page_name, models):
+    fields = {name: field for model in models for name, field in model.model_fields.items()}
+    stated = defined("Field", page_name)
+    assert stated.keys() == fields.keys() - {"design", "recruitment", "display"}
+    assert wrong_defaults(stated, fields) == {}
+
+
+def test_the_tables_of_flags_and_rules_have_each():
+    assert defined("Flag", "quality").keys() == set(Flag)
+    assert defined("Field", "quality").keys() == Exclusion.model_fields.keys()
+
+
+@pytest.mark.parametrize(
+    ("page_name", "names"),
+    [
+        ("alignments", ["alignments"]),
+        ("bayesian-observers", ["light", "viewpoint", "interaction"]),
+        ("images", ["images"]),
+    ],
+)
+def test_the_tables_of_a_design_have_each_field_with_its_default(page_name, names):
+    designs = [paradigms()[name].design_type.model_fields for name in names]
+    fields = {name: field for design in designs for name, field in design.items()}
+    own, shared = defined("Field|Design field", page_name), defined("Field", "tasks", "adaptive")
+    # `contents` is never in a study file.
+    assert own.keys() | shared.keys() == fields.keys() - {"contents"}
+    assert wrong_defaults(own, fields) == wrong_defaults(shared, Design.model_fields) == {}
+
+
+def test_the_tables_of_columns_have_those_of_the_exports():
+    conditions = {each.name: "" for paradigm in paradigms().values() for each in paradigm.columns}
+    exported = {
+        name
+        for choices in ((), ("a", "b"))
+        for name in Columns(conditions, choices, True, True, True).all
+    }
+    assert defined("Column", "data").keys() - {"q_NAME", "stimulus_variant"} == exported
+
+
+def commands_under(command, name="visavis"):
+    """The options of each command, by its full name."""
+    if not isinstance(command, click.Group):
+        options = [each for each in command.params if isinstance(each, click.Option)]
+        return {name: {flag for each in options for flag in each.opts + each.secondary_opts}}
+    return {
+        full_name: options
+        for own, each in command.commands.items()
+        for full_name, options in commands_under(each, f"{name} {own}").items()
+    }
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[\w-]+", text))
+
+
+def test_the_reference_has_every_option_in_its_commands_row():
+    rows = re.findall(r"^\| `visavis.*", read("docs/reference.md"), re.M)
+    for name, options in commands_under(main).items():
+        (row,) = [row for row in rows if re.search(f"`{name}[ `]", row)]
+        assert options - {"--data"} - options_in(row) == set(), name
+
+
+@pytest.mark.parametrize("page_file", PAGES, ids=lambda path: path.name)
+def test_the_commands_and_options_that_a_page_shows_exist(page_file):
+    scripts = "".join(examples(page_file, "sh")).replace("\\\n", "")
+    shown = re.findall(r"^(?:\S*/)?(visavis [^#\n]*)", scripts, re.M)
+    shown += re.findall(r"`(visavis \w[^`]*)`", read(page_file))
+    known = commands_under(main)
+    for line in shown:
+        command = " ".join(line.split()) + " "
+        # A sentence may name only a group, such as `visavis admin`.
+        meant = [
+            name for name in known if command.startswith(f"{name} ") or name.startswith(command)
         ]
-
-    for name, command in leaves(main, "visavis"):
-        (row,) = [
-            line
-            for line in read("docs/reference.md").splitlines()
-            if line.startswith("|") and f"`{name}" in line
-        ]
-        options = {each.opts[0] for each in command.params if isinstance(each, click.Option)}
-        assert [option for option in options - {"--data"} if option not in row] == [], name
+        assert meant, line
+        assert options_in(line) <= known[meant[0]] | {"--help"}, line
 
 
 @pytest.mark.parametrize("page_file", PAGES, ids=lambda path: path.name)
@@ -80,12 +162,16 @@ def test_links_lead_somewhere(page_file):
 def test_the_example_of_texts_and_questions():
     (example,) = examples("docs/texts.md", "toml")
     assert [each.max for each in from_toml(example.encode(), "example").questions] == [None, 7]
-    assert undocumented(Question.model_fields, "texts") == []
 
 
-def test_the_study_file_example():
-    (example,) = examples("docs/studies.md", "toml")
-    assert from_toml(example.encode(), "example").design.turns_deg == [0, 20, 40]
+@pytest.mark.parametrize("page_name", ["studies", "contours", "texts"])
+def test_a_study_file_of_the_manual_can_be_saved(page_name):
+    (example,) = examples(f"docs/{page_name}.md", "toml")
+    definition = from_toml(example.encode(), "example")
+    definition.check_before_saving()
+    assert (
+        tomllib.loads(example).get("design", {}).items() <= definition.design.model_dump().items()
+    )
 
 
 def test_the_quality_example():

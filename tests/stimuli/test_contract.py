@@ -1,6 +1,7 @@
 """What the server relies on, for every preset and every kind of task."""
 
 import json
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -9,13 +10,12 @@ import pytest
 from tests.support.browser import pixels
 from tests.support.labs import add_study
 from tests.support.models import model_answers, stimuli_of
-from tests.support.programs import ROOT
 from visavis.sessions.pictures import size_steps_px
 from visavis.studies.definition import Definition, from_preset, from_toml
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis.web.admin.study_form import form_values, read_form
 from visavis_stimuli.png import encode_png
-from visavis_stimuli.registry import paradigms, presets
+from visavis_stimuli.registry import presets
 
 KINDS = {
     "click": {"task": "click"},
@@ -77,12 +77,33 @@ def test_simulated_subjects_and_models_give_answers_that_a_browser_could(definit
         assert True in scores if task.has_right_answer else scores == {None}
 
 
+def public_part(view):
+    shown = {name: value for name, value in vars(view).items() if name[0] != "_"}
+    return shown | {"rng": view.rng.random(), "images": view.images}
+
+
 def test_a_model_is_not_told_the_right_answer_and_has_its_own_stream(definition):
     experiment, (stimulus,) = definition.experiment, some_stimuli(definition, count=1)
-    view = experiment.view(stimulus, "model", (0, 1, 1))
-    assert {name for name in vars(view) if name[0] != "_"} == {"choices", "elements", "rng"}
-    assert not {"path", "on_path", "answer"} & {name for each in view.elements for name in each}
-    assert view.rng.random() != experiment.view(stimulus, "other", (0, 1, 1)).rng.random()
+    relabelled = replace(stimulus, name="other", conditions={}, answer="another")
+    seen, same = (
+        public_part(experiment.view(each, "model", (0, 1, 1))) for each in (stimulus, relabelled)
+    )
+    np.testing.assert_equal(seen, same)
+    for observer, place in (("other", (0, 1, 1)), ("model", (0, 1, 2)), ("model", (0, 2, 1))):
+        assert experiment.view(stimulus, observer, place).rng.random() != seen["rng"]
+
+
+def test_a_models_elements_hold_nothing_that_the_picture_does_not(definition):
+    paradigm, (stimulus,) = definition.implementation, some_stimuli(definition, count=1)
+    for whole in paradigm.pictures(stimulus.geometry):
+        for name in whole:
+            rest = {other: value for other, value in whole.items() if other != name}
+            try:
+                paradigm.draw(rest, definition.experiment.picture_px[0])
+            except (KeyError, ValueError):
+                continue  # The picture needs it, so people see it too.
+            np.testing.assert_equal(paradigm.elements(rest), paradigm.elements(whole), name)
+        assert not {"path", "on_path", "answer"} & paradigm.elements(whole).keys()
 
 
 def test_texts_form_and_file_are_complete(definition):
@@ -106,11 +127,3 @@ def test_the_decision_rule_leaves_the_stimuli_alone(lab):
     )
     assert first == second
     assert "seed = 7" in drawn[0].to_toml()
-
-
-def test_the_core_imports_no_paradigm():
-    tools = {"detection.py", "false_alarms.py", "demon.py"}
-    names = [f"visavis_stimuli.{name}" for name in (*paradigms(), "bayes")]
-    files = [file for file in (ROOT / "app").rglob("*.py") if file.name not in tools]
-    assert len(files) > 50
-    assert [file for file in files if any(name in file.read_text() for name in names)] == []

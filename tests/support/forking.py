@@ -18,7 +18,9 @@ class ForkedServer(Server):
     def launch(self):
         _, *arguments = self.command
         self.log.touch()
-        self.process = _Process(target=_run, args=(arguments, environment(**self.settings), self.log))
+        self.process = _Process(
+            target=_run, args=(arguments, environment(**self.settings), self.log)
+        )
         self.process.start()
         return self
 

@@ -9,7 +9,7 @@ STUDY = "/admin/studies/small"
 
 def test_only_those_with_a_test_trial_are_counted(lab, client, admin):
     add_study(lab)
-    Subject(client).start().finish()
+    Subject(client).start().finish(gap_ms=0, rt_ms=320)  # Unflagged, however fast this runs.
     for answers in (3, 2, 0):
         Subject(client).start().answer(answers)
     rows = read_csv(admin.get(f"{STUDY}/tables/summary.csv?who=everyone").data)
