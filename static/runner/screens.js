@@ -142,7 +142,7 @@ export function showCard(shown) {
   });
 }
 
-export function hideCard() {
+function hideCard() {
   if (halted.aborted) return;
   card.hidden = true;
   byId("content").replaceChildren();

@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from visavis.analysis.intervals import Z_95
 from visavis.analysis.posterior_grid import FAR_BELOW, Axis, Singles, Tallies, summarise_posteriors
 from visavis.analysis.sigmoids import SIGMOIDS, Family, Sigmoid
 from visavis.analysis.trials import Flags, Floats, Indices, ratio
@@ -36,7 +37,7 @@ NoThreshold = Literal[
 ]
 ADAPTIVE_MAX_LAPSE = 0.1
 """Trials near the threshold cannot tell a higher lapse rate from a shallower function."""
-_Z_95, _Z_99 = 1.959963984540054, 2.5758293035489
+_Z_99 = 2.5758293035489
 
 
 @dataclass(frozen=True)
@@ -311,7 +312,7 @@ def _reasons_against(rescaled: _Rescaled, is_at_chance: Flags) -> NDArray[np.str
 def _without_lucky_guessers(fits: list[Fit], excess_z: Floats) -> list[Fit]:
     """For adaptive tracks. They hold rates so low that a stricter test would fail many."""
     return [
-        "not reliably above chance" if isinstance(fit, Psychometric) and z < _Z_95 else fit
+        "not reliably above chance" if isinstance(fit, Psychometric) and z < Z_95 else fit
         for fit, z in zip(fits, excess_z.tolist(), strict=True)
     ]
 

@@ -32,3 +32,8 @@ class Scientific(Heading):
 
 def interval_headings(style: str) -> Sequence[Heading]:
     return [Scientific("low", "95% low", style), Scientific("high", "95% high", style)]
+
+
+def say_p(p: float) -> str:
+    """What follows the letter p in a paper."""
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"

@@ -134,19 +134,12 @@ def read_procedure(connection: Connection, experiment: Experiment, sequence_id: 
     return AdaptiveProcedure(experiment, sequence, tracks)
 
 
+@cached_in_lab(200, lambda _connection, _experiment, sequence_id: sequence_id)
 def procedure_of(
     lab: Lab, connection: Connection, experiment: Experiment, sequence_id: int
 ) -> Procedure:
     """It reads through the caller's connection, since a second might have to wait for that one."""
-    kept = _kept_procedure(lab, sequence_id)
-    if not kept:
-        kept.append(read_procedure(connection, experiment, sequence_id))
-    return kept[0]
-
-
-@cached_in_lab(200)
-def _kept_procedure(lab: Lab, sequence_id: int) -> list[Procedure]:
-    return []
+    return read_procedure(connection, experiment, sequence_id)
 
 
 def sequence_order(connection: Connection, sequence_id: int) -> list[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
 from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.fitting.thresholds import alike, fit_thresholds, found, threshold_label
-from visavis.results.headings import Coded, Scientific, interval_headings
+from visavis.results.headings import Coded, Scientific, interval_headings, say_p
 from visavis.results.slices import Split, difficulty
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.words import count_of
@@ -183,7 +183,7 @@ def _say(dataset: Dataset, own: _Comparison) -> str:
     test = f"{'paired' if own.is_paired else 'Welch'} t({df:.3g}) = {t:z.2f}"
     sentence = (
         f"The {name} {second}, {relation} that {first}{within}, was {value:z#.3g} (95% interval "
-        f"{low:z#.3g} to {high:z#.3g}; {test}, {'p < 0.001' if p < 0.001 else f'p = {p:.3f}'}; "
+        f"{low:z#.3g} to {high:z#.3g}; {test}, p {say_p(p)}; "
         f"{count_of(own.subjects, dataset.subject_noun)})."
     )
     return sentence + " That leaves open whether they differ." * bool(p >= 0.05)

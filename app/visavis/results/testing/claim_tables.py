@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from visavis.analysis.term_tests import ALPHA, Effect, NoTest, TermTest
 from visavis.results.dataset import Dataset, number
-from visavis.results.headings import Coded, interval_headings
+from visavis.results.headings import Coded, interval_headings, say_p
 from visavis.results.testing.claim_words import (
     say_coefficients,
     say_columns,
@@ -24,7 +24,7 @@ _UNBOUNDED = "The answers do not bound this effect"
 @dataclass(frozen=True)
 class _PValue(Heading):
     def show(self, cell: Cell) -> str:
-        return _say_p(cell).removeprefix("= ") if isinstance(cell, float) else ""
+        return say_p(cell).removeprefix("= ") if isinstance(cell, float) else ""
 
 
 def claim_table(dataset: Dataset, claim: Claim, answerer: Answerer) -> Table | None:
@@ -153,11 +153,7 @@ def _say_effect(effect: Effect | None) -> str:
 
 def _say_test(test: TermTest) -> str:
     residual_df = f"{test.residual_df:.1f}".removesuffix(".0")
-    return f"LR = {test.lr:.2f}, F({test.df}, {residual_df}) = {test.f:.2f}, p {_say_p(test.p)}"
-
-
-def _say_p(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+    return f"LR = {test.lr:.2f}, F({test.df}, {residual_df}) = {test.f:.2f}, p {say_p(test.p)}"
 
 
 def _say_number(value: float) -> str:
