@@ -1,12 +1,12 @@
 """A backup is a SQLite file with the whole lab in it, whichever database it came from."""
 
 import shutil
+import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, CursorResult, MetaData, Table, exc, func, select
+from sqlalchemy import Connection, MetaData, Table, exc, func, select
 
 from visavis.errors import Refused
 from visavis.files import whole_or_nothing
@@ -17,6 +17,7 @@ from visavis.store.scratch import scratch_folder
 
 # Nearly all of a lab's rows. Their values are plain, and need no converting.
 _LONG_TABLES = (tables.trials, tables.responses)
+_USUAL_ROWS_AT_ONCE = 5000
 _ROWS_AT_ONCE = {tables.files: 10, tables.images: 100, tables.stimuli: 100}
 _Copier = Callable[[Connection, Connection, Table], None]
 
@@ -41,8 +42,8 @@ def back_up(database: Database, path: Path) -> None:
 def restore(path: Path, database: Database, data_folder: Path) -> None:
     try:
         _restore(path, database, data_folder)
-    except exc.DatabaseError as error:
-        cause = str(error.orig).splitlines()[0]
+    except (exc.DatabaseError, sqlite3.DatabaseError) as error:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise Refused(f"{path} could not be restored, and nothing was: {cause}.") from None
 
 
@@ -76,12 +77,10 @@ def _copy_tables(source: Connection, target: Connection, copy_long_table: _Copie
         (copy_long_table if table in _LONG_TABLES else _copy_rows)(source, target, table)
 
 
-def _read(source: Connection, table: Table) -> CursorResult[Any]:
-    return source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE.get(table, 5000)))
-
-
 def _copy_rows(source: Connection, target: Connection, table: Table) -> None:
-    for some in _read(source, table).mappings().partitions():
+    at_once = _ROWS_AT_ONCE.get(table, _USUAL_ROWS_AT_ONCE)
+    rows = source.execute(select(table).execution_options(yield_per=at_once))
+    for some in rows.mappings().partitions():
         target.execute(table.insert(), [dict(row) for row in some])
 
 
@@ -93,7 +92,8 @@ def _copy_from_attached(_source: Connection, target: Connection, table: Table) -
 def _copy_into_postgres(source: Connection, target: Connection, table: Table) -> None:
     from visavis.store import postgres
 
-    postgres.load(target, table, _read(source, table).partitions())
+    with source.execute(select(table)) as rows:  # The driver's own tuples are quicker to send.
+        postgres.load(target, table, iter(lambda: rows.cursor.fetchmany(_USUAL_ROWS_AT_ONCE), []))
 
 
 def _continue_ids(postgres: Connection) -> None:
