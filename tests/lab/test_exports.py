@@ -56,6 +56,21 @@ def exported(lab, study, tmp_path):
     return write
 
 
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_export_holds_what_would_earn_payment(lab, tmp_path, name):
+    recruitment = {
+        "mode": "sona",
+        "completion_code": "SECRET1",
+        "screen_out_code": "SECRET2",
+        "sona_credit_url": "https://example.org/webstudy_credit.aspx?credit_token=SECRET3",
+    }
+    path = tmp_path / "out" / f"export{FORMATS[name].suffix}"
+    path.parent.mkdir()
+    export(lab, add_study(lab, recruitment=recruitment), name, path, simulated=False)
+    files = [each for each in path.parent.rglob("*") if each.is_file()]
+    assert files and [each.name for each in files if b"SECRET" in each.read_bytes()] == []
+
+
 def read_tsv(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))

@@ -39,7 +39,7 @@ out_option = click.option(
 who_option = click.option(
     "--who",
     type=click.Choice(["subjects", "everyone", "pilots", "simulated"]),
-    help="Whom to analyse in an export. Default: finished subjects, as on the dashboard.",
+    help="Whom to analyse in an export. Default: finished subjects, as in Results.",
 )
 width_option = click.option(
     "--width",

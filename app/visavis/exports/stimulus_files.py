@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,8 @@ def write_stored(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
         _write_stimulus(paradigm, folder, each.identity, geometry, pngs)
     rows = [_cells(columns, each) for each in shown]
     _write_csv(folder / "trials.csv", [list(columns.trial), *rows])
-    (folder / "study.toml").write_bytes(study.to_toml().encode())
+    public = replace(study, definition=study.definition.without_secrets())
+    (folder / "study.toml").write_bytes(public.to_toml().encode())
     if paradigm:
         (folder / TEMPLATE_NAME).write_bytes(template_of(lab, study))
 

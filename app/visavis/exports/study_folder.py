@@ -13,7 +13,7 @@ _TABLE = "trials.csv"
 
 def write_study(lab: Lab, study: Study, folder: Path, simulated: bool) -> None:
     """With its seed, so that the other lab shows the same sequences."""
-    definition = study.definition.model_copy(update={"seed": study.seed})
+    definition = study.definition.without_secrets().model_copy(update={"seed": study.seed})
     if study.materials:
         _write_materials(study, Materials.decode(study.files(study.materials)), folder)
         design = study.design.model_copy(update={"table": _TABLE, "columns": {}})

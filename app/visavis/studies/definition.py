@@ -190,6 +190,11 @@ class Definition(Checked):
     def _translation(self, english: str) -> str | None:
         return None if self.text_format == "plain" else translate(english, self.language)
 
+    def without_secrets(self) -> Self:
+        """For files that get published: completion codes and SONA's token would earn payment."""
+        wanted = Recruitment(target_subjects=self.recruitment.target_subjects)
+        return self.model_copy(update={"recruitment": wanted})
+
     def to_toml(self) -> str:
         # Once a file has `questions = []`, TOML lets nobody add a [[questions]] to it.
         unused = {name for name in ("models", "questions", "series") if not getattr(self, name)}

@@ -245,7 +245,7 @@ def _is_training(table: TextTable) -> Flags:
 
 
 def _select(table: TextTable, who: Who) -> tuple[TextTable, str]:
-    """The rows that the dashboard would analyse, and whose they are."""
+    """The rows that the Results page would analyse, and whose they are."""
     _, observer = table.names("subject")
     first = np.unique(observer, return_index=True)[1]
     kinds = kinds_of(table)
