@@ -15,7 +15,7 @@ from tests.support.models import model_outcomes
 from visavis.analysis.agreement import Answers
 from visavis.analysis.consistency import consistency
 from visavis.analysis.curves import make_levels, model_curve, observer_rates, rate_curve, rt_curve
-from visavis.analysis.intervals import mean_interval
+from visavis.analysis.intervals import mean_of_fits_interval
 from visavis.analysis.psychometric import Psychometric, fit_psychometric
 from visavis.analysis.trials import Trials, group_codes
 from visavis_stimuli.alignments.design import AlignmentDesign
@@ -163,11 +163,17 @@ def own_thresholds(run):
     return holds(*np.transpose(ends), run.population.threshold[run.people])
 
 
+def mean_threshold_interval(fits):
+    found = [fit for fit in fits if isinstance(fit, Psychometric)]
+    widths = np.array([fit.high - fit.low for fit in found])
+    return mean_of_fits_interval(np.array([fit.threshold for fit in found]), widths)
+
+
 def mean_threshold(run):
     """It is for the stimuli shown, so its truth is the mean of a crowd that took them."""
     variant = run.shown[1][0]
     run = Experiment(run.population, len(run.people), run.rng, variant)
-    _, low, high = mean_interval(_thresholds(run))
+    _, low, high = mean_threshold_interval(run.fits)
     return holds(np.array([low]), high, _crowd_threshold(run.population, variant))
 
 

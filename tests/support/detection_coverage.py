@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr, ndtri
 
 from tests.support.coverage import PEOPLE, holds
 from visavis.analysis.detection import d_prime_from_rate, many_choices, two_choices, type2_auc
-from visavis.analysis.intervals import mean_interval
+from visavis.analysis.intervals import mean_of_fits_interval
 from visavis.analysis.psychometric import Psychometric, fit_yes_no
 
 LEVEL_GAINS = np.array([0.1, 0.4, 0.7, 1, 1.4, 2])
@@ -108,7 +108,8 @@ def yes_no_intervals(shape, subjects, runs):
     """Whether each subject's interval holds the truth, and each run's for the mean."""
     rng = np.random.default_rng(subjects)
     thresholds, low, high, truth = yes_no_thresholds(shape, runs * subjects, rng)
-    means = [mean_interval(run[~np.isnan(run)]) for run in thresholds.reshape(runs, subjects)]
+    by_run = np.reshape([thresholds, high - low], (2, runs, subjects)).transpose(1, 0, 2)
+    means = [mean_of_fits_interval(*run[:, ~np.isnan(run[0])]) for run in by_run]
     return holds(low, high, truth), holds(*np.transpose(means)[1:], MEAN_THRESHOLD)
 
 

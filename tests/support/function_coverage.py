@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
+from tests.support.coverage import mean_threshold_interval
 from visavis.analysis.differences import paired, unpaired
 from visavis.analysis.goodness import goodness_of_fit
-from visavis.analysis.intervals import mean_interval
 from visavis.analysis.psychometric import Psychometric, fit_equality, fit_psychometric, fit_yes_no
 
 # Written apart from the product's. Each has a slope of 1 at its midpoint.
@@ -111,7 +111,7 @@ def group_coverage(first, second, subjects, runs):
     for _ in range(runs):
         some, others = rng.choice(len(first.fits), (2, subjects), replace=False)
         intervals = (
-            mean_interval(np.array([*thresholds(first, some).values()])),
+            mean_threshold_interval(first.fits[at] for at in some),
             paired(thresholds(first, some), thresholds(second, some)),
             unpaired(thresholds(first, some), thresholds(second, others)),
             paired(log_slopes(first, some), log_slopes(second, some)),

@@ -8,6 +8,8 @@ from scipy.special import gammaincinv, stdtrit
 from visavis.analysis.trials import Floats, ratio
 
 Z_95 = 1.959963984540054
+SHARED_ERROR = 0.25
+"""Of a subject's own half-width: the allowance for bias, chosen by simulation."""
 _RARE_COUNT = 2
 _MIN_CLUSTERS = 10
 
@@ -45,6 +47,19 @@ def mean_interval(values: Floats) -> Interval:
         return Interval(float(values[0]) if len(values) else np.nan, np.nan, np.nan)
     mean = float(values.mean())
     half = float(student_multiplier(len(values)) * values.std(ddof=1) / np.sqrt(len(values)))
+    return Interval(mean, mean - half, mean + half)
+
+
+def mean_of_fits_interval(values: Floats, widths: Floats) -> Interval:
+    """For the mean of subjects' fitted values, given the widths of their own intervals.
+
+    A prior pulls every fit the same way, so that part of their error does not shrink with more
+    subjects. Student's interval alone covered as little as 90% at 12 subjects, and less beyond.
+    """
+    mean, _, high = mean_interval(values)
+    if np.isnan(high):
+        return Interval(mean, np.nan, np.nan)
+    half = float(np.hypot(high - mean, SHARED_ERROR * widths.mean() / 2))
     return Interval(mean, mean - half, mean + half)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
-from visavis.analysis.intervals import mean_interval
+from visavis.analysis.intervals import mean_of_fits_interval
 from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials
 from visavis.results.dataset import Dataset, kept_with_dataset, number
@@ -166,11 +166,15 @@ def _mean_cells(dataset: Dataset, people: Sequence[Sequence[Fit]]) -> list[Cell]
         return [*[None] * 8, f"0 of {len(people):,} with a threshold"]
     rising = averaged[0].rising
     values = [
-        [(fit.threshold, math.log(abs(fit.slopes()[0]))) for fit in own if fit.rising == rising]
+        [
+            (fit.threshold, fit.high - fit.low, math.log(abs(fit.slopes()[0])))
+            for fit in own
+            if fit.rising == rising
+        ]
         for own in usable
     ]
-    thresholds, log_slopes = np.transpose([np.mean(own, axis=0) for own in values if own])
-    mean = own_scale(dataset, np.array(mean_interval(thresholds)))
+    thresholds, widths, log_slopes = np.transpose([np.mean(own, axis=0) for own in values if own])
+    mean = own_scale(dataset, np.array(mean_of_fits_interval(thresholds, widths)))
     slope = math.exp(log_slopes.mean()) * (1 if rising else -1)
     remark = f"{len(thresholds):,} of {len(people):,} with a threshold"
     return [*map(number, mean), slope, None, None, None, _direction(averaged[0]), remark]

@@ -39,7 +39,8 @@ _EQUALITY = (
 _METHOD = (
     "Each observer was fitted alone. {threshold}: its posterior median, with a 95% credible "
     "interval. {unless} The group's is the {mean} of the subjects who have one, with Student's "
-    "interval for these stimuli."
+    "interval for these stimuli, widened by a quarter of their own intervals (in quadrature) for "
+    "the bias that their fits share."
 )
 _UNLESS = (
     "An observer has none unless their answers change with the level{beats} p < 0.01), and the "
