@@ -54,6 +54,12 @@ def test_intervals_hold_the_truth_and_a_true_function_is_seldom_rejected(design)
     assert 0.92 <= held.min() <= held.max() <= 0.995
 
 
+def test_the_mean_threshold_allows_for_a_bias_that_many_subjects_do_not_remove():
+    coarse = simulated.Design(levels=6, trials=20, rising=False)
+    held = simulated.group_coverage(*simulated.population(coarse, 1000), 48, 200)
+    assert held[:, 0].mean() >= 0.92
+
+
 def test_a_function_with_a_plateau_fits_poorly():
     def two_steps(z):
         return (stats.norm.cdf(z, -0.8, 0.1) + stats.norm.cdf(z, 0.8, 0.1)) / 2

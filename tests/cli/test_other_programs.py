@@ -123,6 +123,14 @@ def test_a_file_is_read_as_it_was_saved(text, encoding, arguments, left_out):
     assert left_out in found["included"]
 
 
+def test_a_fixation_that_is_scored_as_wrong_is_not_taken_for_a_miss():
+    named = columns("subject=Participant Private ID", "correct=Correct", "rt_ms=Reaction Time")
+    refusal = analyze(named, {"p.csv": GORILLA})
+    assert "1 row has a time but no response, and would count as wrong" in refusal
+    assert "line 3" in refusal
+    assert analyze(f"{named} --column response=", {"p.csv": GORILLA})["observers"][0]["trials"] == 5
+
+
 def test_a_repeated_right_answer_makes_no_miss_of_a_fixation():
     found = analyze(
         f"{columns('subject=@file', 'answer=key')} --drop task=warm-up", {"p.csv": JSPSYCH}

@@ -19,6 +19,7 @@ Rule = tuple[str, str]
 """A column and a value. An empty value stands for any missing one."""
 _NO_ANSWER = {"", "null", "nan", "undefined"}
 """Fewer than MISSING, since "none" and "na" can be right answers."""
+_TRUE = {word for word, flag in FLAGS.items() if flag}
 _MAX_VALUES_LISTED = 12
 
 
@@ -67,6 +68,8 @@ def trial_rows(
         # Only instructions may have filled it.
         if "stimulus" in trials and trials.is_among("stimulus", _NO_ANSWER).all():
             del trials.columns["stimulus"]
+        if layout.columns and not (layout.keep or layout.drop):
+            _refuse_unanswered_rows(trials)
         found.append((trials, +left_out))
     return found
 
@@ -129,7 +132,7 @@ def _lacks_outcome(table: TextTable, layout: Layout, conditions: Sequence[str]) 
         return table.is_among(name, words) if name in table else nowhere
 
     if "correct" in table:
-        is_miss = is_empty("timed_out", {word for word, flag in FLAGS.items() if flag})
+        is_miss = is_empty("timed_out", _TRUE)
         # Other programs repeat a trial's right answer on its other rows, such as its fixation's.
         if "answer" in table and not layout.columns:
             has_no_response = is_empty("response", MISSING - {"null"})
@@ -139,6 +142,24 @@ def _lacks_outcome(table: TextTable, layout: Layout, conditions: Sequence[str]) 
         return is_empty("answer", _NO_ANSWER)
     is_nothing_shown = np.any([is_empty(name) for name in ("stimulus", *conditions)], axis=0)
     return np.asarray(is_empty("response") & (is_nothing_shown | is_empty("subject")))
+
+
+def _refuse_unanswered_rows(table: TextTable) -> None:
+    """Some programs score a fixation cross as wrong. Only the user can tell it from a miss."""
+    time = next((name for name in ("rt_ms", "rt_s") if name in table), None)
+    if not (time and "correct" in table and "response" in table):
+        return
+    is_blank = table.is_among("response", {""}) & ~table.is_among(time, {*MISSING, "0"})
+    if "timed_out" in table:
+        is_blank &= ~table.is_among("timed_out", _TRUE)
+    # In a go/no-go task, some of them are right.
+    if is_blank.any() and not table.is_among("correct", _TRUE)[is_blank].any():
+        raise Refused(
+            f"{table.source}: {count_of(int(is_blank.sum()), 'row has', 'rows have')} a time but "
+            f"no response, and would count as wrong; the first is line {table.lines[is_blank][0]}. "
+            "If such rows are no trials, say which are with --keep or --drop. If they are misses, "
+            "add --column response= to go by the scores alone."
+        )
 
 
 def _matches(table: TextTable, column: str, value: str) -> Flags:
