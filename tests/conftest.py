@@ -21,6 +21,7 @@ from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
 from visavis.accounts import logins
 from visavis.accounts.roster import add_account
+from visavis.figures import drawing
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.store.database import Database, parse_url, sqlite_url
@@ -39,6 +40,13 @@ def pytest_collection_finish():
     # The collector would walk through every library again and again.
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def every_figure_kept():
+    """A server keeps the last few. Here both databases ask for the same ones, further apart."""
+    with patch.object(drawing, "_render", cache(drawing._render.__wrapped__)):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import shutil
 from pathlib import Path
 from unittest.mock import patch
 
 from visavis.exports.trial_rows import csv_chunks
+from visavis.jobs.building import draw_native
 from visavis.jobs.running import run_here
 from visavis.sessions.assignment import sequence_order
 from visavis.studies.definition import Definition
@@ -24,6 +26,7 @@ SMALL = {
     "blocks": 2,
 }
 SMALL_TRIALS = 6
+_pictures = {}
 
 
 def add_study(lab, name="small", design=None, status="open", **definition):
@@ -36,9 +39,18 @@ def add_study(lab, name="small", design=None, status="open", **definition):
         "visavis.studies.lifecycle.new_seed", return_value=len(name)
     ):  # The same stimuli each run.
         create_study(lab, made)
-    sum(run_here(lab, find_study(lab, name), "build"))
+    with patch("visavis.jobs.building.draw_native", _draw_once):
+        sum(run_here(lab, find_study(lab, name), "build"))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)
+
+
+def _draw_once(experiment, geometry):
+    """Many tests build the same study, and its pictures are most of the work."""
+    key = (type(experiment.paradigm), *experiment.task.pictures, json.dumps(geometry))
+    if key not in _pictures:
+        _pictures[key] = draw_native(experiment, geometry)
+    return _pictures[key]
 
 
 def form_of(definition, **changes):

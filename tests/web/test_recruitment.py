@@ -226,9 +226,11 @@ def test_withdrawal_deletes_one_subject_whole(lab, client, admin):
     admin.submit(withdraw, {"confirmation": "S003"})
     after = everything_stored(lab)
     assert sorted(name for name in before if before[name] != after[name]) == [
+        "history",
         "studies",
         "withdrawn_codes",
     ]
+    assert "all data of S003" in after["history"] and "leaves" not in after["history"]
     Subject(client).start().answer()
     assert stored_rows(lab)[-1]["subject"] == "S004"
 
