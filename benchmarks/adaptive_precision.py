@@ -1,4 +1,4 @@
-"""Prints the table of docs/adaptive.md: how well each procedure recovers known thresholds."""
+"""Prints a table of docs/accuracy.md: how well each procedure recovers known thresholds."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Prints the table of docs/results.md: how often each 95% interval holds the truth."""
+"""Prints a table of docs/accuracy.md: how often each 95% interval holds the truth."""
 
 import os
 

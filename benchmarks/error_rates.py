@@ -1,4 +1,4 @@
-"""Prints the table of error rates in docs/testing-a-claim.md. It takes ten minutes."""
+"""Prints the table of error rates in docs/accuracy.md. It takes ten minutes."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Prints the table of docs/quality.md: how often simulated subjects are flagged.
+"""Prints a table of docs/accuracy.md: how often simulated subjects are flagged.
 
 Run it as `python -m benchmarks.flags [PRESET]...`. It takes about ten minutes.
 """

@@ -1,4 +1,4 @@
-"""Prints the table of docs/thresholds.md: how often its intervals and its test are right."""
+"""Prints a table of docs/accuracy.md: how often its intervals and its test are right."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Prints the figures on images of "Measured accuracy" in docs/detector.md.
+"""Prints the figures on images of "The detector" in docs/accuracy.md.
 
 Run it as `python -m benchmarks.image_reading`. It takes a few minutes.
 """

@@ -1,4 +1,4 @@
-"""Prints the table of "Where models differ" in docs/comparing.md.
+"""Prints the table of "Selected stimuli" in docs/accuracy.md.
 
 Run it as `python -m benchmarks.selection`. It takes a few minutes.
 """
