@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
 
 from visavis.analysis.trials import Floats, Indices
@@ -149,7 +150,7 @@ class Curvature:
             gain = (self._wide_inverse[part.wide] @ cross).reshape(-1, levels * narrow)
             complement = -(cross.reshape(gain.shape).T @ gain)
             _diagonal_blocks(complement, narrow)[...] += narrow_blocks[part.narrow]
-            inverse, log_determinant = _inverse(complement)
+            inverse, log_determinant = _inverse_of_large(complement)
             self._eliminated.append((gain, inverse))
             self.log_determinant += log_determinant
 
@@ -235,7 +236,16 @@ def _diagonal_blocks(matrix: Floats, width: int) -> Floats:
 
 
 def _inverse(matrices: Floats) -> tuple[Floats, float]:
-    """Of one matrix or a stack, with the logarithm of the product of their determinants."""
+    """Of a stack of small ones, with the logarithm of the product of their determinants."""
     roots = np.linalg.cholesky(matrices).diagonal(axis1=-2, axis2=-1)
     inverse = 1 / matrices if matrices.shape[-1] == 1 else np.linalg.inv(matrices)
     return np.asarray(inverse, np.float64), 2 * float(np.log(roots).sum())
+
+
+def _inverse_of_large(matrix: Floats) -> tuple[Floats, float]:
+    """From its Cholesky factor, which takes a third of the operations of a general inverse."""
+    root, failure = lapack.dpotrf(matrix, lower=True)
+    if failure:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    lower, _ = lapack.dpotri(root, lower=True)
+    return lower + np.tril(lower, -1).T, 2 * float(np.log(root.diagonal()).sum())
