@@ -10,9 +10,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 
 import numpy as np
 from scipy.special import fdtrc, stdtrit
+from threadpoolctl import ThreadpoolController
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
 from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
@@ -112,11 +114,19 @@ def answer(
         return tests
     if reason := reason_against(question):
         return tests | dict.fromkeys(testable, reason)
-    try:
-        models = NestedModels(question, pause)
-    except TooLarge:
-        return tests | dict.fromkeys(testable, NoTest.TOO_LARGE)
-    return tests | {names: models.test(names) for names in testable}
+    # A script's BLAS has a thread for each core. On matrices this small they wait for each other.
+    with _thread_pools().limit(limits=1):
+        try:
+            models = NestedModels(question, pause)
+        except TooLarge:
+            return tests | dict.fromkeys(testable, NoTest.TOO_LARGE)
+        return tests | {names: models.test(names) for names in testable}
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes milliseconds, and a power analysis answers thousands of questions."""
+    return ThreadpoolController()
 
 
 class NestedModels:
