@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import Error
 
 from tests.support.server import PASSWORD
 
@@ -14,6 +15,14 @@ PASSED_BY_CONTINUE = ("consent", "questionnaire", "instructions", "feedback", "p
 STORED = "JSON.stringify([localStorage, sessionStorage])"
 # Any other name fails to resolve, so no test can reach another host.
 HOST_RULES = "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+NEXT_SCREEN = """([screens, timeoutMs]) => new Promise((resolve) => {
+    const screen = () => document.body?.dataset.screen;
+    const end = () => { watcher.disconnect(); clearTimeout(timer); resolve(screen()); };
+    const look = () => screens.includes(screen()) && end();
+    const watcher = new MutationObserver(look), timer = setTimeout(end, timeoutMs);
+    watcher.observe(document, {subtree: true, childList: true, attributeFilter: ["data-screen"]});
+    look();
+})"""
 
 
 def launch(playwright, *arguments, shell=False):
@@ -26,9 +35,16 @@ def launch(playwright, *arguments, shell=False):
 
 
 def wait_for(page, *screens, timeout_ms=30_000):
-    selector = ", ".join(f'body[data-screen="{screen}"]' for screen in screens)
-    page.wait_for_selector(selector, state="attached", timeout=timeout_ms)
-    return screen_of(page)
+    """Returns the first of the screens to show. Playwright's own waits poll, ever more slowly."""
+    while True:
+        try:
+            screen = page.evaluate(NEXT_SCREEN, [screens, timeout_ms])
+        except Error as error:
+            if "context was destroyed" not in error.message:  # By a navigation.
+                raise
+        else:
+            assert screen in screens, f"waited in vain for {screens}; the screen is {screen}"
+            return screen
 
 
 def screen_of(page):
