@@ -36,6 +36,10 @@ HASHING_ONCE = {
 }
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 def pytest_collection_finish():
     # The collector would walk through every library again and again.
     gc.freeze()

@@ -54,6 +54,7 @@ def test_no_completion_code_until_a_slow_last_save_is_stored(lab, page, link):
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+@pytest.mark.long
 def test_offline_a_lost_reply_and_a_killed_server_lose_nothing(lab, server, page):
     add_study(lab, design={"lengths": [6, 7, 8], "repeats": [21], "training_runs": [], "blocks": 3})
     page.add_init_script("""window.measured = {};

@@ -23,6 +23,7 @@ from visavis.sessions.records import list_sessions
 from visavis.studies.stimuli import list_sequence_trials
 
 
+@pytest.mark.long
 def test_the_papers_experiment_on_a_first_start(tmp_path, page):
     with Server(tmp_path / "data") as server:
         export = [
@@ -79,6 +80,7 @@ def test_the_papers_experiment_on_a_first_start(tmp_path, page):
 
 
 class TestTimedTrials:
+    @pytest.mark.long
     def test_a_known_light_prior_is_recovered_through_browser_database_and_export(
         self, lab, server, page, tmp_path
     ):

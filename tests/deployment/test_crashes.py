@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.support.browser import finish, go_on_to, log_in, wait_for
+from tests.support.forking import ForkedServer
 from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually, lacking
@@ -66,6 +67,8 @@ def assert_all_stored_once(lab, subjects):
         assert column(own, "rt_ms") == [report(trial + 1)["rt_ms"] for trial in range(len(own))]
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("server_type", [ForkedServer], ids=["forked"])
 def test_twenty_kills_under_load_lose_and_double_nothing(lab, server):
     add_study(lab, design=LONG)
     rng = random.Random(0)

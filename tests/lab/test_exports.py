@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -132,7 +133,12 @@ def test_the_report_has_the_studys_own_settings(exported):
     report = exported("report").read_text(encoding="utf-8")
     assert "6 or 8 patches" in report and "12 test trials in 2 blocks" in report
     assert "4 subjects (left out: 1 excluded, 1 pilot, 5 simulated, 1 unfinished)" in report
-    assert report.count("data:image/svg+xml") == 3
+    *first, split, models, consistency = re.findall(r'data:image/svg[^>]* alt="(.*?)"', report)
+    assert (first, "split by each condition" in split) == (
+        ["Curves", "Psychometric functions"],
+        True,
+    )
+    assert (models, consistency) == ("Models beside subjects", "Error consistency")
 
 
 @pytest.mark.parametrize(

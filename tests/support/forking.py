@@ -9,9 +9,18 @@ import os
 
 from tests.support.server import Server, environment
 from visavis.cli import main
+from visavis_stimuli.registry import paradigms
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["pytest", "visavis.cli", "visavis.web.server"])
+_forks.set_forkserver_preload(
+    [
+        "pytest",
+        "visavis.cli",
+        "visavis.web.server",
+        "visavis.store.postgres",
+        *(type(each).__module__ for each in paradigms().values()),
+    ]
+)
 
 
 class ForkedServer(Server):
