@@ -7,7 +7,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import gc
 import shutil
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from unittest.mock import patch
 
 import pytest
@@ -101,9 +101,10 @@ def url_of(request):
         if kind != "postgres":
             return ""
         postgres = request.getfixturevalue("postgres")
-        if "lab" in request.fixturenames:
-            return postgres.new_database(like=request.getfixturevalue("migrated_url"))
-        return postgres.new_database()
+        is_for_lab = "lab" in request.fixturenames
+        url = postgres.new_database(request.getfixturevalue("migrated_url") if is_for_lab else "")
+        request.addfinalizer(partial(postgres.drop_database, url))
+        return url
 
     return new_url
 

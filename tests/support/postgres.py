@@ -22,6 +22,7 @@ class Postgres:
         self.programs = Path(program("initdb")).resolve().parent
         self.folder = Path(tempfile.mkdtemp(prefix="visavis-postgres-"))
         self.port = free_port()
+        self.url = f"postgresql://lab@127.0.0.1:{self.port}"
         self.numbers = itertools.count()
         if OWNER:
             shutil.chown(self.folder, OWNER)
@@ -29,18 +30,21 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        # Tests kill processes, which loses nothing that was written. Only a power cut needs fsync.
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
         self._run("pg_ctl", "start", "-o", options, "-l", self.folder / "log")
 
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self, like="template1"):
+    def new_database(self, like=""):
         """Empty, or a copy of the database with the URL `like`."""
-        name, server = f"lab{next(self.numbers)}", f"postgresql://lab@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.split('/')[-1]}")
-        return f"{server}/{name}"
+        name = f"lab{next(self.numbers)}"
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {like.split('/')[-1] or 'template1'}")
+        return f"{self.url}/{name}"
+
+    def drop_database(self, url):
+        self._execute(f"DROP DATABASE {url.split('/')[-1]} WITH (FORCE)")
 
     @contextmanager
     def frozen(self):
@@ -77,6 +81,10 @@ class Postgres:
     def remove(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+    def _execute(self, statement):
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, name, *arguments):
         command = [self.programs / name, "-D", self.folder / "data", *arguments]
