@@ -1,7 +1,7 @@
 """The alignment experiment: find a line of Gabor patches among randomly oriented ones."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -53,6 +53,16 @@ EASY_LOG10_NFA = -4
 class Alignments(Paradigm[AlignmentDesign, Geometry]):
     def test_conditions(self, design: AlignmentDesign) -> list[Conditions]:
         return plan_tests(design)
+
+    def plan(
+        self, design: AlignmentDesign, seed: int, number: int, rng: np.random.Generator
+    ) -> tuple[Iterator[Conditions], list[Conditions]]:
+        """Every other sequence swaps the right answers, so that no cell leans to one of them."""
+        training, tests = super().plan(design, seed, number, rng)
+        if (choices := design.trial.choices) and number % 2 == 0:
+            other = dict(zip(choices, reversed(choices), strict=True))
+            tests = [each | {"answer": other[each["answer"]]} for each in tests]
+        return training, tests
 
     def training_conditions(
         self, design: AlignmentDesign, count: int, rng: np.random.Generator

@@ -353,3 +353,13 @@ def test_the_form_takes_a_number_or_a_list():
     ):
         with pytest.raises(Refused, match=message):
             design_with(name, text)
+
+
+def test_two_sequences_balance_a_cell_that_has_one_trial():
+    design = AlignmentDesign(task="yes/no", lengths=[4, 6], jitters_deg=[9, 90], repeats=[1])
+    cells = {
+        (each["n"], each["jitter_deg"], each["answer"])
+        for number in (1, 2)
+        for each in PARADIGM.plan(design, 0, number, np.random.default_rng(number))[1]
+    }
+    assert len(cells) == 8
