@@ -183,6 +183,7 @@ def new_page(browser):
 
     def make(**options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
+        context.set_default_timeout(driving.PATIENCE_MS)
         context.on("weberror", lambda fault: errors.append(fault.error))
         context.on(
             "console",

@@ -194,6 +194,7 @@ def test_the_readmes_commands(tmp_path, page):
             shell, cwd=tmp_path, env=environment(data=tmp_path / "data"), text=True
         )
         page.click("text=Results")
+        page.wait_for_url("**/results")  # And for its script, which acts on the choice.
         page.select_option("[name=who]", label="Simulated subjects")
         page.wait_for_selector("#table-observers >> text=simulated012")
     assert "The best chain is significant" in printed

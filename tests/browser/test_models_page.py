@@ -49,6 +49,7 @@ def test_a_choice_of_models_holds_on_every_page_and_in_downloads(lab, client, se
     expect(paired).to_have_text(chosen * 2)
 
     page.click("nav.tabs >> text=Trials")
+    page.wait_for_load_state()  # For its script, which acts on the choice.
     page.select_option("[name=against]", chosen[1])
     expect(page.locator("thead th").last).to_have_text(f"Disagree with “{chosen[1]}”")
     page.click("tbody a")

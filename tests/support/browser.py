@@ -9,6 +9,8 @@ from playwright.sync_api import Error
 
 from tests.support.server import PASSWORD
 
+# On a busy machine, a server's first Results page can take over Playwright's 30 s.
+PATIENCE_MS = 90_000
 ANSWERING = ("stimulus", "choice")
 CONTINUE = '[data-action="continue"]'
 PASSED_BY_CONTINUE = ("consent", "questionnaire", "instructions", "feedback", "pause", "resume")
@@ -34,7 +36,7 @@ def launch(playwright, *arguments, shell=False):
     )
 
 
-def wait_for(page, *screens, timeout_ms=30_000):
+def wait_for(page, *screens, timeout_ms=PATIENCE_MS):
     """Returns the first of the screens to show. Playwright's own waits poll, ever more slowly."""
     while True:
         try:
