@@ -1,5 +1,6 @@
 """Any task and model, own images, jobs, versions of texts, members and history."""
 
+import time
 from typing import Any
 
 import sqlalchemy as sa
@@ -288,3 +289,10 @@ def _know_the_people() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_history_study_id"), "history", ["study_id"])
+    # Without this, a history that starts in mid-study would pass for a whole one.
+    first_entries = sa.text(
+        "INSERT INTO history (study_id, study_name, at, actor, via, action, what) "
+        "SELECT id, name, :at, '', 'automatic', 'created', :what FROM studies ORDER BY id"
+    )
+    what = "this history, at the upgrade from 0.1. Nothing earlier was recorded"
+    op.execute(first_entries.bindparams(at=time.time(), what=what))

@@ -17,9 +17,9 @@ FEEDBACK = {
     "after every trial": Feedback("trial", in_test_too=True),
     "none": None,
 }
+_ADAPTIVE_MAIN = ("adaptive_column", "adaptive_method", "adaptive_trials")
 _ADAPTIVE_OPTIONS = tuple(
-    f"adaptive_{name}"
-    for name in ("method", "trials", "interval", "tracks", "easier", "scale", "catch_share")
+    f"adaptive_{name}" for name in ("interval", "tracks", "easier", "scale", "catch_share")
 )
 _STAIRCASE = ("staircase_down", "staircase_start", "staircase_steps")
 ColumnName = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
@@ -35,7 +35,7 @@ class Design(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     placing: ClassVar[Placing] = {
         **dict.fromkeys(("sequences", "feedback"), Place(ORDER)),
-        "adaptive_column": Place(when=("order", "adaptive")),
+        **dict.fromkeys(_ADAPTIVE_MAIN, Place(when=("order", "adaptive"))),
         **dict.fromkeys(_ADAPTIVE_OPTIONS, Place(ADAPTIVE, when=("order", "adaptive"))),
         **dict.fromkeys(_STAIRCASE, Place(ADAPTIVE, when=("adaptive_method", "staircase"))),
         **dict.fromkeys(("deadline_ms", "confidence_levels"), Place(ANSWERS)),
@@ -69,7 +69,7 @@ class Design(BaseModel):
         "fixed",
         title="Order",
         description="Of the test trials: the same for all on a sequence, each subject's own, or "
-        "chosen by their answers to find a threshold.",
+        "chosen by their answers to find a threshold, as in a staircase.",
     )
     adaptive_column: ColumnName = Field(
         "",
@@ -78,15 +78,16 @@ class Design(BaseModel):
     )
     adaptive_method: Literal["psi-marginal", "staircase"] = Field(
         "psi-marginal",
-        title="Method",
+        title="Adaptive method",
         description="The level that tells most of the threshold, or n-down-1-up steps.",
     )
     adaptive_trials: int | None = Field(
         None,
         ge=10,
         le=1000,
-        title="Trials in each track",
-        description="Catch trials included. Left empty, 60 (yes/no: 120), or half of a small pool.",
+        title="Test trials in each track",
+        description="A track finds one threshold. Catch trials are included. Left empty, 60 "
+        "(yes/no: 120), or half of a small pool.",
     )
     adaptive_interval: float = Field(
         0,

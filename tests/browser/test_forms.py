@@ -105,6 +105,10 @@ def test_only_fields_that_apply_are_shown_and_nothing_acts_unseen(server, page):
     field("mask_ms").fill("0")
     field("blocks").fill("2")
     assert not field("mask_ms").is_visible()
+    assert not field("adaptive_method").is_visible()
+    field("order").select_option("adaptive")
+    assert field("adaptive_method").is_visible()
+    field("order").select_option("fixed")
 
     page.click("summary >> text=Deadline and confidence")
     field("deadline_ms").fill("")

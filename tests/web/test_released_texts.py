@@ -58,3 +58,10 @@ def test_a_stored_study_keeps_its_texts_through_the_upgrade_and_every_kind_of_ed
         update_study(lab, study, from_toml(new_file.encode(), "new.toml"))
         plan = plan_in(admin.get("/s/viewpoint").text)
         assert (plan["texts"]["decline"], plan["markup"].keys()) == ("No acepto", OWN.keys())
+
+
+def test_an_upgraded_history_says_where_it_starts(tmp_path):
+    shutil.copyfile(ROOT / "tests/data/formats/0001.db", tmp_path / "visavis.db")
+    with closing(open_lab(load_settings(tmp_path, built_in_studies=False))) as lab:
+        page = logged_in(create_app(lab), "admin").get("/admin/studies/viewpoint/history").text
+    assert page.count("created this history, at the upgrade from 0.1.") == 1

@@ -26,8 +26,8 @@ def describe_procedure(lab: Lab, study: Study) -> list[str]:
         f"{'without replacement' if repeats else 'none twice'}, in which {asked.column} ran from "
         f"{low:.3g} to {high:.3g} (treated on a {'log' if search.is_log else 'linear'} scale).",
         _staircase(tracks, units) if asked.method == "staircase" else _psi(tracks),
-        f"Each answer first counted for the trial {LAG + 1} places later, and a level with no "
-        "stimuli left gave way to the next best.",
+        f"So that pictures could be loaded ahead, the level of trial t + {LAG + 1} was chosen from "
+        "the answers up to trial t. If no stimulus was left at that level, the next best was used.",
     ]
     if asked.track_columns:
         sentences.append(
