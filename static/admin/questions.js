@@ -21,6 +21,13 @@ function addCard({ options = [], ends = [], required = false, ...others }) {
   return card;
 }
 
+/** For a question that is given none: its first words. @param {Element} card @param {number} at */
+function nameFor(card, at) {
+  const plain = part(card, "text").value.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = (plain.match(/[a-z][a-z0-9]*/g) ?? []).slice(0, 3);
+  return `${words.join("_").slice(0, 36) || "question"}_${at + 1}`;
+}
+
 /** Only the parts that its kind has. @param {Element} card */
 function read(card) {
   /** @param {string} name */
@@ -28,7 +35,7 @@ function read(card) {
   const options = typed("options").split("\n");
   const ends = [typed("low"), typed("high")];
   return {
-    name: typed("name").trim(),
+    name: typed("name").trim() || part(card, "name").placeholder,
     text: typed("text"),
     kind: typed("kind"),
     when: typed("when"),
@@ -47,6 +54,7 @@ function tidy() {
     card.querySelector('[data-do="up"]')?.toggleAttribute("disabled", at === 0);
     for (const label of card.querySelectorAll("[data-kinds]"))
       label.toggleAttribute("hidden", !label.getAttribute("data-kinds")?.includes(kind));
+    part(card, "name").placeholder = nameFor(card, at);
     part(card, "min").placeholder = kind === "scale" ? "1" : "no limit";
     part(card, "max").placeholder = kind === "scale" ? "5" : "no limit";
   }

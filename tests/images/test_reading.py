@@ -105,6 +105,26 @@ def test_codes_stay_text_and_doubtful_numbers_are_refused(folder_of, read):
         read(folder_of(pngs(2), b'image,answer,n\n0.png,a,"1,250"\n1.png,b,900'))
 
 
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        ("cirlce,0.5", "Row 18: answer 'cirlce' .* slip for 'circle'"),
+        ("circle,O.5", "Row 18: contrast 'O.5' must be a plain number"),
+        ("circle,0..5", "Row 18: contrast '0..5' must be a plain number"),
+    ],
+)
+def test_a_slip_of_the_keys_makes_no_label_and_no_text_condition(folder_of, read, row, said):
+    rows = ["image,answer,contrast", *["0.png,circle,0.5", "1.png,square,0.25"] * 8, f"0.png,{row}"]
+    with pytest.raises(Refused, match=said):
+        read(folder_of(pngs(2), "\n".join(rows).encode()))
+
+
+def test_the_methods_name_the_conditions_in_the_order_of_their_values(folder_of, read):
+    rows = [("0.png", "a", 0.3, "left", 1), ("1.png", "b", 0.12, "right", 1)]
+    said = read(folder_of(pngs(2), table("image,answer,contrast,side,fixed", rows))).describe()
+    assert "varied in contrast (0.12, 0.3) and side (left, right)." in said
+
+
 def test_every_problem_is_listed_by_its_row(folder_of, read, tmp_path):
     rows = [
         ("0.png", "cat", 1, "test"),
@@ -150,7 +170,7 @@ def test_every_problem_is_listed_by_its_row(folder_of, read, tmp_path):
         ({"a/" * 50 + "0.png": b""}, "40 deep"),
         (pngs(2) | {"study.toml": study_file(table="")}, "its table is empty"),
         ({"notes.txt": b""}, "has no images"),
-        (pngs(2), "no column named answer"),
+        (pngs(2), "one sub-folder for each category"),
         ({"trials.csv": TWO, "0.PNG": b"", "0.Png": b""}, "either of two files"),
         (pngs(2) | {"trials.csv": TWO, "study.toml": study_file(between="x")}, "no condition"),
         (pngs(2) | {"trials.csv": TWO, "study.toml": study_file(task="click")}, "target_x"),

@@ -226,6 +226,7 @@ TEXTS = {
     "needs_script": "This study needs JavaScript.",
 }
 
+_RESTING = " You can rest between blocks."
 # For a paradigm that has no words of its own: the instructions, and the question.
 _BY_TASK = {
     "click": ("Find the target in each picture, and click on it.", ""),
@@ -251,6 +252,8 @@ def english_texts(experiment: Experiment, text_format: TextFormat) -> dict[str, 
     texts |= experiment.paradigm.wording(experiment.design)
     if text_format == "plain":
         texts = {key: as_released(text) for key, text in texts.items()}
+    elif sum(run.phase == "test" for run in experiment.runs) == 1:
+        texts = {key: text.replace(_RESTING, "") for key, text in texts.items()}
     if task.kind in ("intervals", "places"):
         texts = {
             key: text.replace("{trials} pictures", "{trials} trials") for key, text in texts.items()

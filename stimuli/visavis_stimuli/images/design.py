@@ -241,7 +241,11 @@ class ImagesDesign(TableDesign):
             return tasks.click(timing)
         if self.task == "labels":
             if not (self.choices or known.answers):
-                raise ValueError("the table has no column named answer, so the study needs choices")
+                raise ValueError(
+                    "nothing says what subjects choose from. Put the images in one sub-folder for "
+                    "each category, or add a table with the columns image and answer. If no answer "
+                    "is right, list the labels as choices in a study file"
+                )
             task = tasks.labels(self.choices or known.answers, timing)
         elif self.task == "places":
             task = tasks.places(known.picture_count, timing)

@@ -1,11 +1,14 @@
 """The stimuli and the trial, as sentences for a methods section."""
 
-from visavis_stimuli.images.design import ImagesDesign
+from visavis_stimuli.images.design import EVERYONE, Condition, ImagesDesign
+from visavis_stimuli.images.table import CIRCLE, RECTANGLE
 from visavis_stimuli.task import Duration
+from visavis_stimuli.words import joined
 
 
 def describe(design: ImagesDesign) -> str:
-    return " ".join([*_images(design), _trial(design), _answer(design), *_plan(design)])
+    parts = [*_images(design), *_conditions(design), _trial(design), _answer(design)]
+    return " ".join([*parts, *_plan(design)])
 
 
 def _images(design: ImagesDesign) -> list[str]:
@@ -28,6 +31,20 @@ def _images(design: ImagesDesign) -> list[str]:
             "Each was centred in the same frame, to which the size given below refers."
         )
     return sentences
+
+
+def _conditions(design: ImagesDesign) -> list[str]:
+    factors = [
+        f"{each.name} ({', '.join(_levels(each))})"
+        for each in design.known.conditions
+        if len(_levels(each)) > 1 and each.name not in (*CIRCLE, *RECTANGLE)
+    ]
+    return [f"The test stimuli varied in {joined(factors)}."] if factors else []
+
+
+def _levels(condition: Condition) -> list[str]:
+    levels = [level for level in condition.test_rows if level != EVERYONE]
+    return sorted(levels, key=float) if condition.is_numeric else levels
 
 
 def _lasting(duration: Duration) -> str:

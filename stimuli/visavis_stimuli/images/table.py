@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +40,8 @@ CLICK_COLUMNS = ("target_share", "image_left_px", "image_top_px", "image_scale")
 """Conditions that a click's stimuli gain."""
 MAX_BLOCKS = 20
 _PHASES = {"test": False, "training": True, "train": True, "practice": True}
+_SLIP_LIKENESS = 0.8  # That of "cirlce" to "circle". "cat" and "car" have 0.67.
+_SLIP_OUTNUMBERED_BY = 8
 _LONGEST_RUN = 50
 _USUAL_BLOCK_TRIALS = 100
 _USUAL_SAMPLE = 400
@@ -166,6 +169,8 @@ def _answer_problems(asked: ImagesDesign, table: Table, task: Kind) -> Iterator[
         said = f"A choice needs 2 to {tasks.MAX_CHOICES} labels, and there are {len(choices):,}"
         yield None, f"{said}: {', '.join(choices)[:200]}."
         return
+    if task == "labels" and not asked.choices:
+        yield from _misspelt_answers(table)
     for row in table.materials.rows:
         answer = table.cell("answer", row)
         if not answer:
@@ -174,6 +179,22 @@ def _answer_problems(asked: ImagesDesign, table: Table, task: Kind) -> Iterator[
             yield row, f"answer must be one line of at most {MAX_LABEL_LENGTH} characters."
         elif choices and choice_meant(answer, task, choices) is None:
             yield row, f"answer {not_a_choice(answer, choices)}."
+
+
+def _misspelt_answers(table: Table) -> Iterator[Problem]:
+    """A slip would become a button of its own, and mark every subject's right answer wrong."""
+    answers = [(table.cell("answer", row) or "").casefold() for row in table.materials.rows]
+    counts = Counter(answers)
+    common = [answer for answer, count in counts.items() if count >= _SLIP_OUTNUMBERED_BY]
+    for row, answer in enumerate(answers):
+        if counts[answer] > 1 or any(map(str.isdigit, answer)):
+            continue
+        for meant in get_close_matches(answer, common, 1, _SLIP_LIKENESS):
+            yield (
+                row,
+                f"answer {answer!r} is in no other row, and looks like a slip for {meant!r}. If it "
+                "is a label of its own, list the labels as choices in a study file.",
+            )
 
 
 def _region_problems(table: Table, row: int) -> Iterator[Problem]:
