@@ -44,12 +44,22 @@ async function followProgress(bar) {
   }
 }
 
+/** Fills any `data-contents` with a link to each section that the page has so far. */
+function listContents() {
+  const links = all("main section[id] > h2").map((heading) => {
+    const [href, textContent] = [`#${heading.parentElement?.id}`, heading.textContent];
+    return Object.assign(document.createElement("a"), { href, textContent });
+  });
+  if (links.length > 2) document.querySelector("[data-contents]")?.replaceChildren(...links);
+}
+
 /** @param {HTMLElement} notice Gives its place to the slow part of a page at `data-later`. */
 async function loadLater(notice) {
   const reply = await fetch(notice.dataset.later ?? "", { redirect: "error" }).catch(() => null);
   const content = await reply?.text().catch(() => null);
   if (reply?.ok && typeof content === "string") notice.outerHTML = content;
   else notice.textContent = "This part could not be loaded. Reload the page to try again.";
+  listContents();
 }
 
 /** @param {HTMLElement} link Shows a bar from a click until the server's cookie says "ready". */
@@ -94,6 +104,7 @@ function guardUpload(element) {
 }
 
 guardForms();
+listContents();
 all("#study").forEach(followFields);
 all("[data-most-bytes]").forEach(guardUpload);
 for (const form of all("form[data-submit-on-change]")) {
