@@ -186,3 +186,17 @@ def test_the_example_runs_from_the_command_line(tmp_path, monkeypatch):
     assert "visible_percent" in run("analyze", tmp_path / "trials.csv", "--x", "visible_percent")
     run("generate", EXAMPLE, "--out", tmp_path / "drawn")
     assert len(list((tmp_path / "drawn").glob("*.png"))) == 2 * 21
+
+
+def test_an_export_keeps_its_headings_and_says_how_to_get_thresholds(tmp_path, monkeypatch):
+    monkeypatch.setenv("VISAVIS_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("VISAVIS_BUILT_IN_STUDIES", "False")
+    rows = [(f"{at}.png", "ab"[at % 2], at % 3, "LR"[at // 3]) for at in range(6)]
+    write(tmp_path, pngs(6) | {"own.csv": table("image,answer,Set Size,Side", rows)})
+    run("study", "add", tmp_path / "own.csv", "--name", "own")
+    run("simulate", "own", "--subjects", 2)
+    run("export", "own", "--out", tmp_path / "trials.csv", "--simulated")
+    notes = []
+    (dataset,) = datasets_for_analysis([tmp_path / "trials.csv"], None, notes.append)
+    assert dataset.axis_label("set_size") == "Set Size"
+    assert "For thresholds, name their column as x, as in --x set_size." in notes

@@ -31,7 +31,7 @@ _LIKE_A_NUMBER = re.compile(
     r"(e[+-]?\d{1,2})?",
     re.IGNORECASE,
 )
-# A spreadsheet's error, an accountant's negative, full-width digits, an O for a zero, or two points.
+# A spreadsheet's error, an accountant's negative, full-width digits, O for zero, or two points.
 _SPOILT_NUMBER = re.compile(
     r"#[A-Z/0]+[!?]|\([\d.,]+\)|[\d.,]+-|-?[０-９][０-９．]*"
     r"|-?(?=.*[Oo])(?=.*\d)(?:[\dOo]+[.,][\dOo]+|\d[\dOo]+)|-?\d+[.,]{2}\d+"

@@ -34,10 +34,12 @@ def _images(design: ImagesDesign) -> list[str]:
 
 
 def _conditions(design: ImagesDesign) -> list[str]:
+    """But for a category that is the answer, which is listed with the choices."""
     factors = [
         f"{each.name} ({', '.join(_levels(each))})"
         for each in design.known.conditions
         if len(_levels(each)) > 1 and each.name not in (*CIRCLE, *RECTANGLE)
+        if _levels(each) != design.known.answers
     ]
     return [f"The test stimuli varied in {joined(factors)}."] if factors else []
 

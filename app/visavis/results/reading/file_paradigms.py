@@ -1,6 +1,7 @@
 """Which paradigm's columns a trial table has, and so whose curves, thresholds and chance."""
 
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 
 import numpy as np
@@ -46,7 +47,12 @@ def paradigm_of_own_table(table: TextTable) -> AnyParadigm | None:
         return None
     names = filter(table.__contains__, listed_conditions([*map(heading, table.headings)]))
     levels = {name: np.unique(own_column(table, name)) for name in names}
-    return own.for_export({name: each[is_known(each)].tolist() for name, each in levels.items()})
+    found = own.for_export({name: each[is_known(each)].tolist() for name, each in levels.items()})
+    as_written = (
+        replace(each, label=table.titles[each.name]) if each.label == each.name else each
+        for each in found.columns
+    )
+    return replace(found, columns=tuple(as_written))
 
 
 def listed_conditions(names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Datasets from trial tables: exports read back, and other people's data."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from visavis.analysis.trials import (
     count_earlier,
     group_codes,
     is_known,
+    is_text,
 )
 from visavis.errors import Refused
 from visavis.results.dataset import (
@@ -45,8 +47,10 @@ from visavis.results.reading.file_sources import (
 )
 from visavis.results.reading.file_studies import Notify, StudyRows, kinds_of, studies_in
 from visavis.results.reading.file_tasks import specification_of
+from visavis.results.slices import difficulty
 from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
+from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.words import count_of, say_list
@@ -97,7 +101,17 @@ def datasets_from(
         notify(f"These columns are not used: {say_list(unused)}.")
     if not all(each.has_stimuli for each in datasets):
         notify("With no column stimulus, observers cannot be compared trial by trial.")
+    if not conditions and (names := _could_have_thresholds(datasets[0])):
+        notify(f"For thresholds, name their column as x, as in --x {shlex.quote(names[0])}.")
     return datasets
+
+
+def _could_have_thresholds(dataset: Dataset) -> list[str]:
+    """An export of own images does not say which of its conditions the study's thresholds use."""
+    if not isinstance(dataset.specification.paradigm, TableParadigm) or difficulty(dataset):
+        return []
+    stimuli, counts = dataset.trials.stimuli, dataset.level_counts
+    return [name for name, count in counts.items() if count >= 3 and not is_text(stimuli[name])]
 
 
 def unused_columns(studies: Sequence[Dataset]) -> list[str]:
