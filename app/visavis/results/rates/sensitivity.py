@@ -32,7 +32,19 @@ def estimate(dataset: Dataset, trials: Trials, axis: Axis | None = None) -> dict
         both = two_choices(hits, signals, false_alarms, noises, pictures=_pictures_of_two(task))
         found["d_prime"], found["criterion"] = both
     elif _has_alternatives(task):
-        found["d_prime"] = many_choices(count(answered.outcome), count(), len(task.choices))
+        counts = count(answered.outcome), count()
+        if axis and task.kind == "labels":
+            # Whoever always says "clock" is always right on clocks: that is bias, and no d′.
+            has_one_answer = np.any(
+                [
+                    count(answered.answer == label).sum(0) == counts[1].sum(0)
+                    for label in range(len(task.choices))
+                ],
+                axis=0,
+            )
+            for each in counts:
+                each[:, has_one_answer] = 0
+        found["d_prime"] = many_choices(*counts, len(task.choices))
     if task.has_right_answer and _has_ratings(dataset) and not shares_absent:
         rated = trials.where(~np.isnan(trials.confidence))
         cell = rated.observer * len(levels.x) + levels.of_stimulus[rated.stimulus]
