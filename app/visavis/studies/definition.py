@@ -192,7 +192,8 @@ class Definition(Checked):
 
     def without_secrets(self) -> Self:
         """For files that get published: completion codes and SONA's token would earn payment."""
-        wanted = Recruitment(target_subjects=self.recruitment.target_subjects)
+        # Unchecked: a study with a setting that is no longer valid is still exported.
+        wanted = Recruitment.model_construct(target_subjects=self.recruitment.target_subjects)
         return self.model_copy(update={"recruitment": wanted})
 
     def to_toml(self) -> str:
