@@ -1,5 +1,6 @@
 """Adaptive sessions, through the subjects' API."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -128,3 +129,15 @@ def test_results_open_from_the_first_answer_and_pool_with_a_fixed_study(lab, cli
     assert {row["study"] for row in results.table("tracks").records()} == {"small"}
     thresholds = results.table("thresholds").records()
     assert {(row["study"], row["n"]) for row in thresholds} >= {("fixed", 4), ("small", 6)}
+
+
+@pytest.mark.parametrize("database_url", [""])
+def test_the_report_states_the_mean_threshold(lab, admin):
+    study = add_study(lab, design=ADAPTIVE | {"repeats": [8], "adaptive_trials": 32})
+    sum(simulate_subjects(lab, study, 4, seed=1))
+    mean = Results([load_dataset(lab, study, "simulated")]).table("thresholds").records()[0]
+    page = admin.get("/admin/studies/small/data/report?simulated=1").text.replace("−", "-")
+    said = re.search(r"mean threshold was (\S+) in .*? \(95% CI (\S+) to (\S+); (.*?)\)", page)
+    *numbers, remark = said.groups()
+    wanted = [mean[name] for name in ("threshold", "low", "high")]
+    assert (list(map(float, numbers)), remark) == (pytest.approx(wanted, abs=0.005), mean["remark"])

@@ -14,6 +14,8 @@ from visavis.resources import RESOURCES
 from visavis.results.catalogue import Results
 from visavis.results.comparing.agreement import matrix_fits_a_page
 from visavis.results.comparing.model_choice import model_names, say_few_models, with_few_models
+from visavis.results.fitting.threshold_tables import say_mean_thresholds
+from visavis.results.fitting.tracks import say_run_off
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import fit_missing, stored_priors
 from visavis.review.quality import quality_table
@@ -95,7 +97,11 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         for name in results.figures
         if (chart := results.figure(name))
     ]
-    conclusions = [*map(results.conclusion, results.claims), results.models_conclusion()]
+    conclusions = [
+        f"{say_mean_thresholds(dataset)} {say_run_off(dataset)}".strip(),
+        *map(results.conclusion, results.claims),
+        results.models_conclusion(),
+    ]
     page = render_document(
         "report.html",
         study=study,

@@ -16,6 +16,10 @@ from visavis.results.rates import curves
 from visavis.results.rates.curve_charts import as_panel, as_series, model_group
 from visavis.results.rates.measures import Measured, measure_outcomes
 
+_MODELS_ON_POOL = (
+    " A model's points are its rates on the trials that subjects saw, and its function is fitted "
+    "to the whole pool."
+)
 _NOT_POOLED = (
     "Adaptive subjects' rates are not pooled: each saw the levels near their own threshold, so the "
     "pooled curve would be too flat."
@@ -40,10 +44,7 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
         return None
     points = curves.say_method(dataset, drawn, bars)
     if dataset.specification.search and dataset.has_subjects:
-        points = (
-            _NOT_POOLED
-            + " A model's points are its rates on the trials that subjects saw." * dataset.has_model
-        )
+        points = _NOT_POOLED + _MODELS_ON_POOL * dataset.has_model
     caption = f"{points} {thresholds.say_method(dataset)}"
     return Chart("Psychometric functions", dataset.included, caption, panels, 2)
 

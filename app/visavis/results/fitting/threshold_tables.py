@@ -42,8 +42,8 @@ def thresholds_table(dataset: Dataset) -> Table | None:
         split = [each.slice.split.get(name) for name in by]
         for name, fit in (each.models | each.subjects).items():
             rows.append([each.study.name, name, *split, *_fit_cells(dataset, fit)])
-    fits = [fit for each in fitted for fit in found(each.models | each.subjects).values()]
-    style = decimals_for(np.ptp(own_scale(dataset, np.array([f.low, f.high]))) for f in fits)
+    fits = _all_found(fitted)
+    style = _threshold_style(dataset, fits)
     has_guess = dataset.specification.has_right_answer
     floor = "False alarms" if dataset.has_hits else "Guess" if has_guess else "Lower lapse"
     headings = [
@@ -101,6 +101,34 @@ def slopes_table(dataset: Dataset) -> Table | None:
     )
     headings = _with_conditions(dataset, by, headings)
     return by_study(dataset, Table("Slopes and goodness of fit", headings, rows, " ".join(said)))
+
+
+def say_mean_thresholds(dataset: Dataset) -> str:
+    """The means of `thresholds_table`, as sentences. Empty with fewer than two subjects."""
+    fitted = fit_thresholds(dataset)
+    by, style = _split_columns(fitted), _threshold_style(dataset, _all_found(fitted))
+    measure = "threshold" if dataset.specification.has_right_answer else "PSE"
+    said = []
+    for _, _, *cells in _mean_rows(dataset, fitted, by):
+        split, estimate, remark = cells[: len(by)], cells[len(by) : len(by) + 3], cells[-1]
+        if estimate[0] is None:
+            continue
+        mean, *ends = (format(x, style).replace("-", "−") for x in estimate if x is not None)
+        condition = dataset.say_condition(dict(zip(by, split, strict=True)))
+        interval = f"95% CI {' to '.join(ends)}; " if ends else ""
+        said.append(
+            f"The subjects' mean {measure}{f' for {condition}' if by else ''} was {mean} in "
+            f"{dataset.axis_label(fitted[0].slice.curve.column)} ({interval}{remark})."
+        )
+    return " ".join(said)
+
+
+def _all_found(fitted: Sequence[Thresholds]) -> list[Psychometric]:
+    return [fit for each in fitted for fit in found(each.models | each.subjects).values()]
+
+
+def _threshold_style(dataset: Dataset, fits: Sequence[Psychometric]) -> str:
+    return decimals_for(np.ptp(own_scale(dataset, np.array([f.low, f.high]))) for f in fits)
 
 
 def decimals_for(interval_widths: Iterable[float]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visavis.adaptive.tracks import LAG
 from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials
 from visavis.figures.charts import Chart, Panel, Series, Style
@@ -79,8 +80,9 @@ def tracks_chart(dataset: Dataset, page: int) -> Chart | None:
     if not panels:
         return None
     caption = (
-        "The level shown on each test trial. The threshold comes from refitting all of a track's "
-        "trials, catch trials included."
+        f"The level shown on each test trial. An answer first counts {LAG + 1} trials later, and "
+        "a track that uses up an end of the pool drifts away from it. The threshold comes from "
+        "refitting all of a track's trials, catch trials included."
     )
     if dataset.has_hits:
         caption += " Trials with no target have no level, and are not drawn."
