@@ -43,7 +43,7 @@ def test_a_contour_study_gives_its_threshold_in_degrees_of_turn(lab, admin, tmp_
 
     negative = page("x=target_log10_nfa&family=weibull&log=on")
     assert "has negative numbers. So the axis is linear" in negative
-    assert re.search(r"not used here: Turning angle \(deg\)\.", negative)
+    assert re.search(r"not plotted here: Turning angle \(deg\)\.", negative)
     for query in ("guess=0.9", "guess=half", "guess=nan", "family=probit"):
         assert admin.get(f"{address}/results?{query}").status_code // 100 == 4, query
 
