@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import pytest
 from jinja2 import FileSystemBytecodeCache
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import browser as driving
 from tests.support.accounts import logged_in
@@ -165,6 +165,7 @@ def server(lab, server_type):
 
 @pytest.fixture(scope="session")
 def playwright():
+    expect.set_options(timeout=driving.PATIENCE_MS)
     with sync_playwright() as started:
         yield started
 
