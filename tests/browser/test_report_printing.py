@@ -34,6 +34,7 @@ def test_every_cell_is_printed_between_the_margins(lab, client, page, tmp_path, 
     read = [program("pdftotext"), "-layout", tmp_path / "report.pdf", "-"]
     text = subprocess.check_output(read, encoding="utf-8")
     if simulated:
-        assert len(re.findall(r"\(\d+, [\d<]", text)) == 16 * 15 / 2
+        cells = re.findall(r"(?<!F)\(\d+, [\d<]", text)  # F(2, 18) is in a sentence.
+        assert len(cells) == 16 * 15 / 2
     else:
         assert len("".join(re.findall("W{2,}", text))) >= 499
