@@ -53,9 +53,13 @@ function listContents() {
   if (links.length > 2) document.querySelector("[data-contents]")?.replaceChildren(...links);
 }
 
-/** @param {HTMLElement} notice Gives its place to the slow part of a page at `data-later`. */
+/**
+ * @param {HTMLElement} notice Gives its place to the slow part of a page at `data-later`.
+ * @returns {Promise<void>}
+ */
 async function loadLater(notice) {
   const reply = await fetch(notice.dataset.later ?? "", { redirect: "error" }).catch(() => null);
+  if (reply?.status === 202) return loadLater(notice); // The server has waited, and is still busy.
   const content = await reply?.text().catch(() => null);
   if (reply?.ok && typeof content === "string") notice.outerHTML = content;
   else notice.textContent = "This part could not be loaded. Reload the page to try again.";

@@ -33,6 +33,16 @@ def test_the_page_shows_the_rest_before_the_tests(lab, server, page):
     expect(page.locator("[data-later]")).to_contain_text("could not be loaded")
 
 
+def test_a_test_waits_for_its_turn_and_the_page_asks_again(lab, app, admin, server, page):
+    sum(simulate_subjects(lab, add_study(lab, design=DESIGN), 4, seed=0))
+    with app.extensions["visavis"].turn_to_test:
+        assert admin.get(f"{STUDY}/claims/effects?who=simulated").status_code == 202
+    log_in(page, server.url)
+    page.route("**/claims/effects*", lambda route: route.fulfill(status=202), times=2)
+    page.goto(f"{server.url}{STUDY}/results?who=simulated")
+    expect(page.locator("#table-effects [data-conclusion]")).to_be_visible(timeout=60_000)
+
+
 def test_the_panel_simulates_the_design_as_typed(lab, server, page):
     log_in(page, server.url)
     page.goto(f"{server.url}/admin/new?preset=alignments-100")

@@ -54,7 +54,7 @@ def fit_mixed_model(
     """`fixed` is trials × coefficients, of full rank. `pause` is called between short steps."""
     from scipy.optimize import minimize  # It takes longer to load than a small study to fit.
 
-    model = _Model(outcomes, fixed, effects)
+    model = _Model(outcomes, fixed, effects, pause)
     size = np.where(effects.column_size > 0, effects.column_size, 1)
     sds = _FIRST_SD_LOGITS / size
     if near_sds is not None:
@@ -62,7 +62,6 @@ def fit_mixed_model(
     start, whitening = model.starting_point(sds)
 
     def cost(whitened: Floats) -> tuple[float, Floats]:
-        pause()
         value, gradient = model.evaluate(start + whitening @ whitened)
         return -value, -gradient @ whitening
 
@@ -124,8 +123,10 @@ class _Model:
 
     best: _Point
 
-    def __init__(self, outcomes: Outcomes, fixed: Floats, effects: RandomEffects) -> None:
-        self._outcomes, self._fixed, self._effects = outcomes, fixed, effects
+    def __init__(
+        self, outcomes: Outcomes, fixed: Floats, effects: RandomEffects, pause: Callable[[], None]
+    ) -> None:
+        self._outcomes, self._fixed, self._effects, self._pause = outcomes, fixed, effects, pause
         self._span = (1 - outcomes.floor) * (1 - outcomes.lapse)
         self._mode = np.zeros(len(effects.sd_of_effect))
         self._best_value = -np.inf
@@ -218,6 +219,7 @@ class _Model:
         return mode, likelihood, curvature, step
 
     def _likelihood(self, logits: Floats) -> _Likelihood:
+        self._pause()
         return _Likelihood(self._outcomes, self._span, logits)
 
     def _by_trial(self, scale: Floats, effects: Floats) -> Floats:

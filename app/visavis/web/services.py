@@ -1,5 +1,6 @@
 """What the views share for the life of a server process."""
 
+import threading
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -23,6 +24,8 @@ class Services:
     answers: AnswerBook
     painter: Painter
     worker: Worker
+    turn_to_test: threading.Lock = field(default_factory=threading.Lock)
+    """A large study's mixed models take much memory, so pages get them fitted one at a time."""
     # Addresses are counted in memory only. This is Flask-Limiter's engine without its hooks,
     # which would run on every save.
     limiter: FixedWindowRateLimiter = field(

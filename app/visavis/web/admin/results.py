@@ -26,6 +26,7 @@ from visavis.web.admin.shared import chosen_models, download, study, study_bluep
 from visavis.web.services import lab, services
 
 pages = study_blueprint("results")
+_WAIT_FOR_TURN_S = 1
 
 
 @pages.app_template_global()
@@ -133,7 +134,13 @@ def claim_part(claim: str) -> ResponseReturnValue:
     results, _ = _results()
     if claim not in list(Claim):
         abort(404)
-    conclusion, found = results.conclusion(Claim(claim)), results.table(claim)
+    # Only a page that is still open asks again, and it may find the answer made by then.
+    if not services().turn_to_test.acquire(timeout=_WAIT_FOR_TURN_S):
+        return "", 202
+    try:
+        conclusion, found = results.conclusion(Claim(claim)), results.table(claim)
+    finally:
+        services().turn_to_test.release()
     return render_template("admin/claim.html", claim=claim, conclusion=conclusion, table=found)
 
 
