@@ -55,7 +55,7 @@ def _step() -> Row:
         f"A grid of {' × '.join(map(str, rates.shape))}",
         duration(ours_s),
         comparison=f"{theirs['step_s'] / ours_s:.0f} times as fast as questplus's QUEST+ step "
-        f"({duration(theirs['step_s'])})",
+        f"({duration(theirs['step_s'])}), which has another criterion",
     )
 
 

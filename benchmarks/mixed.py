@@ -56,10 +56,10 @@ def _beside_glmer(subjects: int) -> Row:
             peer_s, log_likelihood = map(float, subprocess.check_output(peer).split())
         against = (
             f"{peer_s / own_s:.0f}× glmer ({duration(peer_s)}); log likelihoods "
-            f"{abs(own.log_likelihood - log_likelihood):.1g} apart"
+            f"{abs(own.log_likelihood - log_likelihood):.1g} apart; no chance floor, CPU time"
         )
     size = f"{subjects:,} subjects × 126"
-    return Row("Mixed model", "Function", size, duration(own_s), allocated_mb(fit), against)
+    return Row("Mixed model", "Python", size, duration(own_s), allocated_mb(fit), against)
 
 
 def _sufficiency(subjects: int) -> Row:
@@ -69,7 +69,7 @@ def _sufficiency(subjects: int) -> Row:
         return answer(question(trials, ["log10_nfa"], ["n", "jitter_deg"]))
 
     took, size = duration(median_s(test, 3)), f"{subjects:,} subjects × 126"
-    return Row("Sufficiency test, four fits", "Function", size, took, allocated_mb(test))
+    return Row("Sufficiency test, four fits", "Python", size, took, allocated_mb(test))
 
 
 def _power() -> Iterator[Row]:

@@ -71,7 +71,10 @@ def _psychometric() -> Row:
         fit_psychometric(np.zeros(63, np.intp), x, hits, counts, np.array([1 / 31]))
 
     ours_s = median_s(fit)
-    against = f"{peer_s / ours_s:.0f} times as fast as psignifit ({duration(peer_s)})"
+    against = (
+        f"{peer_s / ours_s:.0f} times as fast as psignifit ({duration(peer_s)}), "
+        "whose posterior is larger"
+    )
     return Row(
         "Psychometric fit and interval",
         "Python",

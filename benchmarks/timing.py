@@ -76,7 +76,9 @@ def run() -> Iterator[Row]:
                         + (f"CPU slowed {slowdown} times" if slowdown > 1 else "idle"),
                         f"{_say(ours)}; gap at most {gap_ms.max():.1f} ms from 500",
                         None,
-                        f"{ratio:.2f} of jsPsych's {_say(theirs)}",
+                        f"{ratio:.2f} of jsPsych's {_say(theirs)}"
+                        if source == "frame"
+                        else f"Zero by construction; jsPsych's is {_say(theirs)}",
                     )
 
 
