@@ -132,8 +132,9 @@ class Experiment:
     def _selected(self) -> list[Stimulus[Any]]:
         """A sequence has one random stream, so the pool's is made again up to its last pick."""
         selection = self.design.selection
-        if not selection or self.selection_fault():
-            raise ValueError(self.selection_fault())
+        assert selection
+        if fault := self.selection_fault():
+            raise ValueError(fault)
         pool = Experiment(self.paradigm, self.design.pool_design)
         names = {place: name for name, place in selection.stimuli.items()}
         last_trials = dict(sorted(names))

@@ -8,6 +8,7 @@ from scipy.special import gammaincinv, stdtrit
 from visavis.analysis.trials import Floats, ratio
 
 Z_95 = 1.959963984540054
+Z_99 = 2.5758293035489
 SHARED_ERROR = 0.25
 """Of a subject's own half-width: the allowance for bias, chosen by simulation."""
 _RARE_COUNT = 2

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from visavis.analysis.intervals import Z_95
+from visavis.analysis.intervals import Z_95, Z_99
 from visavis.analysis.posterior_grid import FAR_BELOW, Axis, Singles, Tallies, summarise_posteriors
 from visavis.analysis.sigmoids import SIGMOIDS, Family, Sigmoid
 from visavis.analysis.trials import Flags, Floats, Indices, ratio
@@ -37,7 +37,6 @@ NoThreshold = Literal[
 ]
 ADAPTIVE_MAX_LAPSE = 0.1
 """Trials near the threshold cannot tell a higher lapse rate from a shallower function."""
-_Z_99 = 2.5758293035489
 
 
 @dataclass(frozen=True)
@@ -196,7 +195,7 @@ def fit_psychometric(
         trials = tallies.total(tallies.counts)
         surplus = tallies.total(tallies.hits) - guess * trials
         excess_z = ratio(surplus, np.sqrt(guess * (1 - guess) * trials))
-    reasons = _reasons_against(rescaled, excess_z < _Z_99)
+    reasons = _reasons_against(rescaled, excess_z < Z_99)
     fits: list[Any] = reasons.tolist()
     # Guess rates that are equal to three decimals share a table.
     guesses = np.zeros(len(fits)) if guess is None else guess.round(3)
@@ -233,7 +232,7 @@ def fit_yes_no(
     excess_z = _excess_z(
         present.total(present.hits), present.total(present.counts), false_alarms, absent_trials
     )
-    reasons = _reasons_against(rescaled, excess_z < _Z_99)
+    reasons = _reasons_against(rescaled, excess_z < Z_99)
     count = len(reasons)
     absent = (np.arange(count), np.full(count, FAR_BELOW), false_alarms, absent_trials)
     both = _tally(*map(np.append, vars(rescaled.tallies).values(), absent))
@@ -304,7 +303,7 @@ def _reasons_against(rescaled: _Rescaled, is_at_chance: Flags) -> NDArray[np.str
     reasons: dict[NoThreshold, Flags] = {
         "fewer than three levels": rescaled.tallies.total() < 3,
         "not reliably above chance": is_at_chance,
-        "no reliable change with the level": np.abs(rescaled.trend_z) < _Z_99,
+        "no reliable change with the level": np.abs(rescaled.trend_z) < Z_99,
     }
     return np.select(list(reasons.values()), list(reasons), "")
 

@@ -17,6 +17,7 @@ from scipy.special import fdtrc, stdtrit
 from threadpoolctl import ThreadpoolController
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
+from visavis.analysis.intervals import Z_99
 from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
 from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
 from visavis.analysis.terms import Term
@@ -24,7 +25,6 @@ from visavis.analysis.trials import Flags, Floats, Indices
 
 ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2
-_Z_99 = 2.5758293035489
 _UNBOUNDED_SE_LOGITS = 5
 _NOISE_WEIGHT = 0.5
 """How much of the binomial noise counts as a factor's own variance. With few levels that variance
@@ -221,7 +221,7 @@ def _is_above_chance(outcomes: Outcomes) -> bool:
     """At p < 0.01. A guesser's log odds are −∞, and their effects mere noise."""
     floor = outcomes.floor
     surplus = outcomes.outcome.sum() - floor.sum()
-    return bool(surplus > _Z_99 * math.sqrt(floor @ (1 - floor)))
+    return bool(surplus > Z_99 * math.sqrt(floor @ (1 - floor)))
 
 
 def reason_against(question: Question) -> NoTest | None:

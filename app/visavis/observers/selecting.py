@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from visavis.analysis.jackknife import MIN_STIMULI_FOR_DIFFERENCE
 from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.observers.given_answers import answers_by_name, store_by_name
@@ -15,7 +16,7 @@ from visavis.studies.stimuli import first_showings, list_sequence_trials
 from visavis.validation import check
 from visavis_stimuli.selection import MAX_SELECTED
 
-MIN_SELECTED = 40
+MIN_SELECTED = MIN_STIMULI_FOR_DIFFERENCE
 """Fewer give the difference between two models no interval."""
 
 
