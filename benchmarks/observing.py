@@ -19,7 +19,8 @@ from visavis.opening import open_lab
 from visavis.sessions.pictures import stored_png
 from visavis.settings import load_settings
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import create_study, find_study
+from visavis.studies.lifecycle import create_study
+from visavis.studies.records import find_study
 
 PRESETS = ("alignments-600", "field-1993")
 TABLE_MODELS = 25

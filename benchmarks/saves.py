@@ -25,7 +25,7 @@ from tests.support.server import PASSWORD, Server
 from tests.support.subjects import HttpClient, new_code, plan_in, report
 from visavis.opening import open_lab
 from visavis.settings import load_settings
-from visavis.studies.lifecycle import all_studies
+from visavis.studies.records import all_studies
 
 STUDY = "alignments-200"
 TRIALS = 141

@@ -15,7 +15,8 @@ from tests.support.browser import (
 from tests.support.labs import SMALL_TRIALS, add_study, column, stored_rows
 from tests.support.programs import eventually
 from visavis.studies.definition import Recruitment
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 
 
 def reload(page, link):

@@ -6,7 +6,7 @@ from tests.support.browser import log_in
 from tests.support.labs import add_study
 from tests.support.server import PASSWORD
 from visavis.sessions.recruitment import unused_links
-from visavis.studies.lifecycle import find_study
+from visavis.studies.records import find_study
 
 TYPED = {"title": "Typed", "texts.consent": "My own\n\nconsent", "design.elements": "150"}
 

@@ -15,7 +15,7 @@ from tests.support.browser import (
 from tests.support.labs import SMALL_TRIALS, add_study, column, geometry_of, stored_rows
 from tests.support.programs import eventually
 from visavis.sessions.records import list_sessions
-from visavis.studies.lifecycle import find_study
+from visavis.studies.records import find_study
 
 # A driven Chromium never hides a page, so it is told that it is hidden. Firefox hides for real.
 SET_HIDDEN = """(hidden) => {

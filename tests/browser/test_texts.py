@@ -3,7 +3,8 @@
 from tests.support.browser import CONTINUE, STORED, answer, go_on_to, log_in, wait_for
 from tests.support.labs import add_study, stored_rows
 from tests.support.questions import QUESTIONS
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 
 ETHICS = "# Aim\n\n- <b>one</b>\n- [two](https://elsewhere.test/)"
 

@@ -4,7 +4,8 @@ from tests.support.browser import CONTINUE, STORED, answer, code_on, finish, go_
 from tests.support.labs import SMALL_TRIALS, add_study, stored_rows
 from visavis.sessions.records import find_session, list_sessions
 from visavis.sessions.withdrawal import withdraw
-from visavis.studies.lifecycle import find_study, set_status
+from visavis.studies.lifecycle import set_status
+from visavis.studies.records import find_study
 
 PROLIFIC = {"mode": "prolific", "completion_code": "DONE123"}
 PHONE = {"width": 390, "height": 800}

@@ -18,7 +18,7 @@ from tests.support.server import PASSWORD, VISAVIS, Server, environment, is_aliv
 from tests.support.subjects import HttpClient, Subject, report
 from visavis.opening import open_lab, restore
 from visavis.settings import load_settings
-from visavis.studies.lifecycle import find_study
+from visavis.studies.records import find_study
 
 LONG = {
     "lengths": [5],

@@ -11,7 +11,7 @@ from tests.support.server import Server
 from tests.support.subjects import HttpClient
 from visavis.opening import open_lab
 from visavis.settings import load_settings
-from visavis.studies.lifecycle import all_studies
+from visavis.studies.records import all_studies
 
 
 def start_nginx(folder, port, replicas):

@@ -21,7 +21,8 @@ from visavis.observers.simulating import simulate_subjects
 from visavis.sessions.progress import progress_of
 from visavis.store import job_queue
 from visavis.store.tables import images, stimuli
-from visavis.studies.lifecycle import create_study, find_study
+from visavis.studies.lifecycle import create_study
+from visavis.studies.records import find_study
 
 only_sqlite = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
 

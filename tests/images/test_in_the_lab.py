@@ -24,7 +24,8 @@ from visavis.review.datasets import load_dataset
 from visavis.review.inspector import list_for_inspection
 from visavis.settings import load_settings
 from visavis.store import tables
-from visavis.studies.lifecycle import all_studies, delete_study, find_study, set_status
+from visavis.studies.lifecycle import delete_study, set_status
+from visavis.studies.records import all_studies, find_study
 from visavis.studies.stimuli import list_sequence_trials
 
 EXAMPLE = ROOT / "examples/shapes/study.toml"

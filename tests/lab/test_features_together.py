@@ -22,7 +22,8 @@ from visavis.observers.simulating import simulate_subjects
 from visavis.review.datasets import load_dataset
 from visavis.store.tables import sessions, stimuli
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import delete_study, find_study, update_study
+from visavis.studies.lifecycle import delete_study, update_study
+from visavis.studies.records import find_study
 
 only_sqlite = pytest.mark.parametrize("database_url", [""])
 

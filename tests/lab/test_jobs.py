@@ -27,13 +27,8 @@ from visavis.settings import load_settings
 from visavis.store import job_queue
 from visavis.store.tables import metadata
 from visavis.studies.definition import Definition, from_preset
-from visavis.studies.lifecycle import (
-    all_studies,
-    create_study,
-    delete_study,
-    find_study,
-    update_study,
-)
+from visavis.studies.lifecycle import create_study, delete_study, update_study
+from visavis.studies.records import all_studies, find_study
 
 only_sqlite = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
 

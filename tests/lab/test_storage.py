@@ -23,7 +23,8 @@ from visavis.store.image_cache import ImageCache
 from visavis.store.schema import migrate
 from visavis.store.tables import metadata
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
+from visavis.studies.lifecycle import create_study, update_study
+from visavis.studies.records import all_studies, find_study
 from visavis.web.app import create_app
 
 FORMATS = sorted((ROOT / "tests/data/formats").glob("*.db"))

@@ -8,7 +8,8 @@ from visavis.errors import Refused
 from visavis.exports.methods import describe_study
 from visavis.jobs.running import work_off
 from visavis.studies.definition import from_toml
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 SETTINGS = "/admin/studies/small/settings"

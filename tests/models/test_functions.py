@@ -13,7 +13,8 @@ from visavis.jobs.running import work_off
 from visavis.observers.fingerprints import fingerprint_of
 from visavis.review.datasets import load_dataset
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 from visavis.studies.stimuli import list_sequence_trials
 
 sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

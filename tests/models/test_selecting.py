@@ -12,7 +12,8 @@ from visavis.jobs.running import work_off
 from visavis.jobs.selecting import create_selected
 from visavis.observers.given_answers import answers_by_name
 from visavis.studies.definition import Definition, from_toml
-from visavis.studies.lifecycle import all_studies, create_study, find_study, update_study
+from visavis.studies.lifecycle import create_study, update_study
+from visavis.studies.records import all_studies, find_study
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis.validation import check
 

@@ -12,7 +12,8 @@ from visavis.jobs.building import draw_native
 from visavis.jobs.running import run_here
 from visavis.sessions.assignment import sequence_order
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import create_study, find_study, set_status
+from visavis.studies.lifecycle import create_study, set_status
+from visavis.studies.records import find_study
 from visavis.studies.stimuli import read_stimulus
 from visavis.web.admin.study_form import form_values
 from visavis_stimuli import registry

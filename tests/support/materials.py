@@ -10,7 +10,8 @@ from PIL import Image
 from visavis.imports.drafts import Reader
 from visavis.imports.storing import materials_stored
 from visavis.jobs.running import work_off
-from visavis.studies.lifecycle import create_study, find_study, set_status
+from visavis.studies.lifecycle import create_study, set_status
+from visavis.studies.records import find_study
 
 
 def encoded(image, kind="PNG", **options):

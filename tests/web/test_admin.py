@@ -11,7 +11,7 @@ from visavis.jobs.building import build
 from visavis.observers.simulating import simulate_subjects
 from visavis.sessions.recruitment import pilot_token
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import all_studies, find_study
+from visavis.studies.records import all_studies, find_study
 
 STUDY = "/admin/studies/small"
 MARKUP = "<script>alert(1)</script>"

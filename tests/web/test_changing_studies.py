@@ -16,7 +16,8 @@ from visavis.review import datasets as stored
 from visavis.store.tables import studies
 from visavis.studies import stimuli
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import all_studies, delete_study, find_study, update_study
+from visavis.studies.lifecycle import delete_study, update_study
+from visavis.studies.records import all_studies, find_study
 
 STUDY = "/admin/studies/small"
 

@@ -16,7 +16,8 @@ from visavis.accounts.members import change_members, members_by_study
 from visavis.accounts.roster import Role, add_account
 from visavis.jobs.running import work_off
 from visavis.store.tables import metadata
-from visavis.studies.lifecycle import all_studies, delete_study, find_study
+from visavis.studies.lifecycle import delete_study
+from visavis.studies.records import all_studies, find_study
 
 sqlite_only = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
 # A new route must refuse a non-member, or be added here because it shows nothing of a study.

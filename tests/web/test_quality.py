@@ -27,7 +27,8 @@ from visavis.sessions.progress import progress_of
 from visavis.sessions.records import find_session, list_sessions
 from visavis.sessions.withdrawal import withdraw
 from visavis.store.tables import sessions
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 
 STUDY = "/admin/studies/small"
 sqlite_only = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])

@@ -18,7 +18,8 @@ from visavis.sessions.withdrawal import withdraw_by_code
 from visavis.store.tables import replies
 from visavis.studies import questions
 from visavis.studies.definition import Definition, from_toml
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 from visavis.validation import check
 
 BEFORE = {"when": "before", "answers": {"hand": 1, "sleep": 7.5}}

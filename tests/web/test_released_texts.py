@@ -14,7 +14,8 @@ from tests.support.subjects import plan_in
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.studies.definition import from_preset, from_toml
-from visavis.studies.lifecycle import find_study, update_study
+from visavis.studies.lifecycle import update_study
+from visavis.studies.records import find_study
 from visavis.web.app import create_app
 
 RELEASED = json.loads((ROOT / "tests/data/released-texts.json").read_text("utf-8"))

@@ -18,7 +18,7 @@ from visavis.lab import Lab
 from visavis.observers.listing import models_table
 from visavis.observers.models import remove_model, rename_model
 from visavis.settings import load_settings
-from visavis.studies.lifecycle import Study, all_studies, find_study, while_unchanged
+from visavis.studies.records import Study, all_studies, find_study, while_unchanged
 
 if TYPE_CHECKING:
     import pandas as pd

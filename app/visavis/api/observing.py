@@ -17,7 +17,8 @@ from visavis.observers.listing import State, listed_models, trials_to_take
 from visavis.observers.models import Model, list_models
 from visavis.progress import follow_shares
 from visavis.studies.built_in_models import check_model_name
-from visavis.studies.lifecycle import MODELS_JOB, Study, find_study
+from visavis.studies.lifecycle import MODELS_JOB
+from visavis.studies.records import Study, find_study
 
 Source = Callable[[Any], Any] | str | PathLike[str]
 

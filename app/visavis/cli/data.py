@@ -21,7 +21,7 @@ EXPORT_FORMATS = (
 def simulate(name: str, subjects: int, seed: int | None, data: Path | None) -> None:
     """Add simulated subjects. They are marked as such, and never pooled with people."""
     from visavis.observers.simulating import simulate_subjects
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data)
     study = built(lab, find_study(lab, name))
@@ -50,7 +50,7 @@ def export(
     """Write every stored trial, with unfinished and excluded sessions marked."""
     from visavis.accounts.history import Action, record_reading
     from visavis.exports import formats
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     format_name = format_name or {".xlsx": "xlsx", ".html": "report"}.get(out.suffix.lower(), "csv")
     lab = lab_in(data, create=False)

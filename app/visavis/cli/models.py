@@ -54,7 +54,7 @@ def observe(
     """
     from visavis.api.observing import Observing
     from visavis.observers.running import ModelFailed
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     study = built(lab, find_study(lab, study_name))
@@ -90,7 +90,7 @@ def model() -> None:
 def list_models(study_name: str, as_json: bool, data: Path | None) -> None:
     """List the models, with their sources and times."""
     from visavis.observers.listing import models_table
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     table = models_table(lab, find_study(lab, study_name))
@@ -108,7 +108,7 @@ def list_models(study_name: str, as_json: bool, data: Path | None) -> None:
 def rename(study_name: str, name: str, new_name: str, data: Path | None) -> None:
     """Give a model another name."""
     from visavis.observers.models import rename_model
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     say(f"{name} is now {rename_model(lab, find_study(lab, study_name), name, new_name)}.")
@@ -121,7 +121,7 @@ def rename(study_name: str, name: str, new_name: str, data: Path | None) -> None
 def remove(study_name: str, name: str, data: Path | None) -> None:
     """Delete a model with its answers."""
     from visavis.observers.models import remove_model
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     remove_model(lab, find_study(lab, study_name), name)
@@ -141,7 +141,7 @@ def select(
     from visavis.jobs.running import prepare_here
     from visavis.jobs.selecting import create_selected
     from visavis.progress import follow_shares
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     pool = built(lab, find_study(lab, pool_name))

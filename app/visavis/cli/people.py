@@ -97,7 +97,7 @@ def study_history(name: str, as_json: bool, data: Path | None) -> None:
     """Print who did what to a study, newest first. It may have been deleted."""
     from visavis.accounts.entries import deletions, entries
     from visavis.errors import NotFound
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     try:
@@ -119,7 +119,7 @@ def study_members(
 ) -> None:
     """List a study's members, after adding or removing any."""
     from visavis.accounts.members import change_members, members_by_study
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     found = find_study(lab, name)

@@ -14,7 +14,7 @@ from visavis.progress import follow_shares
 
 if TYPE_CHECKING:
     from visavis.lab import Lab
-    from visavis.studies.lifecycle import Study
+    from visavis.studies.records import Study
     from visavis.tabular.writing import Table
 
 PATH = click.Path(path_type=Path)
@@ -62,7 +62,7 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
 
 def built(lab: "Lab", study: "Study") -> "Study":
     """Builds what is missing of the study first."""
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     if not study.built and not study.problem:
         from visavis.jobs.running import prepare_here

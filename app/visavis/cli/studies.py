@@ -68,7 +68,7 @@ def study() -> None:
 def list_studies(data: Path | None) -> None:
     """List the lab's studies with their progress."""
     from visavis.sessions.progress import progress_of
-    from visavis.studies.lifecycle import all_studies
+    from visavis.studies.records import all_studies
     from visavis.tabular.writing import Heading, Table
 
     lab = lab_in(data, create=False)
@@ -101,7 +101,7 @@ def preset(name: str) -> None:
 @data_option
 def show(name: str, data: Path | None) -> None:
     """Print one of the lab's studies as TOML."""
-    from visavis.studies.lifecycle import find_study
+    from visavis.studies.records import find_study
 
     click.echo(find_study(lab_in(data, create=False), name).to_toml().encode(), nl=False)
 
@@ -115,7 +115,8 @@ def add(file: Path, name: str | None, data: Path | None) -> None:
     from visavis.imports.drafts import Reader
     from visavis.imports.storing import materials_stored, warnings_of
     from visavis.jobs.sizing import check_room
-    from visavis.studies.lifecycle import create_study, find_study
+    from visavis.studies.lifecycle import create_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data)
     reader = Reader(lab, name, follow=follow, must_be_new=True, on_reuse=say)
@@ -141,7 +142,8 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
     from visavis.imports.storing import materials_stored
     from visavis.jobs.running import prepare_here, work_off
     from visavis.jobs.sizing import check_room
-    from visavis.studies.lifecycle import find_study, needs_new_stimuli, update_study
+    from visavis.studies.lifecycle import needs_new_stimuli, update_study
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     reader = Reader(lab, follow=follow, on_reuse=say)
@@ -162,7 +164,8 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
 @data_option
 def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None:
     """Open or close a study."""
-    from visavis.studies.lifecycle import find_study, set_status
+    from visavis.studies.lifecycle import set_status
+    from visavis.studies.records import find_study
 
     lab = lab_in(data, create=False)
     set_status(lab, find_study(lab, name), new)

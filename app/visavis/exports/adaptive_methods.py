@@ -2,8 +2,8 @@
 
 from visavis.adaptive.tracks import LAG, Tracks
 from visavis.lab import Lab
-from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of
+from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis_stimuli.words import joined
 

@@ -3,7 +3,7 @@
 from visavis.exports.file_names import file_name
 from visavis.lab import Lab
 from visavis.observers.answer_tables import probability_column
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import csv_lines, guard
 from visavis_stimuli.task import MASK

@@ -12,9 +12,9 @@ from visavis.sessions.reports import Report
 from visavis.sessions.wordings import question_columns
 from visavis.store.tables import responses, sessions, stimuli
 from visavis.studies.exclusion import Flag
-from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.pools import search_of
 from visavis.studies.questions import COLUMN_PREFIX
+from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from visavis.exports.formats import FORMATS, export
 from visavis.lab import Lab
-from visavis.studies.lifecycle import study_by_id
+from visavis.studies.records import study_by_id
 
 
 def write_download(lab: Lab, study_id: int, format_name: str, simulated: bool, into: Path) -> Path:

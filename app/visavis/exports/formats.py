@@ -11,7 +11,7 @@ from visavis.exports.columns import columns_of
 from visavis.exports.trial_rows import RowSpeller, csv_chunks, exported_sessions, session_rows
 from visavis.files import whole_or_nothing
 from visavis.lab import Lab
-from visavis.studies.lifecycle import Study, while_unchanged
+from visavis.studies.records import Study, while_unchanged
 from visavis.tabular.workbooks import XLSX, check_row_count, sheet_of, write_xlsx
 from visavis.tabular.writing import to_csv
 

@@ -10,7 +10,7 @@ from visavis.results.dataset import Dataset
 from visavis.results.fitting import priors, thresholds
 from visavis.results.rates.sensitivity import overall, say_indices
 from visavis.sessions.records import list_sessions, software_versions
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis_stimuli.paradigm import Design, Task
 from visavis_stimuli.words import count_of, joined
 

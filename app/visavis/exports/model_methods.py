@@ -9,7 +9,7 @@ from visavis.observers.models import Origin
 from visavis.observers.selecting import source_in
 from visavis.observers.showings import showings_of
 from visavis.store.tables import responses, sessions
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis_stimuli.words import joined
 
 

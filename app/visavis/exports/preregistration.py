@@ -20,8 +20,8 @@ from visavis.results.specification import Specification, stimulus_columns
 from visavis.results.testing.claim_words import say_columns, say_method, say_question
 from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.sessions.records import list_sessions
-from visavis.studies.lifecycle import Study
 from visavis.studies.pools import search_of
+from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.studies.toml_text import as_toml, design_values
 from visavis_stimuli.words import count_of

@@ -20,7 +20,7 @@ from visavis.review.datasets import load_dataset
 from visavis.review.fits import fit_missing, stored_priors
 from visavis.review.quality import quality_table
 from visavis.sessions.records import list_sessions
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.tabular.paging import fit_to_page
 from visavis.tabular.writing import Table
 

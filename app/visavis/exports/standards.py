@@ -12,7 +12,7 @@ from visavis.exports.columns import columns_of, unit_of
 from visavis.exports.methods import describe_study
 from visavis.exports.trial_rows import RowSpeller, csv_chunks, session_rows
 from visavis.lab import Lab
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.tabular.notation import Notation
 from visavis.tabular.writing import Cell, guard
 

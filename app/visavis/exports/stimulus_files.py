@@ -15,7 +15,7 @@ from visavis.jobs.building import draw_native
 from visavis.lab import Lab
 from visavis.sessions.pictures import stored_pngs
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import (
     SequenceTrial,
     default_name,

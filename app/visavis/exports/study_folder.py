@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 
 from visavis.lab import Lab
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.tabular.writing import csv_lines, guard
 from visavis_stimuli.materials import FILE_COLUMNS, Materials, suffix_of
 

@@ -16,7 +16,7 @@ from visavis.sessions.repeats import answer_column
 from visavis.sessions.replies import replies_of
 from visavis.sessions.wordings import version_numbers
 from visavis.store.tables import answered_trials, responses, trials
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.notation import CSV, Notation
 from visavis.tabular.writing import Cell

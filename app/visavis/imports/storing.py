@@ -14,7 +14,8 @@ from visavis.jobs.sizing import RESERVE_BYTES, check_room, say_bytes
 from visavis.lab import Lab
 from visavis.store import materials
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import create_study, find_study, free_name
+from visavis.studies.lifecycle import create_study, free_name
+from visavis.studies.records import find_study
 
 
 @contextmanager

@@ -19,15 +19,15 @@ from visavis.observers.built_in import run_own_models
 from visavis.observers.models import Origin, models_in
 from visavis.store.database import JsonText
 from visavis.store.tables import images, sequence_trials, sequences, stimuli, studies
-from visavis.studies.lifecycle import (
+from visavis.studies.lifecycle import request_models_job
+from visavis.studies.pools import check_pools
+from visavis.studies.records import (
     Study,
     all_studies,
     locked_unchanged,
-    request_models_job,
     study_by_id,
     while_unchanged,
 )
-from visavis.studies.pools import check_pools
 from visavis.studies.stimuli import default_name
 from visavis_stimuli.experiment import Experiment, Run
 from visavis_stimuli.paradigm import Stimulus

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, func, select
 from visavis.lab import Lab
 from visavis.store import materials
 from visavis.store.tables import sequences, sessions, stimuli, studies
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 
 # SQLite overwrites what it deletes, so the commit takes a few times as long again.
 _DELETING_AT_ONCE_S = 0.004

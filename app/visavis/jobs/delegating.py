@@ -18,7 +18,7 @@ from visavis.jobs import running
 from visavis.jobs.worker import outcome_of
 from visavis.lab import Lab
 from visavis.store import job_queue
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 
 log = logging.getLogger(__name__)
 Arguments = ParamSpec("Arguments")

@@ -13,7 +13,7 @@ from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification
 from visavis.review.datasets import load_dataset
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import files_of, find_study
+from visavis.studies.records import files_of, find_study
 from visavis.tabular.writing import Table
 
 _STEP_S = 7

@@ -5,8 +5,8 @@ from visavis.lab import Lab
 from visavis.studies.covers import Cover, cover
 from visavis.studies.definition import Definition
 from visavis.studies.gallery import Gallery, gallery
-from visavis.studies.lifecycle import files_of, find_study
 from visavis.studies.preview import Preview, preview, sequence_checks
+from visavis.studies.records import files_of, find_study
 from visavis_stimuli.paradigm import Check
 
 

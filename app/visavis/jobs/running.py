@@ -18,7 +18,8 @@ from visavis.observers.built_in import follow_definition
 from visavis.review.fits import fit_study
 from visavis.store import job_queue
 from visavis.store.job_queue import Job
-from visavis.studies.lifecycle import ADOPTION_JOB, MODELS_JOB, Study, study_by_id
+from visavis.studies.lifecycle import ADOPTION_JOB, MODELS_JOB
+from visavis.studies.records import Study, study_by_id
 from visavis.validation import storable
 
 log = logging.getLogger(__name__)

@@ -7,14 +7,8 @@ from visavis.lab import Lab
 from visavis.observers.selecting import added_models, copy_model, selected_from
 from visavis.review.datasets import load_dataset
 from visavis.store import job_queue
-from visavis.studies.lifecycle import (
-    ADOPTION_JOB,
-    Study,
-    all_studies,
-    create_study,
-    find_study,
-    locked_unchanged,
-)
+from visavis.studies.lifecycle import ADOPTION_JOB, create_study
+from visavis.studies.records import Study, all_studies, find_study, locked_unchanged
 
 
 def create_selected(lab: Lab, pool: Study, models: Sequence[str], name: str, trials: int) -> Study:

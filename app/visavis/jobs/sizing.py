@@ -9,7 +9,7 @@ from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.store.database import JsonText
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import files_of
+from visavis.studies.records import files_of
 from visavis_stimuli.observer import ask
 from visavis_stimuli.png import encode_png
 

@@ -15,7 +15,7 @@ from visavis.observers.models import MAX_MODELS, check_may_add, models_in
 from visavis.observers.showings import showings_of
 from visavis.observers.stimulus_names import StimulusNames
 from visavis.observers.storing import counted_choice
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis.tabular.rows import heading

@@ -21,7 +21,8 @@ from visavis.observers.models import (
 )
 from visavis.observers.running import ModelFailed, Taker, take_trials
 from visavis.studies.built_in_models import OBSERVER, check_built_in_models, rival_of, settings_of
-from visavis.studies.lifecycle import Study, locked_unchanged, set_built_in_models, study_by_id
+from visavis.studies.lifecycle import set_built_in_models
+from visavis.studies.records import Study, locked_unchanged, study_by_id
 from visavis_stimuli.paradigm import Rival
 
 log = logging.getLogger(__name__)

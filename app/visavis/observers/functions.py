@@ -18,7 +18,7 @@ from visavis.observers.fingerprints import fingerprint_of
 from visavis.observers.models import Candidate, Origin, check_may_add, models_in
 from visavis.observers.running import ModelFailed, Taker, answers_as_before, take_trials
 from visavis.studies.built_in_models import check_model_name
-from visavis.studies.lifecycle import Study, locked_unchanged
+from visavis.studies.records import Study, locked_unchanged
 from visavis_stimuli.observer import View
 from visavis_stimuli.replies import BadReply
 

@@ -12,7 +12,7 @@ from visavis.observers.showings import showings_of, with_stimuli
 from visavis.observers.storing import counted_choice
 from visavis.store.tables import answered_trials, responses, sessions, stimuli, trials
 from visavis.studies.built_in_models import check_model_name
-from visavis.studies.lifecycle import Study, locked_unchanged
+from visavis.studies.records import Study, locked_unchanged
 from visavis.studies.stimuli import SequenceTrial
 from visavis_stimuli.paradigm import Answer, Stimulus
 

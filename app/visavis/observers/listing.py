@@ -13,7 +13,8 @@ from visavis.observers.models import Candidate, Model, Origin, models_in
 from visavis.observers.showings import showings_of
 from visavis.store import job_queue
 from visavis.store.tables import model_answers, models, sessions
-from visavis.studies.lifecycle import MODELS_JOB, Study, by_design
+from visavis.studies.lifecycle import MODELS_JOB
+from visavis.studies.records import Study, by_design
 from visavis.tabular.writing import Heading, Table
 from visavis_stimuli.paradigm import Rival
 

@@ -10,7 +10,8 @@ from visavis.errors import Conflict, NotFound, Refused
 from visavis.lab import Lab
 from visavis.store.tables import models, sessions
 from visavis.studies.built_in_models import BuiltInModels, check_model_name
-from visavis.studies.lifecycle import Study, locked_unchanged, set_built_in_models, study_by_id
+from visavis.studies.lifecycle import set_built_in_models
+from visavis.studies.records import Study, locked_unchanged, study_by_id
 
 MAX_MODELS = 200
 

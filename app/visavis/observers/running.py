@@ -19,7 +19,7 @@ from visavis.observers import unfinished
 from visavis.observers.showings import showings_of, with_stimuli
 from visavis.observers.unfinished import Place, Row
 from visavis.sessions.pictures import stored_png
-from visavis.studies.lifecycle import Study, while_unchanged
+from visavis.studies.records import Study, while_unchanged
 from visavis.studies.stimuli import SequenceTrial
 from visavis_stimuli.observer import Observer, View
 from visavis_stimuli.paradigm import Picture, Stimulus

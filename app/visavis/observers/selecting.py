@@ -11,7 +11,7 @@ from visavis.results.comparing.discord import parting_of, say_parting
 from visavis.results.comparing.model_choice import with_models
 from visavis.results.dataset import Dataset
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import first_showings, list_sequence_trials
 from visavis.validation import check
 from visavis_stimuli.selection import MAX_SELECTED

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.store.tables import stimuli
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import REPLACED, SequenceTrial, list_sequence_trials
 from visavis_stimuli.paradigm import Stimulus
 

@@ -13,7 +13,7 @@ from visavis.observers.storing import scored, store_answers
 from visavis.sessions.assignment import Course, Procedure, mark_catches, read_procedure
 from visavis.sessions.judging import judge
 from visavis.sessions.records import insert_session, next_number
-from visavis.studies.lifecycle import Study, locked_unchanged, while_unchanged
+from visavis.studies.records import Study, locked_unchanged, while_unchanged
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Answer, Stimulus

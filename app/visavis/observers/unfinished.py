@@ -16,7 +16,7 @@ from visavis.observers.models import Candidate, Model, delete_model, models_in
 from visavis.observers.storing import scored
 from visavis.sessions.records import insert_session
 from visavis.store.tables import model_answers, models, responses, trials
-from visavis.studies.lifecycle import Study, locked_unchanged
+from visavis.studies.records import Study, locked_unchanged
 from visavis.studies.stimuli import SequenceTrial
 from visavis.validation import storable
 from visavis_stimuli.paradigm import Answer, Stimulus

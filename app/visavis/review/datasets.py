@@ -23,8 +23,8 @@ from visavis.sessions.records import Session, list_sessions
 from visavis.sessions.repeats import answer_column
 from visavis.store import tables
 from visavis.store.tables import answered_trials, responses
-from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.pools import search_of
+from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
 
 # Short reads let subjects' saves in between.

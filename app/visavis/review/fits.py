@@ -16,7 +16,7 @@ from visavis.results.fitting.priors import Priors, fit_observer, model_of, pool_
 from visavis.review.datasets import load_dataset
 from visavis.store import job_queue
 from visavis.store.tables import fits
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis_stimuli.fitted_model import ObserverFit
 
 log = logging.getLogger(__name__)

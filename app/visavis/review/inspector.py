@@ -21,8 +21,8 @@ from visavis.results.dataset import Dataset, Who, is_included, kept_with_dataset
 from visavis.results.specification import identities
 from visavis.sessions.records import Session, list_sessions
 from visavis.store.tables import answered_trials, responses, sessions, trials
-from visavis.studies.lifecycle import Study
 from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
+from visavis.studies.records import Study
 from visavis.studies.stimuli import SequenceTrial, first_showings, read_stimulus
 
 SPOT_RADIUS = 0.035

@@ -18,7 +18,7 @@ from visavis.sessions.records import Session
 from visavis.store import tables
 from visavis.store.tables import responses
 from visavis.studies.exclusion import TOO_FAST
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.words import count_of

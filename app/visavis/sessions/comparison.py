@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 
 from visavis.sessions.records import Session
 from visavis.store.tables import answered_trials, responses, sessions, trials
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 
 
 def comparison(connection: Connection, session: Session, study: Study) -> dict[str, int] | None:

@@ -14,7 +14,7 @@ from visavis.results.specification import stimulus_columns
 from visavis.sessions.conduct import Conduct
 from visavis.sessions.records import Session
 from visavis.store.tables import answered_trials, responses, sequence_trials, stimuli, trials
-from visavis.studies.lifecycle import study_by_id
+from visavis.studies.records import study_by_id
 from visavis_stimuli.experiment import Experiment
 
 _NUMBERS = (

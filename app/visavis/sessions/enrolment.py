@@ -17,7 +17,7 @@ from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code
 from visavis.sessions.recruitment import Arrival
 from visavis.sessions.wordings import keep_wording
 from visavis.store.tables import consents, recruits, sessions
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 from visavis.studies.series import number_in_series
 from visavis.validation import Checked, storable
 

@@ -16,7 +16,7 @@ from visavis.sessions.conduct import Conduct
 from visavis.sessions.conduct_reading import read_conduct
 from visavis.sessions.records import Session, select_sessions
 from visavis.store.tables import sessions
-from visavis.studies.lifecycle import all_studies, study_by_id
+from visavis.studies.records import all_studies, study_by_id
 
 log = logging.getLogger(__name__)
 

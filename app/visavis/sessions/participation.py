@@ -20,7 +20,7 @@ from visavis.store.tables import (
     trials,
     withdrawn_codes,
 )
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 from visavis.validation import Checked, Text
 
 UNKNOWN_CODE = "No session has that private code."

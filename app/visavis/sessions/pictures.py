@@ -11,7 +11,7 @@ from visavis.sessions.assignment import assigned_id
 from visavis.sessions.participation import session_of_code
 from visavis.store.image_cache import ImageCache
 from visavis.store.tables import images
-from visavis.studies.lifecycle import Study, by_design
+from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import experiment_of, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Layer

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Double, bindparam, case, func, select
 from visavis.lab import Lab
 from visavis.store import job_queue
 from visavis.store.tables import sequences, sessions
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 
 # Time to read the instructions. After that, only answers hold a place.
 CONSENT_HOLDS_MINUTES = 5

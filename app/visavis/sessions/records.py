@@ -22,7 +22,7 @@ from visavis.store.tables import (
     sessions,
     studies,
 )
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 from visavis.studies.series import ids_in_series
 from visavis.validation import storable
 

@@ -15,7 +15,7 @@ from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.sessions.records import Session, select_sessions
 from visavis.store.tables import recruits, sessions
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis.tabular.writing import Heading, Table
 from visavis.validation import storable
 

@@ -9,8 +9,8 @@ from visavis.sessions.participation import lock_session
 from visavis.sessions.records import Session
 from visavis.sessions.wordings import wording_of
 from visavis.store.tables import replies, sessions
-from visavis.studies.lifecycle import Study
 from visavis.studies.questions import COLUMN_PREFIX, MAX_QUESTIONS, Reply, When
+from visavis.studies.records import Study
 from visavis.validation import Checked, Text
 
 

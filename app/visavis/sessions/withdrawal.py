@@ -9,7 +9,7 @@ from visavis.sessions.participation import UNKNOWN_CODE
 from visavis.sessions.records import Session, elsewhere_in_series, hash_code, select_sessions
 from visavis.store.scratch import sweep
 from visavis.store.tables import fits, recruits, sessions, studies, withdrawn_codes
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 
 
 def withdraw(lab: Lab, session: Session) -> None:

@@ -10,9 +10,9 @@ from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.records import Session
 from visavis.store.tables import consents, sessions, wordings
 from visavis.studies.duration import minutes_of
-from visavis.studies.lifecycle import Study
 from visavis.studies.markup import to_html
 from visavis.studies.questions import Question, When
+from visavis.studies.records import Study
 from visavis.studies.texts import TextFormat
 from visavis.studies.translation import direction_of
 from visavis.validation import Checked

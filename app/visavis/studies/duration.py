@@ -6,7 +6,7 @@ from statistics import fmean
 from sqlalchemy import Connection, select
 
 from visavis.store.tables import stimuli
-from visavis.studies.lifecycle import Study
+from visavis.studies.records import Study
 from visavis_stimuli.experiment import Run
 from visavis_stimuli.stimulus import Conditions
 

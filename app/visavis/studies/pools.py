@@ -3,7 +3,7 @@
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
 from visavis.lab import Lab, cached_in_lab
-from visavis.studies.lifecycle import Study, by_design
+from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import SequenceTrial, first_showings, list_sequence_trials
 
 

@@ -13,8 +13,8 @@ from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.studies.definition import Definition
 from visavis.studies.forecast import Forecast, forecast
-from visavis.studies.lifecycle import Study, by_design
 from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
+from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import list_sequence_trials, read_stimulus
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import ask

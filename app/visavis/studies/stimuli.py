@@ -9,7 +9,7 @@ from sqlalchemy import select
 from visavis.errors import NotFound
 from visavis.lab import Lab, cached_in_lab
 from visavis.store.tables import sequence_trials, sequences, stimuli
-from visavis.studies.lifecycle import Study, study_by_id
+from visavis.studies.records import Study, study_by_id
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Conditions, Stimulus
 from visavis_stimuli.stimulus import variant_in

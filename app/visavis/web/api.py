@@ -19,7 +19,7 @@ from visavis.sessions.recruitment import read_link
 from visavis.sessions.repeats import set_answers_aside
 from visavis.sessions.replies import Replies, store_replies
 from visavis.sessions.reports import Delivery
-from visavis.studies.lifecycle import find_study
+from visavis.studies.records import find_study
 from visavis.studies.stimuli import experiment_of
 from visavis.validation import check
 from visavis.web.services import count_attempt, lab, services

@@ -10,8 +10,8 @@ from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, plain_code
 from visavis.sessions.recruitment import read_link, way_back
 from visavis.sessions.withdrawal import withdraw_by_code
 from visavis.sessions.wordings import current_wording
-from visavis.studies.lifecycle import Study, find_study
 from visavis.studies.markup import to_html
+from visavis.studies.records import Study, find_study
 from visavis.studies.translation import direction_of
 from visavis.web.services import count_attempt, lab
 

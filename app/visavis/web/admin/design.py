@@ -20,14 +20,8 @@ from visavis.power.request import Request
 from visavis.sessions.progress import progress_of
 from visavis.studies.covers import summary
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
-from visavis.studies.lifecycle import (
-    all_studies,
-    create_study,
-    find_study,
-    free_name,
-    needs_new_stimuli,
-    update_study,
-)
+from visavis.studies.lifecycle import create_study, free_name, needs_new_stimuli, update_study
+from visavis.studies.records import all_studies, find_study
 from visavis.validation import check
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.form_layout import lay_out

@@ -7,7 +7,7 @@ from visavis.accounts import logins, members, roster
 from visavis.accounts.actors import require_administrator
 from visavis.accounts.roster import Role
 from visavis.errors import Refused
-from visavis.studies.lifecycle import all_studies
+from visavis.studies.records import all_studies
 from visavis.web.admin.shared import reported, study, study_blueprint
 from visavis.web.services import count_attempt, forget_attempts, lab
 

@@ -21,7 +21,7 @@ from visavis.results.testing.claims import Claim
 from visavis.review.datasets import load_dataset
 from visavis.review.fits import stored_priors
 from visavis.sessions.records import list_sessions
-from visavis.studies.lifecycle import Study, all_studies
+from visavis.studies.records import Study, all_studies
 from visavis.web.admin.shared import chosen_models, download, study, study_blueprint, who
 from visavis.web.services import lab, services
 

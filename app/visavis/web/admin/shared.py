@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 from visavis.errors import Refused, Unavailable
 from visavis.results.catalogue import TABLE_FORMATS
 from visavis.results.dataset import WHO_LABELS, Who
-from visavis.studies.lifecycle import Study, find_study, while_unchanged
+from visavis.studies.records import Study, find_study, while_unchanged
 from visavis.tabular.writing import Table
 from visavis.web.errors import explain
 from visavis.web.services import lab

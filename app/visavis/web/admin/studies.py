@@ -11,6 +11,7 @@ from visavis.jobs.running import unfinished
 from visavis.sessions.progress import Progress, progress_of
 from visavis.sessions.recruitment import count_without_id, link_query, pilot_token
 from visavis.studies import lifecycle
+from visavis.studies.records import Study, all_studies
 from visavis.web.admin.shared import reported, study, study_blueprint
 from visavis.web.services import lab, services
 
@@ -20,13 +21,13 @@ pages.register_blueprint(one)
 
 
 @pages.app_template_global()
-def subject_link(of: lifecycle.Study) -> str:
+def subject_link(of: Study) -> str:
     return url_for("subject.run", name=of.name, _external=True) + link_query(of)
 
 
 @pages.get("", strict_slashes=False)
 def index() -> ResponseReturnValue:
-    every: list[Progress] = [progress_of(lab(), each) for each in lifecycle.all_studies(lab())]
+    every: list[Progress] = [progress_of(lab(), each) for each in all_studies(lab())]
     return render_template(
         "admin/studies.html",
         studies=every,
