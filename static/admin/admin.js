@@ -107,6 +107,23 @@ function guardUpload(element) {
   addEventListener("pageshow", () => button?.removeAttribute("aria-busy"));
 }
 
+/** @param {HTMLElement} status Says how far the server is with its form's file. */
+function followImport(status) {
+  const [words, bar] = status.children;
+  addEventListener("pageshow", () => status.toggleAttribute("hidden", true));
+  status.closest("form")?.addEventListener("submit", async () => {
+    status.hidden = false;
+    while (!status.hidden) {
+      await sleep(500);
+      const reply = await fetch(status.dataset.import ?? "").catch(() => null);
+      const { label, done, total } = (await reply?.json().catch(() => null)) ?? {};
+      if (!label) continue;
+      words?.replaceChildren(`${label}: ${done} of ${total} files`);
+      bar?.setAttribute("value", String(done / total));
+    }
+  });
+}
+
 guardForms();
 listContents();
 all("#study").forEach(followFields);
@@ -132,6 +149,7 @@ for (const field of all("[data-select-all]")) {
   field.addEventListener("focus", () => /** @type {HTMLInputElement} */ (field).select());
 }
 all("[data-download]").forEach(showPreparing);
+all("[data-import]").forEach(followImport);
 all("[data-later]").forEach(loadLater);
 all("[data-progress]").forEach(followProgress);
 all("[data-preview]").forEach(keepPreview);

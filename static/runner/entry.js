@@ -13,6 +13,12 @@ import { sendLeftoverReplies } from "./replies.js";
 import { paragraphs, reload, showCard, waitFor, warning } from "./screens.js";
 
 const tab = randomCode();
+const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
+  performance.getEntriesByType("navigation")
+);
+// A consent to an outdated page is refused, and reloads it. The history's entry outlives that.
+const hasChanged = visit?.type === "reload" && history.state !== plan.version;
+history.replaceState(plan.version, "");
 
 /**
  * @typedef {object} Session
@@ -46,9 +52,6 @@ async function welcomeBack(session, anonymous) {
   noteVisit(session.code);
   const [answered, trials] = [session.outbox.nextTrial() - 1, session.outbox.planned];
   if (session.screenedOut || (answered >= trials && !session.questionsDue.includes("after"))) {
-    const [visit] = /** @type {PerformanceNavigationTiming[]} */ (
-      performance.getEntriesByType("navigation")
-    );
     const mayBeAnother = anonymous && visit?.type === "navigate" && recall(`left ${session.code}`);
     if (!(mayBeAnother && plan.mode === "lab")) return { ...session, mayBeAnother };
   } else {
@@ -90,7 +93,12 @@ async function consent() {
   const action = await showCard({
     screen: "consent",
     title: "consent_title",
-    content: [...warning(plan.lacksId ? "no_id" : ""), ...duration(), ...paragraphs("consent")],
+    content: [
+      ...warning(hasChanged ? "changed" : ""),
+      ...warning(plan.lacksId ? "no_id" : ""),
+      ...duration(),
+      ...paragraphs("consent"),
+    ],
     actions: { continue: "agree", decline: "decline", code: "have_code" },
   });
   if (action === "code") return askForCode("");
@@ -127,12 +135,11 @@ async function askForCode(problem) {
     actions: { continue: "continue", ...(plan.door !== "taken" && { back: "back" }) },
   });
   if (action === "back") return atDoor(plan.door);
-  await askForFullScreen();
   const session = await open(field.value.toUpperCase().replace(/[^A-Z0-9]/g, ""), true);
   if (!session) return askForCode("code_unknown");
   handOverTo(session.code);
   sendLeftovers(session.outbox);
-  return session;
+  return (await welcomeBack(session, false)) ?? session;
 }
 
 /**

@@ -80,7 +80,7 @@ def test_two_tabs_then_another_browser_are_one_session(lab, new_page, link):
     other = new_page()
     other.goto(f"{link}?PROLIFIC_PID=p1")
     go_on_to(other, "code")
-    for typed, screen in (("p1", "code"), (code.lower(), "stimulus")):
+    for typed, screen in (("p1", "code"), (code.lower(), "resume")):
         other.fill("input", typed)
         other.click(CONTINUE)
         wait_for(other, screen)

@@ -89,6 +89,17 @@ def test_the_next_person_gets_todays_consent_and_sends_what_was_left(lab, server
     assert wait_for(page, "consent") and page.inner_text(".markdown").strip() == "New"
 
 
+def test_a_consent_screen_that_comes_again_says_why(lab, server, page):
+    study = add_study(lab, texts={"consent": "Old"})
+    page.goto(f"{server.url}/s/small")
+    page.reload()
+    assert wait_for(page, "consent") and not page.is_visible("[role=alert]")
+    update_study(lab, study, study.definition.model_copy(update={"texts": {"consent": "New"}}))
+    page.click(CONTINUE)
+    assert "has been updated" in page.inner_text("[role=alert]")
+    assert page.inner_text(".markdown").strip() == "New"
+
+
 def test_the_form_follows_the_language_and_edits_questions(lab, server, page):
     add_study(lab, texts={"debriefing": "Mine"})
     log_in(page, server.url)

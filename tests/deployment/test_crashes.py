@@ -148,6 +148,15 @@ def test_a_database_that_is_away_gives_a_retryable_error_and_logs_no_secret(tmp_
     assert not any(secret in log for secret in ("-secret", subject.code, PASSWORD, lab.secret_key))
 
 
+def test_the_link_works_as_soon_as_it_is_printed(tmp_path):
+    server = ForkedServer(tmp_path / "data", built_in_studies=False).launch()
+    try:
+        eventually(lambda: server.url in server.log.read_text(), 180)
+        assert server.is_healthy()
+    finally:
+        server.kill()
+
+
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_port_is_never_shared_and_no_worker_outlives_its_server(server):
     second = subprocess.run(

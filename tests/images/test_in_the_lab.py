@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -47,6 +48,21 @@ def run(*arguments):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
+
+
+@sqlite_only
+def test_a_page_can_follow_its_import(admin, monkeypatch):
+    address, seen = "/admin/import/progress?ticket=", []
+
+    def look_midway(lab, definition):
+        with ThreadPoolExecutor(1) as other_request:
+            asking = other_request.map(admin.get, [f"{address}mine", f"{address}other"])
+            seen.extend(reply.json for reply in asking)
+
+    monkeypatch.setattr("visavis.imports.storing.check_room", look_midway)
+    upload(admin, pngs(4) | {"trials.csv": FOUR}, ticket="mine")
+    assert (seen[0]["label"].split()[0], seen[0]["done"], seen[0]["total"]) == ("Storing", 5, 5)
+    assert seen[1] == admin.get(f"{address}mine").json == {}
 
 
 @sqlite_only

@@ -1,6 +1,5 @@
 """Analysing trial tables from any source."""
 
-import textwrap
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,9 +10,11 @@ import click
 from visavis.cli.shared import (
     EXISTING_FILE,
     PATH,
+    WHO,
     json_option,
     paradigms_option,
     print_json,
+    print_paragraph,
     print_table,
     say,
 )
@@ -38,7 +39,7 @@ out_option = click.option(
 )
 who_option = click.option(
     "--who",
-    type=click.Choice(["subjects", "everyone", "pilots", "simulated"]),
+    type=WHO,
     help="Whom to analyse in an export. Default: finished subjects, as in Results.",
 )
 width_option = click.option(
@@ -192,7 +193,7 @@ def _print_tables(results: "Results") -> None:
     ]
     _print_each(results, names)
     if on_models := results.models_conclusion():
-        click.echo(textwrap.fill(on_models, 100) + "\n")
+        print_paragraph(on_models)
     # Last, so that nothing else waits for their mixed models.
     _print_each(results, ["sufficiency", "effects", "study-differences"])
 
@@ -200,7 +201,7 @@ def _print_tables(results: "Results") -> None:
 def _print_each(results: "Results", names: list[str]) -> None:
     for table in filter(None, map(results.table, names)):
         print_table(table)
-        click.echo(textwrap.fill(table.note, 100) + "\n")
+        print_paragraph(table.note)
 
 
 def write_results(results: "Results", folder: Path | None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from visavis.cli.shared import PATH, SEED, built, data_option, follow, lab_in, say
+from visavis.cli.shared import PATH, SEED, built, data_option, follow, lab_in, say, study_in
 
 # Those of `exports.formats`, which `--help` should not have to import.
 EXPORT_FORMATS = (
@@ -50,11 +50,10 @@ def export(
     """Write every stored trial, with unfinished and excluded sessions marked."""
     from visavis.accounts.history import Action, record_reading
     from visavis.exports import formats
-    from visavis.studies.records import find_study
 
     format_name = format_name or {".xlsx": "xlsx", ".html": "report"}.get(out.suffix.lower(), "csv")
-    lab = lab_in(data, create=False)
-    study = built(lab, find_study(lab, name))
+    lab, study = study_in(data, name)
+    study = built(lab, study)
     formats.export(lab, study, format_name, out, simulated=simulated)
     record_reading(lab, study, Action.DOWNLOADED, f"an export in the format {format_name}")
     say(

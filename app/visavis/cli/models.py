@@ -8,10 +8,10 @@ from visavis.cli.shared import (
     built,
     data_option,
     json_option,
-    lab_in,
     print_json,
     print_table,
     say,
+    study_in,
 )
 
 
@@ -54,10 +54,9 @@ def observe(
     """
     from visavis.api.observing import Observing
     from visavis.observers.running import ModelFailed
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    study = built(lab, find_study(lab, study_name))
+    lab, study = study_in(data, study_name)
+    study = built(lab, study)
     try:
         Observing(lab, study, say, name, batch_size, parameters, replace).add(source)
     except ModelFailed as failure:
@@ -90,10 +89,8 @@ def model() -> None:
 def list_models(study_name: str, as_json: bool, data: Path | None) -> None:
     """List the models, with their sources and times."""
     from visavis.observers.listing import models_table
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    table = models_table(lab, find_study(lab, study_name))
+    table = models_table(*study_in(data, study_name))
     if as_json:
         print_json({"models": table.records()})
     else:
@@ -108,10 +105,8 @@ def list_models(study_name: str, as_json: bool, data: Path | None) -> None:
 def rename(study_name: str, name: str, new_name: str, data: Path | None) -> None:
     """Give a model another name."""
     from visavis.observers.models import rename_model
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    say(f"{name} is now {rename_model(lab, find_study(lab, study_name), name, new_name)}.")
+    say(f"{name} is now {rename_model(*study_in(data, study_name), name, new_name)}.")
 
 
 @model.command()
@@ -121,10 +116,8 @@ def rename(study_name: str, name: str, new_name: str, data: Path | None) -> None
 def remove(study_name: str, name: str, data: Path | None) -> None:
     """Delete a model with its answers."""
     from visavis.observers.models import remove_model
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    remove_model(lab, find_study(lab, study_name), name)
+    remove_model(*study_in(data, study_name), name)
     say(f"Removed {name}.")
 
 
@@ -141,11 +134,9 @@ def select(
     from visavis.jobs.running import prepare_here
     from visavis.jobs.selecting import create_selected
     from visavis.progress import follow_shares
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    pool = built(lab, find_study(lab, pool_name))
-    study = create_selected(lab, pool, models, name, trials)
+    lab, pool = study_in(data, pool_name)
+    study = create_selected(lab, built(lab, pool), models, name, trials)
     prepare_here(lab, study, follow_shares)
     count = study.experiment.trial_count - study.design.training_trials
     say(f"{name} is a draft, with {count} selected test trials.")

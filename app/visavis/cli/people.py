@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from visavis.cli.shared import data_option, json_option, lab_in, print_json
+from visavis.cli.shared import data_option, json_option, lab_in, print_json, study_in
 from visavis.cli.studies import study
 
 if TYPE_CHECKING:
@@ -119,10 +119,8 @@ def study_members(
 ) -> None:
     """List a study's members, after adding or removing any."""
     from visavis.accounts.members import change_members, members_by_study
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    found = find_study(lab, name)
+    lab, found = study_in(data, name)
     change_members(lab, found, added=added, removed=removed)
     for member in members_by_study(lab)[found.id]:
         click.echo(member)

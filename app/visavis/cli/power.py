@@ -1,6 +1,5 @@
 """Planning a study's size."""
 
-import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,10 +9,12 @@ import click
 
 from visavis.cli.shared import (
     EXISTING_FILE,
+    WHO,
     follow,
     json_option,
     paradigms_option,
     print_json,
+    print_paragraph,
     print_table,
     say,
 )
@@ -42,7 +43,7 @@ _ROUGH_AFTER_S, _ROUGH_RUNS = 12, 5
 @click.option("--pilot", type=EXISTING_FILE, help="A table of trials to take assumptions from.")
 @click.option(
     "--who",
-    type=click.Choice(["subjects", "everyone", "pilots", "simulated"]),
+    type=WHO,
     help="Whom to take from that table, as for analyze.",
 )
 @click.option("--runs", type=int, help="Simulated studies of each size. Default: 200.")
@@ -73,7 +74,7 @@ def power(source: str, pilot: Path | None, who: "Who | None", as_json: bool, **a
         return
     for table in (assumed, found):
         print_table(table)
-        click.echo(textwrap.fill(table.note, 100) + "\n")
+        print_paragraph(table.note)
 
 
 def _read_pilots(file: Path, who: "Who | None", x: str | None) -> "Dataset":

@@ -1,5 +1,6 @@
 """Running a lab: the server and backups."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -31,17 +32,16 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
             built(lab, study)
         except Refused as refusal:  # The other studies are still served.
             say(f"{study.name} was not built. {refusal}")
-    shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
-        address, f"[{address}]" if ":" in address else address
-    )
-    url = settings.public_url.rstrip("/") or f"http://{shown_host}:{settings.port}"
-    click.echo(f"visavis is at {url}/admin (stop it with Ctrl+C)")
-    click.echo(f"Data folder: {settings.data_folder}")
+    host = server.reachable(address)
+    place = f"[{host}]:{settings.port}" if ":" in host else f"{host}:{settings.port}"
+    url = settings.public_url.rstrip("/") or f"http://{place}"
+    greeting = f"visavis is at {url}/admin (stop it with Ctrl+C)"
+    greeting += f"\nData folder: {settings.data_folder}"
     if token := roster.setup_token(lab):
-        click.echo(f"Create your account with this one-time link: {url}/setup?token={token}")
+        greeting += f"\nCreate your account with this one-time link: {url}/setup?token={token}"
     lab.close()  # Connections must not cross into the serving process.
     try:
-        server.run(settings, address)
+        server.run(settings, address, partial(click.echo, greeting))
     finally:
         tidy_up(settings)
 

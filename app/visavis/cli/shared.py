@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,7 @@ data_option = _data()
 # For a command that needs no database, but may need a paradigm of the lab's own.
 paradigms_option = _data(expose_value=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+WHO = click.Choice(["subjects", "everyone", "pilots", "simulated"])
 
 
 def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
@@ -58,6 +60,13 @@ def lab_in(data: Path | None, *, create: bool = True) -> "Lab":
     lab = open_lab(settings, create=create)
     click.get_current_context().call_on_close(lab.close)
     return lab
+
+
+def study_in(data: Path | None, name: str) -> tuple["Lab", "Study"]:
+    from visavis.studies.records import find_study
+
+    lab = lab_in(data, create=False)
+    return lab, find_study(lab, name)
 
 
 def built(lab: "Lab", study: "Study") -> "Study":
@@ -73,6 +82,10 @@ def built(lab: "Lab", study: "Study") -> "Study":
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+def print_paragraph(text: str) -> None:
+    click.echo(textwrap.fill(text, 100) + "\n")
 
 
 def print_json(content: object) -> None:

@@ -17,6 +17,7 @@ from visavis.cli.shared import (
     paradigms_option,
     print_table,
     say,
+    study_in,
 )
 from visavis.progress import follow_shares
 
@@ -101,9 +102,9 @@ def preset(name: str) -> None:
 @data_option
 def show(name: str, data: Path | None) -> None:
     """Print one of the lab's studies as TOML."""
-    from visavis.studies.records import find_study
 
-    click.echo(find_study(lab_in(data, create=False), name).to_toml().encode(), nl=False)
+    _, found = study_in(data, name)
+    click.echo(found.to_toml().encode(), nl=False)
 
 
 @study.command()
@@ -165,10 +166,8 @@ def update(file: Path, discard_pilots: bool, data: Path | None) -> None:
 def status(name: str, new: Literal["open", "closed"], data: Path | None) -> None:
     """Open or close a study."""
     from visavis.studies.lifecycle import set_status
-    from visavis.studies.records import find_study
 
-    lab = lab_in(data, create=False)
-    set_status(lab, find_study(lab, name), new)
+    set_status(*study_in(data, name), new)
     click.echo(f"{name} is {new}.")
 
 

@@ -1,11 +1,14 @@
 """An adaptive procedure, as sentences for a methods section."""
 
+from functools import partial
+
 from visavis.adaptive.tracks import LAG, Tracks
 from visavis.lab import Lab
+from visavis.results.specification import Specification
+from visavis.results.testing.claim_words import say_columns
 from visavis.studies.pools import search_of
 from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
-from visavis_stimuli.words import joined
 
 
 def describe_procedure(lab: Lab, study: Study) -> list[str]:
@@ -20,18 +23,20 @@ def describe_procedure(lab: Lab, study: Study) -> list[str]:
     tracks = Tracks.of(study.experiment, pool)
     asked, (low, high) = tracks.adaptation, search.ends_of({})
     repeats = len({each.stimulus_id for each in pool}) < len(pool)
+    named = partial(say_columns, Specification.of(study.paradigm, study.task))
     units = f"{'log₁₀ ' * search.is_log}units"
     sentences = [
         f"Test stimuli were drawn from a pool of {len(pool):,}, "
-        f"{'without replacement' if repeats else 'none twice'}, in which {asked.column} ran from "
-        f"{low:.3g} to {high:.3g} (treated on a {'log' if search.is_log else 'linear'} scale).",
+        f"{'without replacement' if repeats else 'none twice'}, in which "
+        f"{named([asked.column])} ran from {low:.3g} to {high:.3g} "
+        f"(treated on a {'log' if search.is_log else 'linear'} scale).",
         _staircase(tracks, units) if asked.method == "staircase" else _psi(tracks),
         f"So that pictures could be loaded ahead, the level of trial t + {LAG + 1} was chosen from "
         "the answers up to trial t. If no stimulus was left at that level, the next best was used.",
     ]
     if asked.track_columns:
         sentences.append(
-            f"There was a track for each value of {joined(asked.track_columns)} "
+            f"There was a track for each value of {named(asked.track_columns)} "
             f"({len(tracks.pool.tracks)} in all), and they were interleaved at random."
         )
     if blank_share := tracks.pool.tracks[0].blank_share:

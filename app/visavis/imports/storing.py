@@ -44,13 +44,14 @@ def materials_stored(lab: Lab, draft: Draft, follow: Follower = unwatched) -> It
 
 
 def add_upload(
-    lab: Lab, path: Path, label: str, columns: Mapping[str, str]
+    lab: Lab, path: Path, label: str, columns: Mapping[str, str], follow: Follower
 ) -> tuple[str, list[str]]:
     """Makes a draft of a zip, under a name that is free. Returns that, and any warnings."""
-    with Reader(lab, columns=columns, limits=PAGE_LIMITS).read(path, label) as draft:
+    reader = Reader(lab, columns=columns, limits=PAGE_LIMITS, follow=follow)
+    with reader.read(path, label) as draft:
         name = free_name(lab, draft.definition.name)
         draft = replace(draft, definition=draft.definition.model_copy(update={"name": name}))
-        with materials_stored(lab, draft):
+        with materials_stored(lab, draft, follow):
             check_room(lab, draft.definition)
             create_study(lab, draft.definition)
     return name, warnings_of(lab, draft.definition)

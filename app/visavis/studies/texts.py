@@ -31,6 +31,10 @@ TEXTS = {
     "agree": "I agree to take part",
     "decline": "I do not agree",
     "declined": "Nothing has been recorded. You can close this page.",
+    "changed": (
+        "The study has been updated since you opened this page. Please read this again before you "
+        "agree."
+    ),
     "no_id": (
         "Your link has no participant ID, so this session cannot be paid or credited. If you were "
         "recruited, go back and open the study from the recruitment site again."

@@ -65,7 +65,7 @@ class Gateway:
             loop.call_later(_FILE_OPENED_WITHIN_S, content.close)
 
     async def _receive(self, scope: Any, protocol: Any) -> io.BufferedIOBase:
-        if "content-length" not in scope.headers and "transfer-encoding" not in scope.headers:
+        if not has_body(scope):
             return io.BytesIO()
         chunks, start = (chunk async for chunk in protocol if chunk), bytearray()
         async with asyncio.timeout(BODY_TIMEOUT_S):
@@ -111,6 +111,10 @@ class _Upload(io.RawIOBase):
                 return await anext(self._rest, b"")
         except TimeoutError:
             raise RequestTimeout from None
+
+
+def has_body(scope: Any) -> bool:
+    return "content-length" in scope.headers or "transfer-encoding" in scope.headers
 
 
 def _environ(scope: Any, body: io.BufferedIOBase) -> WSGIEnvironment:

@@ -8,7 +8,11 @@ import platform
 import re
 import socket
 import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from threading import Thread
 from typing import Any
 
 from granian import Granian
@@ -21,13 +25,14 @@ from visavis.opening import open_lab
 from visavis.processes import end_with_parent
 from visavis.settings import Settings
 from visavis.web.app import create_app, gateway_to
-from visavis.web.gateway import Gateway
+from visavis.web.gateway import Gateway, has_body
 
 MAX_CONNECTIONS = 8192
 PICTURES_AT_ONCE = 6
 """A crowd's other requests for pictures wait without a thread, and so hold up nothing else."""
 _PICTURE_PATH = re.compile(r"/api/[^/]+/\d+/\d+$")
 _M_ARENA_MAX = -8
+_LOOK_EVERY_S = 0.02
 
 
 def resolve_free_address(settings: Settings) -> str:
@@ -43,7 +48,13 @@ def resolve_free_address(settings: Settings) -> str:
     return str(address[0])
 
 
-def run(settings: Settings, address: str) -> None:
+def reachable(address: str) -> str:
+    """From this computer."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+
+
+def run(settings: Settings, address: str, greet: Callable[[], None]) -> None:
+    """`greet` is pickled, and called in the serving process once that takes connections."""
     if sys.platform != "win32":
         import resource
 
@@ -63,7 +74,7 @@ def run(settings: Settings, address: str) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve(target_loader=partial(_start_app, settings), wrap_loader=False)
+    ).serve(target_loader=partial(_start_app, settings, address, greet), wrap_loader=False)
 
 
 class _Served:
@@ -75,7 +86,8 @@ class _Served:
         self._room_for_pictures = asyncio.Semaphore(PICTURES_AT_ONCE)
 
     async def __call__(self, scope: Any, protocol: Any) -> None:
-        if _PICTURE_PATH.search(scope.path) and not _has_body(scope.headers):
+        # A request with a body could keep a place for as long as it stalls.
+        if _PICTURE_PATH.search(scope.path) and not has_body(scope):
             async with self._room_for_pictures:
                 await self._gateway(scope, protocol)
         else:
@@ -85,12 +97,16 @@ class _Served:
         self._worker.stop()
 
 
-def _has_body(headers: Any) -> bool:
-    """Such a request could keep a place for as long as it stalls."""
-    return "content-length" in headers or "transfer-encoding" in headers
+def _once_listening(host: str, port: int, then: Callable[[], None]) -> None:
+    """granian has no hook for that moment."""
+    while True:
+        with suppress(OSError):
+            socket.create_connection((host, port)).close()
+            return then()
+        time.sleep(_LOOK_EVERY_S)
 
 
-def _start_app(settings: Settings) -> _Served:
+def _start_app(settings: Settings, address: str, greet: Callable[[], None]) -> _Served:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from a results page or a figure.
@@ -101,4 +117,7 @@ def _start_app(settings: Settings) -> _Served:
     lab = open_lab(settings)
     end_with_parent()
     worker = WorkerProcess(lab, f"{socket.gethostname()} {settings.host}:{settings.port}")
-    return _Served(gateway_to(create_app(lab, worker)), worker)
+    gateway = gateway_to(create_app(lab, worker))
+    awaited = (reachable(address), settings.port, greet)
+    Thread(target=_once_listening, args=awaited, daemon=True).start()
+    return _Served(gateway, worker)

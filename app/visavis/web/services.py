@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import cast
 
 import limits
@@ -26,6 +27,8 @@ class Services:
     worker: Worker
     turn_to_test: threading.Lock = field(default_factory=threading.Lock)
     """A large study's mixed models take much memory, so pages get them fitted one at a time."""
+    imports: dict[str, Path] = field(default_factory=dict)
+    """The file with the progress of each import under way, by the ticket that its page has."""
     # Addresses are counted in memory only. This is Flask-Limiter's engine without its hooks,
     # which would run on every save.
     limiter: FixedWindowRateLimiter = field(

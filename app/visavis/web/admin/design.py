@@ -1,12 +1,12 @@
 """Creating, copying and editing studies."""
 
+import secrets
 from collections.abc import Mapping
 from functools import partial
-from pathlib import PureWindowsPath
+from pathlib import Path
 
 from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from visavis.errors import Refused
@@ -17,6 +17,7 @@ from visavis.jobs.previewing import cover_of, gallery_of, preview_with_size, siz
 from visavis.jobs.sizing import Size
 from visavis.lab import Lab, cached_in_lab
 from visavis.power.request import Request
+from visavis.progress import follow_in_file, noted_in
 from visavis.sessions.progress import progress_of
 from visavis.studies.covers import summary
 from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
@@ -25,7 +26,15 @@ from visavis.studies.records import all_studies, find_study
 from visavis.validation import check
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.form_layout import lay_out
-from visavis.web.admin.shared import MAX_UPLOAD_BYTES, download, study, study_blueprint
+from visavis.web.admin.shared import (
+    MAX_UPLOAD_BYTES,
+    download,
+    posted_paradigm,
+    study,
+    study_blueprint,
+    to_new_draft,
+    uploaded,
+)
 from visavis.web.errors import explain
 from visavis.web.services import lab, services
 from visavis_stimuli.paradigm import AnyParadigm
@@ -64,25 +73,28 @@ def _cover_svg(_: Lab, preset: str) -> str:
 def create() -> ResponseReturnValue:
     definition = None
     try:
-        definition = study_form.read_form(_posted_paradigm(), request.form)
+        definition = study_form.read_form(posted_paradigm(), request.form)
         _create(definition)
     except Refused as refusal:
         is_second_click = any(
             (each.definition, each.status) == (definition, "draft") for each in all_studies(lab())
         )
         if definition is None or not is_second_click:
-            return _form(_posted_paradigm(), request.form, error=str(refusal))
-    flash("The study has been created as a draft. Pilot it, then open it.", "success")
-    return redirect(url_for("admin.studies.one.overview", name=definition.name), 303)
+            return _form(posted_paradigm(), request.form, error=str(refusal))
+    return to_new_draft(definition.name)
 
 
 @pages.post("/import")
 def upload() -> ResponseReturnValue:
-    file = request.files["file"]
-    if (file.filename or "").lower().endswith(".zip"):
-        return _upload_zip(file)
+    with uploaded() as (path, label):
+        create_from = _create_from_zip if label.lower().endswith(".zip") else _create_from_toml
+        return create_from(path, label)
+
+
+def _create_from_toml(path: Path, label: str) -> ResponseReturnValue:
     try:
-        definition = from_toml(file.read(MAX_FILE_BYTES + 1), (file.filename or "")[:100])
+        with path.open("rb") as file:
+            definition = from_toml(file.read(MAX_FILE_BYTES + 1), label)
     except Refused as refusal:
         flash(str(refusal), "error")
         return redirect(url_for(".new"), 303)
@@ -90,24 +102,30 @@ def upload() -> ResponseReturnValue:
         size = _create(definition)
     except Refused as refusal:
         return _form_beside_others(definition, f"{refusal} Check this form, then create it.")
-    flash(f"The study has been created as a draft. {size}", "success")
-    return redirect(url_for("admin.studies.index"), 303)
+    return to_new_draft(definition.name, str(size))
 
 
-def _upload_zip(file: FileStorage) -> ResponseReturnValue:
-    label = PureWindowsPath(file.filename or "").name[-100:]
+def _create_from_zip(path: Path, label: str) -> ResponseReturnValue:
     typed = {own: request.form.get(f"{own}_column", "").strip() for own in ("image", "answer")}
     columns = {own: theirs for own, theirs in typed.items() if theirs}
-    with lab().scratch() as folder:
-        file.save(path := folder / "upload")
-        try:
-            name, warnings = services().worker.call(add_upload, path, label, columns)
-        except Refused as refusal:
-            return _starting_points(str(refusal), **columns), 422  # It may be too long for a flash.
-    flash("The study has been created as a draft. Its Settings have a preview.", "success")
+    ticket = request.form.get("ticket", "")
+    services().imports[ticket] = notes = path.with_name("progress")
+    follow = partial(follow_in_file, notes)
+    try:
+        name, warnings = services().worker.call(add_upload, path, label, columns, follow)
+    except Refused as refusal:
+        return _starting_points(str(refusal), **columns), 422  # It may be too long for a flash.
+    finally:
+        services().imports.pop(ticket, None)
     for warning in warnings:
         flash(warning, "error")
-    return redirect(url_for("admin.studies.one.overview", name=name), 303)
+    return to_new_draft(name, "Its Settings have a preview.")
+
+
+@pages.get("/import/progress")
+def import_progress() -> ResponseReturnValue:
+    notes = services().imports.get(request.args["ticket"])
+    return noted_in(notes) if notes else {}
 
 
 @pages.errorhandler(RequestEntityTooLarge)
@@ -131,6 +149,7 @@ def _starting_points(error: str = "", **columns: str) -> str:
         by_row=by_row,
         columns=columns,
         problems=registry().problems,
+        ticket=secrets.token_hex(),
         most_bytes=MAX_UPLOAD_BYTES,
         too_large=_too_large_to_upload(),
     )
@@ -138,7 +157,7 @@ def _starting_points(error: str = "", **columns: str) -> str:
 
 @pages.post("/preview")
 def sample() -> ResponseReturnValue:
-    paradigm = _posted_paradigm()
+    paradigm = posted_paradigm()
     try:
         definition = study_form.read_part(paradigm, request.form, ("design.",))
         if definition.materials:
@@ -162,7 +181,7 @@ def power() -> ResponseReturnValue:
     study_name = study().name if "study" in g and study().built else None
     try:
         design = study_form.read_part(
-            _posted_paradigm(), request.form, ("design.",)
+            posted_paradigm(), request.form, ("design.",)
         ).model_dump_json()
         so_far = services().worker.call(simulate_further, design, check(Request, asked), study_name)
     except Refused as refusal:
@@ -220,10 +239,6 @@ def _create(definition: Definition) -> Size:
     size = services().worker.call(size_that_fits, definition.model_dump_json())
     create_study(lab(), definition)
     return size
-
-
-def _posted_paradigm() -> AnyParadigm:
-    return paradigms().get(request.form["paradigm"]) or abort(400, "There is no such paradigm.")
 
 
 def _opening_values(definition: Definition) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydantic_core import to_jsonable_python
@@ -13,6 +13,7 @@ from visavis.web.admin.study_form import (
     OPENING_DEFAULTS,
     FormField,
     ModelTick,
+    Values,
     digest,
     model_ticks,
     section_models,
@@ -21,8 +22,6 @@ from visavis.web.admin.study_form import (
 )
 from visavis_stimuli.paradigm import AnyParadigm, Design
 from visavis_stimuli.placing import MODELS, Place, placing_of
-
-Values = Mapping[str, str]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A study's list of models. A page takes tables of answers, and never code."""
 
-from pathlib import PureWindowsPath
-
 from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -21,6 +19,8 @@ from visavis.web.admin.shared import (
     reported,
     study,
     study_blueprint,
+    to_new_draft,
+    uploaded,
 )
 from visavis.web.services import lab, services
 from visavis_stimuli.selection import MAX_SELECTED
@@ -47,14 +47,11 @@ def template() -> ResponseReturnValue:
 
 @pages.post("/upload")
 def upload() -> ResponseReturnValue:
-    file = request.files["file"]
-    label = PureWindowsPath(file.filename or "").name[-100:]
     name, replace = request.form.get("model", "").strip(), "replace" in request.form
     try:
-        if not label or label.lower().endswith(".py"):
-            raise Refused("Choose a table of answers. To run a function, use visavis observe.")
-        with lab().scratch() as folder:
-            file.save(path := folder / "upload")
+        with uploaded() as (path, label):
+            if not label or label.lower().endswith(".py"):
+                raise Refused("Choose a table of answers. To run a function, use visavis observe.")
             report = services().worker.call(add_uploaded, study().id, path, label, name, replace)
     except Refused as refusal:
         flash(f"No model was added. {refusal}"[: 2 * _LONGEST_NOTE], "error")
@@ -108,8 +105,7 @@ def select() -> ResponseReturnValue:
     except Refused as refusal:
         flash(str(refusal), "error")
         return redirect(url_for("admin.results.models_page", models=models), 303)
-    flash("The study has been created as a draft. Pilot it, then open it.", "success")
-    return redirect(url_for("admin.studies.one.overview", name=made.name), 303)
+    return to_new_draft(made.name)
 
 
 @pages.post("/retry")

@@ -4,10 +4,11 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from flask import Blueprint, Response, abort, flash, g, request, send_file, url_for
+from flask import Blueprint, Response, abort, flash, g, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -18,6 +19,8 @@ from visavis.studies.records import Study, find_study, while_unchanged
 from visavis.tabular.writing import Table
 from visavis.web.errors import explain
 from visavis.web.services import lab
+from visavis_stimuli.paradigm import AnyParadigm
+from visavis_stimuli.registry import paradigms
 
 MAX_UPLOAD_BYTES = 64_000_000
 Item = TypeVar("Item")
@@ -108,6 +111,24 @@ def reported(success: str) -> Iterator[None]:
         flash(str(refusal), "error")
     else:
         flash(success, "success")
+
+
+@contextmanager
+def uploaded() -> Iterator[tuple[Path, str]]:
+    """The form's file, in a scratch folder of its own; and what its sender calls it."""
+    file = request.files["file"]
+    with lab().scratch() as folder:
+        file.save(path := folder / "upload")
+        yield path, PureWindowsPath(file.filename or "").name[-100:]
+
+
+def posted_paradigm() -> AnyParadigm:
+    return paradigms().get(request.form["paradigm"]) or abort(400, "There is no such paradigm.")
+
+
+def to_new_draft(name: str, advice: str = "Pilot it, then open it.") -> ResponseReturnValue:
+    flash(f"The study has been created as a draft. {advice}", "success")
+    return redirect(url_for("admin.studies.one.overview", name=name), 303)
 
 
 def download(content: bytes, file_name: str) -> Response:

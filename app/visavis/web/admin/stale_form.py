@@ -1,17 +1,12 @@
-"""A study may change while its Settings are open: by a colleague's save, or by its first subject.
+"""A study may change while its Settings are open: by a colleague's save, or its first subject."""
 
-Values are as a browser sends them, so a switch that is off has none.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from visavis.errors import Refused
 from visavis.studies.definition import Definition
-from visavis.web.admin.study_form import digest, read_form, sections
+from visavis.web.admin.study_form import Values, digest, read_form, sections
 from visavis_stimuli.paradigm import AnyParadigm
-
-Values = Mapping[str, str]
 
 
 def fingerprint(stored: Values) -> str:

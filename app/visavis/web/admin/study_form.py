@@ -18,6 +18,8 @@ from visavis.validation import describe
 from visavis_stimuli.paradigm import AnyParadigm, Rival
 from visavis_stimuli.registry import presets
 
+Values = Mapping[str, str]
+"""As a browser sends them, so a switch that is off has none."""
 MAIN_TEXTS = ("consent", "instructions", "debriefing")
 OPENING_DEFAULTS = "opening_defaults"
 _MODEL_KIND = "model-observer."

@@ -8,10 +8,9 @@ from visavis.sessions.wordings import current_wording, versions_seen
 from visavis.studies.markup import to_html
 from visavis.studies.translation import main_language, shipped_languages
 from visavis.web.admin import study_form
-from visavis.web.admin.shared import study, study_blueprint
+from visavis.web.admin.shared import posted_paradigm, study, study_blueprint
 from visavis.web.admin.study_form import MAIN_TEXTS
 from visavis.web.services import lab
-from visavis_stimuli.registry import paradigms
 
 pages = Blueprint("texts", __name__)
 one = study_blueprint("one", "/texts")
@@ -21,7 +20,7 @@ pages.register_blueprint(one)
 @pages.post("/texts")
 def follow() -> ResponseReturnValue:
     """For the study form: the defaults that suit its language and design, and what is English."""
-    paradigm = paradigms().get(request.form["paradigm"]) or abort(400, "There is no such paradigm.")
+    paradigm = posted_paradigm()
     read = ("design.", "texts.", "language", "text_format", study_form.OPENING_DEFAULTS)
     definition = study_form.read_part(paradigm, request.form, read)
     defaults = definition.default_texts.items()
