@@ -209,3 +209,20 @@ def test_a_column_gives_each_trials_chance():
     text = "subject,chance,correct\na,0.5,1\na,0.25,0\n"
     assert analyze("", {"t.csv": text})["summary"][-1]["rate"] == 0.375
     assert analyze("--guess 1/5", {"t.csv": text})["summary"][-1]["rate"] == 0.2
+
+
+def test_the_same_html_on_every_trial_is_no_stimulus_to_pair_observers_by():
+    def saved(stimulus):
+        return "stimulus,correct\n" + "".join(f"{stimulus},{at % 2}\n" for at in range(30))
+
+    same = analyze("--column subject=@file", dict.fromkeys(["a.csv", "b.csv"], saved("<canvas>")))
+    assert same["agreement"] == [] and "cannot be compared trial by trial" in same["said"]
+    named = analyze("--column subject=@file", dict.fromkeys(["a.csv", "b.csv"], saved("a.png")))
+    assert named["agreement"][0]["n"] == 30
+
+
+def test_a_table_with_only_pilots_needs_no_option():
+    pilot = "subject,observer_kind,correct\npilot001,pilot,1\nmodel,model,0\n"
+    assert analyze("", {"t.csv": pilot})["included"] == "t.csv: 1 pilot."
+    with_subject = analyze("", {"t.csv": pilot + "S001,human,1\n"})
+    assert with_subject["included"] == "t.csv: 1 subject (left out: 1 pilot)."

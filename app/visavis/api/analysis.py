@@ -77,8 +77,8 @@ def analyze(
         keep: Only the rows with these values, as in `{"block": [2, 3]}`.
         drop: Not the rows with these values.
         one_study: Whether files are one study even if a subject is in several.
-        who: Whom to analyse in an export. By default, finished subjects; or if it has no people,
-            the simulated subjects.
+        who: Whom to analyse in an export. By default, finished subjects; or if it has none,
+            its simulated subjects, or else its pilots.
         models: The only models to analyse.
         bars: "nested" for 95% intervals, or "paper" for 2 SD/√trials.
         each_subject: Whether figures show each subject too.

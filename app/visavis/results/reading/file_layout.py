@@ -65,13 +65,22 @@ def trial_rows(
             is_left &= ~is_out
         own = {name: each for name, each in table.columns.items() if not is_tested(name)}
         trials = replace(table, columns=own).where(is_left)
-        # Only instructions may have filled it.
-        if "stimulus" in trials and trials.is_among("stimulus", _NO_ANSWER).all():
+        if "stimulus" in trials and _names_no_picture(trials):
             del trials.columns["stimulus"]
         if layout.columns and not (layout.keep or layout.drop):
             _refuse_unanswered_rows(trials)
         found.append((trials, +left_out))
     return found
+
+
+def _names_no_picture(table: TextTable) -> bool:
+    """Whether only instructions filled the column `stimulus`, or it has one page's HTML throughout.
+
+    Taken for a name, that would pair observers' trials by their order alone.
+    """
+    values = table.columns["stimulus"].values
+    is_one_page = len(values) == 1 and values[0].lstrip().startswith("<")
+    return is_one_page or bool(table.is_among("stimulus", _NO_ANSWER).all())
 
 
 def say_left_out(left_out: Counter[str]) -> str:

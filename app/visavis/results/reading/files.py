@@ -100,7 +100,7 @@ def datasets_from(
     if unused := unused_columns(datasets):
         notify(f"These columns are not used: {say_list(unused)}.")
     if not all(each.has_stimuli for each in datasets):
-        notify("With no column stimulus, observers cannot be compared trial by trial.")
+        notify("With no names in a column stimulus, observers cannot be compared trial by trial.")
     if not conditions and (names := _could_have_thresholds(datasets[0])):
         notify(f"For thresholds, name their column as x, as in --x {shlex.quote(names[0])}.")
     return datasets
@@ -142,7 +142,9 @@ def dataset_for_fit(path: Path, paradigm: AnyParadigm, who: Who | None, notify: 
 
 def _whom_they_hold(studies: Sequence[StudyRows]) -> Who:
     kinds = {kind for study in studies for kind in kinds_of(_first_rows(study.table))}
-    return "simulated" if "simulated" in kinds and "human" not in kinds else "subjects"
+    if "human" not in kinds and "simulated" in kinds:
+        return "simulated"
+    return "pilots" if "human" not in kinds and "pilot" in kinds else "subjects"
 
 
 def _refuse_other_experiments(datasets: Sequence[Dataset]) -> None:
