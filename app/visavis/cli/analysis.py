@@ -40,7 +40,7 @@ out_option = click.option(
 who_option = click.option(
     "--who",
     type=WHO,
-    help="Whom to analyse in an export. Default: finished subjects, as in Results.",
+    help="Whom to analyse in an export. Default: finished subjects, or else whoever it has.",
 )
 width_option = click.option(
     "--width",
