@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s
 from tests.support.error_rates import Study, answered, question
-from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
+from visavis.analysis.mixed_model import MixedFit, MixedModel, Outcomes
 from visavis.analysis.random_effects import Factor, RandomEffects
 from visavis.analysis.term_tests import answer
 
@@ -41,7 +41,7 @@ def _beside_glmer(subjects: int) -> Row:
         factors = (Factor.intercepts(trials[name].to_numpy()) for name in ("subject", "stimulus"))
         outcomes = Outcomes(trials.correct.to_numpy() == 1, np.zeros(len(trials)))
         fixed = np.column_stack([np.ones(len(trials)), trials.log10_nfa, trials.n])
-        return fit_mixed_model(outcomes, fixed, RandomEffects(*factors))
+        return MixedModel(outcomes, fixed, RandomEffects(*factors)).fit
 
     own, spent = fit(), []
     for _ in range(5):

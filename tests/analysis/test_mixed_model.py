@@ -10,7 +10,7 @@ from tests.support import error_rates
 from tests.support.error_rates import REFERENCE, Study, answered, question
 from tests.support.programs import ROOT
 from visavis.analysis import random_effects
-from visavis.analysis.mixed_model import Outcomes, fit_mixed_model
+from visavis.analysis.mixed_model import MixedModel, Outcomes
 from visavis.analysis.random_effects import Curvature, Factor, RandomEffects
 from visavis.analysis.term_tests import NoTest, answer
 from visavis.analysis.terms import condition_term, free_curve
@@ -29,11 +29,11 @@ def test_fits_are_those_of_glmer(expected):
     if "||" in expected["formula"]:
         subjects = Factor(subjects.level, np.column_stack([lj, nc, ones]), np.arange(3))
     floor = trials.chance.to_numpy() * bool(expected["floor"])
-    fit = fit_mixed_model(
+    fit = MixedModel(
         Outcomes(trials.correct.to_numpy() == 1, floor, expected["lapse"]),
         np.column_stack(fixed),
         RandomEffects(Factor.intercepts(trials.stimulus.to_numpy()), subjects),
-    )
+    ).fit
     assert fit.log_likelihood == pytest.approx(expected["loglik"], abs=1e-4)
     assert fit.sds == pytest.approx(expected["sd"], abs=1e-3)
     # The spline has another basis, and so other coefficients.

@@ -3,7 +3,7 @@
     P(outcome) = floor + (1 − floor)(1 − lapse) · logistic(Xβ + ZΛu),   u standard normal
 
 The approximate log likelihood is ℓ(û) − |û|²/2 − log det H/2 at the mode û, with the expected
-information in H, as in lme4's glmer. BFGS maximises it over β and the SDs, with its exact gradient.
+information in H, as in lme4's glmer. It is maximised over β and the SDs, with its exact gradient.
 """
 
 from collections.abc import Callable
@@ -11,15 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visavis.analysis.ascent import Ascent, Point, Top
 from visavis.analysis.random_effects import Curvature, RandomEffects
 from visavis.analysis.trials import Flags, Floats
 
-_FIRST_SD_LOGITS = 0.5
-_FIRST_STEPS, _LONGEST_FIRST_STEP_LOGITS = 5, 4
-_MODE_TOLERANCE, _MAX_MODE_STEPS, _MAX_HALVINGS = 1e-5, 50, 30
-_GRADIENT_TOLERANCE, _MAX_STEPS = 2e-3, 200
-_CONVERGED_GRADIENT = 0.05
-"""In standard errors, so that about 0.001 of log likelihood is left to gain."""
+_FIRST_SD_LOGITS, _LEAST_SD_LOGITS, _LONGEST_STEP_LOGITS = 0.5, 1e-5, 2
+_MOST_SD_LOGITS = 5
+"""Where few people see each stimulus and many are always right, Laplace's approximation has a false
+maximum at SDs of dozens. A fit that ends there makes a test find anything, or nothing."""
+_MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
+_FIRST_DOUBT = 0.1
+_FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-4
+"""Of log likelihood left to gain: where the estimates are wanted, and where only its value is."""
 _RIDGE = 1e-6
 """Keeps the variance of a coefficient finite where the answers do not bound it."""
 
@@ -42,43 +45,6 @@ class MixedFit:
     """The parts of it that the first and the second factor's random effects cause."""
     sds: Floats
     has_converged: bool
-
-
-def fit_mixed_model(
-    outcomes: Outcomes,
-    fixed: Floats,
-    effects: RandomEffects,
-    near_sds: Floats | None = None,
-    pause: Callable[[], None] = lambda: None,
-) -> MixedFit:
-    """`fixed` is trials × coefficients, of full rank. `pause` is called between short steps."""
-    from scipy.optimize import minimize  # It takes longer to load than a small study to fit.
-
-    model = _Model(outcomes, fixed, effects, pause)
-    size = np.where(effects.column_size > 0, effects.column_size, 1)
-    sds = _FIRST_SD_LOGITS / size
-    if near_sds is not None:
-        sds = np.maximum(near_sds, sds / 4)  # At 0 the gradient is 0, whatever the data.
-    start, whitening = model.starting_point(sds)
-
-    def cost(whitened: Floats) -> tuple[float, Floats]:
-        value, gradient = model.evaluate(start + whitening @ whitened)
-        return -value, -gradient @ whitening
-
-    options = {"gtol": _GRADIENT_TOLERANCE, "maxiter": _MAX_STEPS}
-    found = minimize(cost, np.zeros(len(start)), jac=True, method="BFGS", options=options)  # type: ignore[call-overload]
-    best = model.best
-    covariance, pull = model.covariance(best.scale, best.curvature, best.weights)
-    by_factor = [pull[own] @ covariance for own in (effects.is_of_first, ~effects.is_of_first)]
-    coefficients, sds = np.split(best.parameters, [fixed.shape[1]])
-    return MixedFit(
-        best.value,
-        coefficients,
-        covariance,
-        (by_factor[0].T @ by_factor[0], by_factor[1].T @ by_factor[1]),
-        np.abs(sds) * (effects.column_size > 0),
-        bool(np.abs(found.jac).max() < _CONVERGED_GRADIENT),
-    )
 
 
 class _Likelihood:
@@ -110,68 +76,91 @@ class _Likelihood:
 
 
 @dataclass(frozen=True)
-class _Point:
+class _Mode:
+    """The random effects at these parameters, with what predicts them at others."""
+
     parameters: Floats
-    value: float
-    scale: Floats
-    weights: Floats
-    curvature: Curvature
+    effects: Floats
+    variances: Floats
+    pull: Floats
+    """Effects × coefficients: how far a rise in a coefficient pulls each down."""
 
 
-class _Model:
-    """Its parameters are the coefficients, then the SDs. It remembers the best that it has met."""
+@dataclass(frozen=True)
+class _Point(Point):
+    mode: _Mode
 
-    best: _Point
+
+class MixedModel:
+    """Its parameters are the coefficients, then the variances: the squares of the SDs."""
 
     def __init__(
-        self, outcomes: Outcomes, fixed: Floats, effects: RandomEffects, pause: Callable[[], None]
+        self,
+        outcomes: Outcomes,
+        fixed: Floats,
+        effects: RandomEffects,
+        pause: Callable[[], None] = lambda: None,
     ) -> None:
+        """`fixed` is trials × coefficients, of full rank. `pause` is called between short steps."""
         self._outcomes, self._fixed, self._effects, self._pause = outcomes, fixed, effects, pause
         self._span = (1 - outcomes.floor) * (1 - outcomes.lapse)
-        self._mode = np.zeros(len(effects.sd_of_effect))
-        self._best_value = -np.inf
+        self._count = fixed.shape[1]
+        self._mean_products = fixed.T @ fixed / len(fixed)
+        start = np.append(np.zeros(self._count), self._variances(_FIRST_SD_LOGITS))
+        none = np.zeros((len(effects.sd_of_effect), self._count))
+        unknown = _Mode(start, none[:, 0], 1 + none[:, 0], none)
+        self._top = self._climb(start, unknown, np.zeros(self._count, bool), _FIT_TOLERANCE)
 
-    def starting_point(self, sds: Floats) -> tuple[Floats, Floats]:
-        """Rough parameters, and a matrix whose columns are steps of about one standard error."""
-        effects, fixed = self._effects, self._fixed
-        scale, coefficients = sds[effects.sd_of_effect], np.zeros(fixed.shape[1])
-        logits = np.zeros(len(fixed))
-        for _ in range(_FIRST_STEPS):  # Fisher scoring of the coefficients and the mode together.
-            likelihood = self._likelihood(logits)
-            weights, _ = likelihood.expected_information()
-            curvature = Curvature(effects, scale, weights)
-            covariance, pull = self.covariance(scale, curvature, weights)
-            rise = self._by_effect(scale, likelihood.score) - self._mode
-            step = covariance @ (likelihood.score @ fixed - rise @ pull)
-            mode_step = curvature.solve(rise) - pull @ step
-            change = fixed @ step + self._by_trial(scale, mode_step)
-            share = _LONGEST_FIRST_STEP_LOGITS / max(change.std() * 2, _LONGEST_FIRST_STEP_LOGITS)
-            coefficients += share * step
-            self._mode += share * mode_step
-            logits += share * change
-        known = 1 - curvature.variances()[0]
-        sd_information = 2 * np.bincount(effects.sd_of_effect, known**2) / sds**2
-        whitening = np.diag(np.append(coefficients * 0, (sd_information + 1 / sds**2) ** -0.5))
-        whitening[: len(coefficients), : len(coefficients)] = np.linalg.cholesky(covariance)
-        return np.append(coefficients, sds), whitening
+    @property
+    def fit(self) -> MixedFit:
+        top, is_of_first = self._top, self._effects.is_of_first
+        covariance = np.linalg.inv(top.last.information[: self._count, : self._count])
+        first, second = (top.last.mode.pull[own] @ covariance for own in (is_of_first, ~is_of_first))
+        coefficients, variances = np.split(top.parameters, [self._count])
+        sds = np.sqrt(variances) * (variances > self._variances(_LEAST_SD_LOGITS) * 2)
+        by_factor = first.T @ first, second.T @ second
+        return MixedFit(top.value, coefficients, covariance, by_factor, sds, top.has_converged)
 
-    def covariance(
-        self, scale: Floats, curvature: Curvature, weights: Floats
-    ) -> tuple[Floats, Floats]:
-        """Of the coefficients; and how far a rise in each pulls the mode down."""
-        weighted = self._fixed * weights[:, None]
-        shared = scale[:, None] * (self._effects.design_t @ weighted)
-        pull = curvature.solve(shared)
-        ridge = _RIDGE * np.diag(np.einsum("ij,ij->j", self._fixed, self._fixed)) / len(weights)
-        covariance = np.linalg.inv(self._fixed.T @ weighted - shared.T @ pull + ridge)
-        return (covariance + covariance.T) / 2, pull
+    def log_likelihood_without(self, is_dropped: Flags) -> float | None:
+        """Of the best fit that has these coefficients at 0. None if it does not converge."""
+        start, covariance = self._top.parameters.copy(), self.fit.covariance
+        coefficients = start[: self._count]
+        # The other coefficients make up for them as far as they can.
+        own = np.linalg.solve(covariance[is_dropped][:, is_dropped], coefficients[is_dropped])
+        coefficients -= covariance[:, is_dropped] @ own
+        coefficients[is_dropped] = 0
+        top = self._climb(start, self._top.last.mode, is_dropped, _LIKELIHOOD_TOLERANCE)
+        return top.value if top.has_converged else None
 
-    def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
-        """The approximate log likelihood and its gradient."""
+    def _climb(self, start: Floats, near: _Mode, is_dropped: Flags, tolerance: float) -> Top[_Point]:
+        reach = np.where(is_dropped, 0, np.inf)
+        ascent = Ascent[_Point](
+            lambda parameters, point, doubt: self._evaluate(parameters, point.mode, doubt),
+            self._length,
+            np.append(-reach, self._variances(_LEAST_SD_LOGITS)),
+            np.append(reach, self._variances(_MOST_SD_LOGITS)),
+        )
+        return ascent.climb(self._evaluate(start, near, _FIRST_DOUBT), tolerance)
+
+    def _variances(self, sd_logits: float) -> Floats:
+        """With which each kind of effect moves a trial by that much. An absent one's is fixed."""
+        size = self._effects.column_size
+        return np.asarray(np.divide(sd_logits, size, out=np.ones(len(size)), where=size > 0) ** 2)
+
+    def _length(self, before: Floats, after: Floats) -> float:
+        change = (after - before)[: self._count]
+        sds = np.sqrt(np.abs([before, after]))[:, self._count :] * self._effects.column_size
+        squares = change @ self._mean_products @ change + ((sds[1] - sds[0]) ** 2).sum()
+        return float(np.sqrt(squares)) / _LONGEST_STEP_LOGITS
+
+    def _evaluate(self, parameters: Floats, near: _Mode, doubt: float) -> _Point:
+        """The approximate log likelihood, its gradient and its information."""
         effects = self._effects
-        coefficients, sds = np.split(parameters, [self._fixed.shape[1]])
-        scale = sds[effects.sd_of_effect]
-        mode, likelihood, newton, step = self._near_mode(self._fixed @ coefficients, scale)
+        coefficients, variances = np.split(parameters, [self._count])
+        scale = np.sqrt(variances)[effects.sd_of_effect]
+        mode, likelihood, newton, step, doubt = self._near_mode(
+            self._fixed @ coefficients, scale, self._predict(parameters, near), doubt
+        )
         weights, weights_slope = likelihood.expected_information()
         curvature = Curvature(effects, scale, weights)
         effect_variance, logit_variance = curvature.variances()
@@ -186,17 +175,44 @@ class _Model:
         moved = likelihood.observed_information() * self._by_trial(scale, step + through_mode)
         score = likelihood.score + of_determinant - moved
         by_scale = (effects.design_t @ score) * (mode + step) + score_by_effect * through_mode
-        by_scale -= (1 - effect_variance) / np.where(scale == 0, 1, scale)
-        if value > self._best_value:
-            self._best_value, self._mode = value, mode + step
-            self.best = _Point(parameters, float(value), scale, weights, curvature)
-        return value, np.append(score @ self._fixed, np.bincount(effects.sd_of_effect, by_scale))
+        by_scale -= (1 - effect_variance) / scale
+        by_variance = np.bincount(effects.sd_of_effect, by_scale / (2 * scale))
+        # As if each effect were measured apart from the others.
+        of_variances = np.bincount(effects.sd_of_effect, (1 - effect_variance) ** 2) / 2
+        information = np.diag(np.append(0 * coefficients, of_variances / variances**2))
+        own, pull = self._information(scale, curvature, weights)
+        information[: self._count, : self._count] = own
+        return _Point(
+            parameters,
+            float(value),
+            doubt,
+            np.append(score @ self._fixed, by_variance),
+            information,
+            _Mode(parameters, mode + step, effect_variance, pull),
+        )
+
+    def _information(
+        self, scale: Floats, curvature: Curvature, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """On the coefficients; and their pull on the mode."""
+        weighted = self._fixed * weights[:, None]
+        shared = scale[:, None] * (self._effects.design_t @ weighted)
+        pull = curvature.solve(shared)
+        ridge = _RIDGE * np.diag(self._mean_products.diagonal())
+        information = self._fixed.T @ weighted - shared.T @ pull + ridge
+        return (information + information.T) / 2, pull
+
+    def _predict(self, parameters: Floats, near: _Mode) -> Floats:
+        """The mode, as it would move in a normal model whose effects were measured apart."""
+        count = self._count
+        effects = near.effects - near.pull @ (parameters - near.parameters)[:count]
+        growth = (parameters[count:] / near.parameters[count:])[self._effects.sd_of_effect]
+        return np.asarray(effects * np.sqrt(growth) / (1 + (growth - 1) * (1 - near.variances)))
 
     def _near_mode(
-        self, offset: Floats, scale: Floats
-    ) -> tuple[Floats, _Likelihood, Curvature, Floats]:
+        self, offset: Floats, scale: Floats, mode: Floats, doubt: float
+    ) -> tuple[Floats, _Likelihood, Curvature, Floats, float]:
         """By Newton's method: a point near the mode, what holds there, and the last step."""
-        mode = self._mode
         likelihood = self._likelihood(offset + self._by_trial(scale, mode))
         for steps_left in reversed(range(_MAX_MODE_STEPS)):
             try:
@@ -205,10 +221,10 @@ class _Model:
                 curvature = Curvature(self._effects, scale, likelihood.expected_information()[0])
             rise = self._by_effect(scale, likelihood.score) - mode
             step = curvature.solve(rise)
-            if rise @ step < _MODE_TOLERANCE:
+            if rise @ step < doubt:
                 break
             if not steps_left:
-                return mode, likelihood, curvature, 0 * step
+                return mode, likelihood, curvature, 0 * step, 0
             height = likelihood.value - mode @ mode / 2
             for halvings in range(_MAX_HALVINGS):
                 tried = mode + step / 2**halvings
@@ -216,7 +232,7 @@ class _Model:
                 if likelihood.value - tried @ tried / 2 > height:
                     break
             mode = tried
-        return mode, likelihood, curvature, step
+        return mode, likelihood, curvature, step, float(rise @ step)
 
     def _likelihood(self, logits: Floats) -> _Likelihood:
         self._pause()

@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
 from visavis.analysis.intervals import Z_99
-from visavis.analysis.mixed_model import MixedFit, Outcomes, fit_mixed_model
+from visavis.analysis.mixed_model import MixedModel, Outcomes
 from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
 from visavis.analysis.terms import Term
 from visavis.analysis.trials import Flags, Floats, Indices
@@ -137,7 +137,6 @@ class NestedModels:
     """
 
     def __init__(self, question: Question, pause: Callable[[], None] = lambda: None) -> None:
-        self._outcomes, self._pause = question.outcomes, pause
         held = np.column_stack([np.ones(len(question.subject)), *question.held])
         self._fixed = np.column_stack([held, *(term.columns for term in question.tested)])
         self._term_of_column = np.array(
@@ -146,8 +145,9 @@ class NestedModels:
         subjects, by_subject = self._factor(question.subject, question.tested, NoTest.FEW_SUBJECTS)
         stimuli, by_stimulus = self._factor(question.stimulus, question.tested, NoTest.FEW_STIMULI)
         self._units = subjects, stimuli
-        self._effects = RandomEffects(by_subject, by_stimulus)
-        self.full = self._fit(self._fixed)
+        effects = RandomEffects(by_subject, by_stimulus)
+        self._model = MixedModel(question.outcomes, self._fixed, effects, pause)
+        self.full = self._model.fit
         self.subject_sds, self.stimulus_sds = np.split(self.full.sds, [by_subject.sd_count])
         """The intercept's, then those of the slopes."""
 
@@ -172,10 +172,10 @@ class NestedModels:
         sizes = self._sample_sizes(columns)
         if isinstance(sizes, NoTest):
             return sizes
-        null = self._fit(self._fixed[:, ~is_tested], self.full.sds)
-        if not (null.has_converged and self.full.has_converged):
+        null = self._model.log_likelihood_without(is_tested) if self.full.has_converged else None
+        if null is None:
             return NoTest.NOT_CONVERGED
-        lr, df = max(2 * (self.full.log_likelihood - null.log_likelihood), 0), len(columns)
+        lr, df = max(2 * (self.full.log_likelihood - null), 0), len(columns)
         ratios = [(math.expm1(min(lr / m, 700)) * left / df, left) for m, left in sizes]
         p, f, residual_df = max((float(fdtrc(df, left, f)), f, left) for f, left in ratios)
         reach = max(float(stdtrit(left, 0.975)) * math.sqrt(m / left) for m, left in sizes)
@@ -183,9 +183,6 @@ class NestedModels:
         if subjects and subjects.count < MIN_SUBJECTS_FOR_BARS * subjects.is_between.sum():
             reach = math.nan  # With two in a group it would be too wide to hold just 95%.
         return TermTest(lr, f, df, residual_df, p, [self._effect(at, reach) for at in columns])
-
-    def _fit(self, fixed: Floats, near_sds: Floats | None = None) -> MixedFit:
-        return fit_mixed_model(self._outcomes, fixed, self._effects, near_sds, self._pause)
 
     def _sample_sizes(self, columns: list[int]) -> list[tuple[float, float]] | NoTest:
         """The m and m − p of the trials, and of each factor."""
