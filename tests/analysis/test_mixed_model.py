@@ -93,6 +93,13 @@ def test_data_that_allow_no_test_get_the_reason(change, tested, reason):
     assert set(answer(question(change(REFERENCE), ["log10_nfa"], tested)).values()) == {reason}
 
 
+@pytest.mark.parametrize("seed", [2, 16, 24])
+def test_a_fit_stays_off_the_false_maximum_at_huge_sds(seed):
+    """Unbounded, these fits run off to SDs of dozens of logits."""
+    (test,) = answer(error_rates.variant(1, np.random.default_rng(seed))).values()
+    assert test.lr < 1
+
+
 def test_a_model_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(random_effects, "MAX_ENTRIES", 1000)
     assert set(answer(question(REFERENCE, [], ADDED)).values()) == {NoTest.TOO_LARGE}

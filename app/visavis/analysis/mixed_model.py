@@ -16,7 +16,7 @@ from visavis.analysis.random_effects import Curvature, RandomEffects
 from visavis.analysis.trials import Flags, Floats
 
 _FIRST_SD_LOGITS, _LEAST_SD_LOGITS, _LONGEST_STEP_LOGITS = 0.5, 1e-5, 2
-_MOST_SD_LOGITS = 5
+MOST_SD_LOGITS = 5
 """Where few people see each stimulus and many are always right, Laplace's approximation has a false
 maximum at SDs of dozens. A fit that ends there makes a test find anything, or nothing."""
 _MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
@@ -114,8 +114,11 @@ class MixedModel:
     @property
     def fit(self) -> MixedFit:
         top, is_of_first = self._top, self._effects.is_of_first
-        covariance = np.linalg.inv(top.last.information[: self._count, : self._count])
-        first, second = (top.last.mode.pull[own] @ covariance for own in (is_of_first, ~is_of_first))
+        information = top.last.information[: self._count, : self._count]
+        covariance = np.asarray(np.linalg.inv(information), np.float64)
+        first, second = (
+            top.last.mode.pull[own] @ covariance for own in (is_of_first, ~is_of_first)
+        )
         coefficients, variances = np.split(top.parameters, [self._count])
         sds = np.sqrt(variances) * (variances > self._variances(_LEAST_SD_LOGITS) * 2)
         by_factor = first.T @ first, second.T @ second
@@ -132,13 +135,15 @@ class MixedModel:
         top = self._climb(start, self._top.last.mode, is_dropped, _LIKELIHOOD_TOLERANCE)
         return top.value if top.has_converged else None
 
-    def _climb(self, start: Floats, near: _Mode, is_dropped: Flags, tolerance: float) -> Top[_Point]:
+    def _climb(
+        self, start: Floats, near: _Mode, is_dropped: Flags, tolerance: float
+    ) -> Top[_Point]:
         reach = np.where(is_dropped, 0, np.inf)
         ascent = Ascent[_Point](
             lambda parameters, point, doubt: self._evaluate(parameters, point.mode, doubt),
             self._length,
             np.append(-reach, self._variances(_LEAST_SD_LOGITS)),
-            np.append(reach, self._variances(_MOST_SD_LOGITS)),
+            np.append(reach, self._variances(MOST_SD_LOGITS)),
         )
         return ascent.climb(self._evaluate(start, near, _FIRST_DOUBT), tolerance)
 

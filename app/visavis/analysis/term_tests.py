@@ -26,6 +26,7 @@ from visavis.analysis.trials import Flags, Floats, Indices
 ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2
 _UNBOUNDED_SE_LOGITS = 5
+_LIKELIHOOD_ERROR = 0.01
 _NOISE_WEIGHT = 0.5
 """How much of the binomial noise counts as a factor's own variance. With few levels that variance
 is often estimated as 0 when it is not, and at a weight of 0 the test would then trust it."""
@@ -173,7 +174,8 @@ class NestedModels:
         if isinstance(sizes, NoTest):
             return sizes
         null = self._model.log_likelihood_without(is_tested) if self.full.has_converged else None
-        if null is None:
+        # If the model that lacks terms fits better, the full one stopped at a lesser maximum.
+        if null is None or null > self.full.log_likelihood + _LIKELIHOOD_ERROR:
             return NoTest.NOT_CONVERGED
         lr, df = max(2 * (self.full.log_likelihood - null), 0), len(columns)
         ratios = [(math.expm1(min(lr / m, 700)) * left / df, left) for m, left in sizes]

@@ -123,6 +123,8 @@ def say_result(dataset: Dataset, claim: Claim, finding: Finding) -> str:
             f"{answers} ({_say_test(test)}). That does not show that "
             + (f"{predictor} suffices." if claim == Claim.SUFFICIENCY else "there is none.")
         )
+        if trends := [name for name in names if not finding.codings[name].levels]:
+            verdict += f" Only a steady trend with {say_columns(specification, trends)} was tested."
     said = [_capitalised(verdict, plan.held + names), *_say_effects(dataset, finding, names)]
     other = plans_of(dataset).get(Claim.SUFFICIENCY)
     if claim == Claim.EFFECTS and other and other.held[0] not in plan.tested:

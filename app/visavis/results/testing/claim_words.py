@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from visavis.analysis.mixed_model import MOST_SD_LOGITS
 from visavis.analysis.terms import Coding
 from visavis.results.specification import Specification
 from visavis.results.testing.claims import Claim, Plan
@@ -55,7 +56,7 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
     said = [
         f"A binomial mixed model, rising logistically from {floor} to 1, was fitted by Laplace's "
         f"approximation, with random intercepts for {factors} and uncorrelated random slopes for "
-        "each tested term that varies within them."
+        f"each tested term that varies within them, with SDs of at most {MOST_SD_LOGITS} logits."
     ]
     if plan.held:
         said.append(
@@ -64,8 +65,8 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
             "to four values."
         )
     said.append(
-        "A tested number entered as a straight trend, so a U-shaped effect would be missed. Each "
-        "term was tested with the others in the model, and no p is corrected for their number. "
+        "A tested number with more than two values entered as a straight trend. Each term was "
+        "tested with the others in the model, and no p is corrected for their number. "
         f"Likelihood ratios (LR) were read as F, with degrees of freedom from the {factors}; "
         "intervals are Wald's, widened to match."
     )
