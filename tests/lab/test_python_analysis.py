@@ -80,8 +80,10 @@ def test_figures_whole_and_on_own_axes(results):
     assert results.plot("curves", ax=one) is figure
     names = [text.get_text() for text in one.get_legend().texts]
     assert names == ["size big", "Chance", "size small"] and one.get_title() == "Subjects"
-    gaps = np.diff(one.get_xticks())
-    assert gaps[1:] == pytest.approx(np.log10(2)) and gaps[0] > 0
+    ticks = one.get_xticks()
+    assert ticks[0] == 0 and ticks[2:] == pytest.approx(2 * ticks[1:-1])
+    gaps_px = np.diff([one.transData.transform((tick, 0))[0] for tick in ticks])
+    assert gaps_px[1:] == pytest.approx(gaps_px[1]) and gaps_px[0] > 0
     results.plot("curves", two)
     assert [each.get_title() for each in two] == ["size big", "size small"]
     with pytest.raises(visavis.Refused, match="panels 0 to 1"):

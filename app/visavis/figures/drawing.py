@@ -13,7 +13,7 @@ from visavis.figures.charts import WIDTHS_MM, AnyChart, Confusions, HeatMap, Row
 from visavis.figures.confusions import draw_confusions
 from visavis.figures.heat_maps import draw_heat_map
 from visavis.figures.panels import draw_panels
-from visavis.figures.rows import draw_rows
+from visavis.figures.row_charts import draw_rows
 
 _STYLE: dict[Any, Any] = {
     "font.size": 7,

@@ -12,7 +12,7 @@ from visavis.figures.charts import AnyChart, Chart, Confusions, HeatMap, Panel, 
 from visavis.figures.confusions import draw_matrix_on
 from visavis.figures.heat_maps import draw_block_on
 from visavis.figures.panels import draw_panel_on
-from visavis.figures.rows import draw_strip_on
+from visavis.figures.row_charts import draw_strip_on
 
 _SAME_IN_EVERY_PANEL = ("chance", "published", "published curve")
 

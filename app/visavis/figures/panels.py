@@ -36,7 +36,7 @@ class _Cell:
     x_label: str
     y_label: str
     x_ticks: dict[float, str]
-    """By place."""
+    """By value."""
     has_turned_ticks: bool
 
     @property
@@ -183,9 +183,8 @@ def _x_ticks(panel: Panel, scale: XScale, wide_in: float) -> dict[float, str]:
             ticks = LogLocator(subs=(1,) if high > 1000 * low else (1, 3)).tick_values(low, high)
         ticks = [each for each in ticks if low <= each <= high]
         ticks = sorted([*ticks, *(float(f"{scale.values[end]:.3g}") for end in scale.far_ends)])
-    places = scale.place(ticks)
-    labels = tick_labels(ticks, places * wide_in / (scale.limits[1] - scale.limits[0]))
-    return dict(zip(places.tolist(), labels, strict=True))
+    places_in = scale.place(ticks) * wide_in / (scale.limits[1] - scale.limits[0])
+    return dict(zip(ticks, tick_labels(ticks, places_in), strict=True))
 
 
 def _letter(at: int) -> str:
@@ -225,16 +224,19 @@ def _draw_polar(axes: Axes, cell: _Cell) -> None:
 
 
 def _draw_flat(axes: Axes, cell: _Cell, scale: XScale) -> None:
+    if scale.is_log or scale.far_ends:  # What a script adds then lands at its own x.
+        axes.set_xscale("function", functions=(scale.place, scale.value_at))
     models = [each for each in cell.panel.series if each.style == "model" and len(each.x) > 1]
     for series, shift in zip(cell.panel.series, dodges(cell.panel, scale), strict=True):
         pale_bars = series.style == "model" and len(models) > _MAX_MODELS_WITH_DARK_BARS
-        draw_series(axes, series, scale.place(series.x) + shift, pale_bars=pale_bars)
+        x = scale.value_at(scale.place(series.x) + shift)
+        draw_series(axes, series, x, pale_bars=pale_bars)
     axes.set_xticks(
         list(cell.x_ticks), list(cell.x_ticks.values()), rotation=90 * cell.has_turned_ticks
     )
-    axes.set_xlim(scale.limits)
+    axes.set_xlim(*scale.value_at(np.array(scale.limits)))
     for end in scale.far_ends:
-        middle = scale.places.reshape(2, 2)[end].mean()
+        middle = float(scale.value_at(scale.places.reshape(2, 2)[end].mean()))
         gap = {"facecolor": "white", "edgecolor": "none", "pad": 0}
         along = axes.get_xaxis_transform()
         axes.text(middle, 0, "//", transform=along, ha="center", va="center", bbox=gap)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visavis.analysis.trials import Floats
 from visavis.figures.charts import Chart, Panel, Series
@@ -14,6 +15,7 @@ _FAR_END_SHARE = 0.2
 _MARGIN = 0.05
 _DODGE = 0.02
 """Of the axis."""
+_LEAST = 1e-300
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,24 @@ class XScale:
     is_log: bool = False
 
     def place(self, x: Floats | Sequence[float]) -> Floats:
-        low, high = self.values[1:3]
-        regular = np.log10(np.maximum(x, low)) if self.is_log else x
-        is_far = np.less(x, low) | np.greater(x, high)
-        return np.where(is_far, np.interp(x, self.values, self.places), regular)
+        regular = np.log10(np.maximum(x, _LEAST)) if self.is_log else x
+        return self._with_far_ends(x, regular, self.values, self.places)
+
+    def value_at(self, place: Floats) -> Floats:
+        """The inverse of `place`."""
+        regular = 10.0**place if self.is_log else place
+        return self._with_far_ends(place, regular, self.places, self.values)
+
+    def _with_far_ends(
+        self, given: ArrayLike, regular: ArrayLike, source: Floats, target: Floats
+    ) -> Floats:
+        mapped = np.asarray(regular, np.float64)
+        for end in self.far_ends:
+            inner = -2 if end else 1
+            share = np.subtract(given, source[inner]) / (source[end] - source[inner])
+            far = target[inner] + share * (target[end] - target[inner])
+            mapped = np.where(share > 0, far, mapped)
+        return mapped
 
     @property
     def limits(self) -> tuple[float, float]:
