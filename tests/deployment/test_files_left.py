@@ -1,7 +1,6 @@
 """What is on the disk after a stop, a kill and a withdrawal."""
 
 import random
-import re
 import shutil
 import signal
 import sqlite3
@@ -42,15 +41,16 @@ def test_a_withdrawn_id_is_in_no_file(lab, client):
     add_study(lab)
     rng = random.Random(0)
     ids = [rng.randbytes(12).hex() for _ in range(6)]
-    # Rebalancing a large table leaves copies of a few deleted rows, which SQLite does not zero.
-    others = [rng.randbytes(12).hex() for _ in range(6000)]
-    with lab.database.write() as connection:
-        rows = [{"recruitment_id": each, "study_id": 1, "created_at": 0} for each in others]
-        connection.execute(recruits.insert(), rows)
-        connection.execute(recruits.delete().where(recruits.c.recruitment_id.in_(others[::3])))
     subjects = {
         each: Subject(client, query=f"?id={each}&SESSION_ID=s{each}").start() for each in ids
     }
+    # When SQLite rebalances pages it now and then leaves a copy of a row, which it never zeroes.
+    with lab.database.write() as connection:
+        connection.exec_driver_sql("PRAGMA secure_delete=OFF")
+        copy = {"study_id": 1, "recruitment_id": f"{ids[0]} as it was left"}
+        connection.execute(recruits.insert(), copy | {"created_at": 0})
+        connection.execute(recruits.delete().filter_by(**copy))
+        connection.exec_driver_sql("PRAGMA secure_delete=ON")
     for identity in ids[::3]:
         page = client.post("/s/small/withdraw", data={"code": subjects[identity].code})
         assert "has been deleted" in page.text
@@ -59,11 +59,6 @@ def test_a_withdrawn_id_is_in_no_file(lab, client):
     assert [each for each in ids if each.encode() in content] == [
         each for each in ids if each not in ids[::3]
     ]
-    assert not set(others[::3]) & {
-        run[at : at + 24].decode()
-        for run in re.findall(rb"[0-9a-f]{24,}", content)
-        for at in range(len(run) - 23)
-    }
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
