@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis_stimuli.bayes.choice_paradigm import MAX_SIMULATED_LAPSE_RATE, ChoiceParadigm
-from visavis_stimuli.bayes.optimise import with_lapses
+from visavis_stimuli.bayes.likelihood import with_lapses
 from visavis_stimuli.bayes.prior_model import PriorModel
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.fitted_model import Columns, Estimate, ObserverFit

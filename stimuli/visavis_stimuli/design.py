@@ -10,6 +10,7 @@ from visavis_stimuli.selection import Selection
 from visavis_stimuli.task import Feedback
 
 MAX_TRIALS = 2000
+MAX_TRAINING_RUN = 50
 FEEDBACK = {
     "after training runs": Feedback("run", in_test_too=False),
     "after training trials": Feedback("trial", in_test_too=False),
@@ -22,6 +23,7 @@ _ADAPTIVE_OPTIONS = tuple(
     f"adaptive_{name}" for name in ("interval", "tracks", "easier", "scale", "catch_share")
 )
 _STAIRCASE = ("staircase_down", "staircase_start", "staircase_steps")
+TrainingTrials = Annotated[int, Field(ge=1, le=MAX_TRAINING_RUN)]
 ColumnName = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
 
@@ -48,7 +50,7 @@ class Design(BaseModel):
         1, ge=1, le=20, title="Sequences", description="Everyone on one sees the same images."
     )
     blocks: int = Field(3, ge=1, le=20, title="Blocks", description="With a pause between them.")
-    training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
+    training_runs: list[TrainingTrials] = Field(
         [5, 10], max_length=5, title="Training runs", description="The number of trials in each."
     )
     training_criterion_percent: int = Field(

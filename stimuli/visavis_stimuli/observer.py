@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from visavis_stimuli.replies import read_reply
+from visavis_stimuli.model_replies import read_reply
 from visavis_stimuli.stimulus import Answer, Picture
 
 MODEL = "model"

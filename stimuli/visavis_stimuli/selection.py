@@ -23,6 +23,11 @@ class Selection(BaseModel):
     stimuli: dict[_Name, tuple[int, int]] = Field(min_length=2, max_length=MAX_SELECTED)
     """By name: each one's sequence and trial in the pool."""
 
+    @property
+    def title(self) -> str:
+        """For its study, until that is given another."""
+        return f"Where {' and '.join(self.models)} differ"
+
     def describe(self) -> str:
         """For a methods section, after the description of the pool's stimuli."""
         first, second = self.models

@@ -16,8 +16,8 @@ from visavis.exports.methods import describe_analysis
 from visavis.exports.model_methods import describe_models
 from visavis.exports.stimulus_files import write_fresh
 from visavis.jobs.running import prepare_here
-from visavis.jobs.selecting import create_selected
 from visavis.observers.given_answers import answers_by_name
+from visavis.observers.selecting import create_selected
 from visavis.observers.simulating import simulate_subjects
 from visavis.review.datasets import load_dataset
 from visavis.store.tables import sessions, stimuli

@@ -1,4 +1,8 @@
+import os
 import sys
+import threading
+from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -36,8 +40,6 @@ def states(study):
 
 
 class Flaky:
-    """Its settings are in a dict, where no fingerprint looks."""
-
     def __init__(self, fails_at):
         self.state = {"calls": 0, "fails_at": fails_at, "says": "yes"}
 
@@ -95,23 +97,61 @@ def test_a_failure_names_the_stimulus_stays_out_of_results_and_is_taken_up(lab, 
 
 
 @sqlite_only
-def test_other_weights_under_the_same_code_are_not_mixed_with_earlier_answers(lab, opened):
+@pytest.mark.parametrize("kept_in", ["an object", "a cache", "a file", "what has a lock"])
+def test_weights_that_change_one_answer_are_not_mixed_with_earlier_ones(
+    lab, opened, tmp_path, kept_in
+):
     add_discs(lab, repeats=10)
+    file, place = tmp_path / "weights.npy", {"trial": 0, "fails_at": 13}
+    np.save(file, np.zeros(20))
+    network = SimpleNamespace(layers=[{"weights": np.zeros(20)}])
+    cached, locked = cache(lambda: np.load(file)), SimpleNamespace(lock=threading.Lock())
+    weights = {
+        "an object": lambda: network.layers[0]["weights"],
+        "a cache": cached,
+        "a file": lambda: np.load(file),
+        "what has a lock": lambda: locked and np.arange(20) == 6 - place["fails_at"],
+    }[kept_in]
+
+    def model(trial):
+        place["trial"] += 1
+        assert place["trial"] != place["fails_at"]
+        return "no" if weights()[place["trial"] - 1] else "yes"
+
+    with pytest.raises(visavis.Refused, match="AssertionError"):
+        opened().observe(model, "net")
+    # The new weights agree on every trial that is asked again.
+    network.layers[0]["weights"][7] = 1
+    np.save(file, network.layers[0]["weights"])
+    cached.cache_clear()
+    place.update(trial=0, fails_at=-1)
+    opened().observe(model, "net")
+    assert rows_of(opened(), "net").response.tolist() == ["yes"] * 7 + ["no"] + ["yes"] * 12
+
+
+@sqlite_only
+def test_other_answers_from_outside_are_not_mixed_with_earlier_ones(lab, opened, monkeypatch):
+    add_discs(lab, repeats=10)
+    flaky = Flaky(fails_at=13)
+
+    def model(trial):
+        return flaky(trial) and os.environ.get("SAYS", "yes")
+
     with pytest.raises(visavis.Refused):
-        opened().observe(model := Flaky(fails_at=13), "net")
-    model.state["says"] = "no"
+        opened().observe(model, "net")
+    monkeypatch.setenv("SAYS", "no")
     opened().observe(model, "net")
     assert rows_of(opened(), "net").response.tolist() == ["no"] * 20
 
 
 def test_the_fingerprint_follows_code_constants_and_closures():
     def made(threshold, weights=(1, 2)):
-        kernel, log = np.array(weights), []
-        return lambda trial: log.append(trial) or (kernel * threshold).sum()
+        kernel = np.array(weights)
+        return lambda trial: (kernel * threshold).sum()
 
-    (called := made(3))(None)
-    assert fingerprint_of(called) == fingerprint_of(made(3))
-    others = [made(3), made(4), made(3, (1, 3)), lambda trial: "a", lambda trial: "b", Flaky(1)]
+    assert fingerprint_of(made(3)) == fingerprint_of(made(3))
+    others = [made(3), made(4), made(3, (1, 3)), lambda trial: "a", lambda trial: "b"]
+    others += [Flaky(1), Flaky(2)]
     assert len(set(map(fingerprint_of, others))) == len(others)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from visavis_stimuli.replies import BadReply, read_reply
+from visavis_stimuli.model_replies import BadReply, read_reply
 from visavis_stimuli.stimulus import Answer
 
 PETS, DIGITS, YES_NO = ("cat", "dog", "fox"), ("1", "2", "3"), ("yes", "no")

@@ -9,8 +9,11 @@ from visavis.api.labs import OpenLab
 from visavis.errors import Refused
 from visavis.exports.methods import describe_study
 from visavis.jobs.running import work_off
-from visavis.jobs.selecting import create_selected
 from visavis.observers.given_answers import answers_by_name
+from visavis.observers.models import list_models
+from visavis.observers.selecting import create_selected
+from visavis.review.datasets import load_dataset
+from visavis.store.job_queue import unfinished
 from visavis.studies.definition import Definition, from_toml
 from visavis.studies.lifecycle import create_study, update_study
 from visavis.studies.records import all_studies, find_study
@@ -107,6 +110,38 @@ def test_its_file_gives_the_same_stimuli_and_only_its_session_can_change(lab, po
         update_study(lab, find_study(lab, "duel"), check(Definition, values))
     with pytest.raises(Refused, match="Its own stimuli were selected"):
         create_selected(lab, find_study(lab, "duel"), ["model", "coin"], "third", 40)
+
+
+def redesign(lab, name, **changes):
+    study = find_study(lab, name)
+    design = study.design.model_copy(update=changes)
+    update_study(lab, study, study.definition.model_copy(update={"design": design}))
+    work_off(lab, "build")
+    return find_study(lab, name)
+
+
+@only_sqlite
+def test_a_copied_model_can_be_renamed_and_removed_for_good(lab, pool):
+    create_selected(lab, pool, ["model", "coin"], "duel", 40)
+    assert [job.kind for job in unfinished(lab.database)] == ["build"]
+    work_off(lab, "build")
+    before = answers_by_name(lab, find_study(lab, "duel"), "coin")
+    OpenLab(lab).study("duel").rename_model("coin", "penny")
+    OpenLab(lab).study("pool").rename_model("coin", "dime")
+    duel = redesign(lab, "duel", blocks=1)
+    assert answers_by_name(lab, duel, "penny") == before and len(before) == 40
+    assert duel.definition.title == "Where model and penny differ"
+    assert "tell “model” from “penny”" in load_dataset(lab, duel).included
+    assert "coin" not in describe_study(lab, duel)
+    OpenLab(lab).study("duel").remove_model("penny")
+    assert [each.name for each in list_models(lab, redesign(lab, "duel", blocks=2))] == ["model"]
+
+
+@only_sqlite
+def test_a_study_file_that_names_a_pool_gets_none_of_its_answers(lab, pool):
+    duel = create_selected(lab, pool, ["model", "coin"], "duel", 40)
+    create_study(lab, duel.definition.model_copy(update={"name": "mine"}))
+    assert answers_by_name(lab, redesign(lab, "mine", blocks=1), "coin") == {}
 
 
 @only_sqlite

@@ -6,7 +6,6 @@ from tests.support.labs import add_discs, add_study, read_csv
 from visavis.errors import Refused
 from visavis.exports.formats import export
 from visavis.observers.answer_tables import add_table
-from visavis.observers.given_answers import answers_by_name, store_by_name
 from visavis.observers.stimulus_names import StimulusNames
 from visavis.review.datasets import load_dataset
 
@@ -65,8 +64,6 @@ def test_the_template_takes_probabilities(lab, opened, upload, tmp_path):
     rows = of(opened, "net")
     assert set(rows.response) == {"second"}
     assert rows.probability.tolist() == [0.25 + 0.5 * each for each in rows.correct]
-    store_by_name(lab, study, "copy", "net", answers_by_name(lab, study, "net"))
-    assert of(opened, "copy").probability.tolist() == rows.probability.tolist()
 
 
 @pytest.mark.parametrize("task", ["click", "yes/no"])

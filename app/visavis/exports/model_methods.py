@@ -4,13 +4,18 @@ from sqlalchemy import func, select
 
 from visavis.lab import Lab
 from visavis.observers.built_in import as_candidate
-from visavis.observers.listing import Listed, State, listed_models, runnable_rivals
+from visavis.observers.listing import State, listed_models, runnable_rivals
 from visavis.observers.models import Origin
-from visavis.observers.selecting import source_in
 from visavis.observers.showings import showings_of
 from visavis.store.tables import responses, sessions
 from visavis.studies.records import Study
 from visavis_stimuli.words import joined
+
+_WAYS = {
+    Origin.FUNCTION: "ran in visavis, which showed {} each stimulus and no right answer",
+    Origin.TABLE: "ran elsewhere, and visavis scored the answers",
+    Origin.POOL: "had answered the test stimuli in the pool",
+}
 
 
 def describe_models(lab: Lab, study: Study) -> list[str]:
@@ -25,20 +30,12 @@ def describe_models(lab: Lab, study: Study) -> list[str]:
     added = [each for each in finished if each.origin.is_added]
     by_way: dict[str, list[str]] = {}
     for each in added:
-        by_way.setdefault(_way(study, each), []).append(f"“{each.name}”")
+        by_way.setdefault(_WAYS[each.origin], []).append(f"“{each.name}”")
     for way, names in by_way.items():
         noun, pronoun = ("models", "them") if len(names) > 1 else ("model", "it")
         sentences.append(f"The {noun} {joined(names)} {way.format(pronoun)}.")
-    is_any_table = any(each.origin is Origin.TABLE for each in added)  # Others answer everything.
-    return sentences + (_say_missing_answers(lab, study) if is_any_table else [])
-
-
-def _way(study: Study, model: Listed) -> str:
-    if model.origin is Origin.FUNCTION:
-        return "ran in visavis, which showed {} each stimulus and no right answer"
-    if study.design.selection and model.source == source_in(study.design.selection.pool):
-        return "had answered the test stimuli in the pool"
-    return "ran elsewhere, and visavis scored the answers"
+    may_lack_answers = any(each.origin is not Origin.FUNCTION for each in added)
+    return sentences + (_say_missing_answers(lab, study) if may_lack_answers else [])
 
 
 def _say_missing_answers(lab: Lab, study: Study) -> list[str]:

@@ -75,8 +75,8 @@ class Gatherer:
             spool.add(image.hash, cleaned)
             return image
 
-        pool = ThreadPoolExecutor(min(core_count(), _MOST_THREADS))
-        started = ((place, pool.submit(clean, place)) for place in self._paths)
+        threads = ThreadPoolExecutor(min(core_count(), _MOST_THREADS))
+        started = ((place, threads.submit(clean, place)) for place in self._paths)
         waiting: deque[tuple[Place, Future[ImageFile]]] = deque()
         try:
             for done in range(self.file_count):
@@ -91,7 +91,7 @@ class Gatherer:
                     check_room()
                 yield 1
         finally:
-            pool.shutdown(cancel_futures=True)
+            threads.shutdown(cancel_futures=True)
 
     def _count_pixels(self) -> None:
         """From the headers, before any work: a small file can hold a vast image."""

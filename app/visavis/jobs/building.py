@@ -17,6 +17,7 @@ from visavis.jobs.sizing import check_reserve
 from visavis.lab import Lab
 from visavis.observers.built_in import run_own_models
 from visavis.observers.models import Origin, models_in
+from visavis.observers.selecting import copy_pool_models
 from visavis.store.database import JsonText
 from visavis.store.tables import images, sequence_trials, sequences, stimuli, studies
 from visavis.studies.lifecycle import request_models_job
@@ -59,6 +60,7 @@ def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[float]:
         ):
             yield share
             check_reserve(lab)
+        copy_pool_models(lab, study)
     with locked_unchanged(lab, study) as connection:
         connection.execute(studies.update().filter_by(id=study.id).values(built=True))
         # A job of their own, so that subjects need not wait for the rivals.

@@ -12,13 +12,12 @@ from typing import Any
 from visavis.errors import Conflict, Refused, Unavailable
 from visavis.jobs.building import build
 from visavis.jobs.clearing import clear
-from visavis.jobs.selecting import adopt_models
 from visavis.lab import Lab
 from visavis.observers.built_in import follow_definition
 from visavis.review.fits import fit_study
 from visavis.store import job_queue
 from visavis.store.job_queue import Job
-from visavis.studies.lifecycle import ADOPTION_JOB, MODELS_JOB
+from visavis.studies.lifecycle import MODELS_JOB
 from visavis.studies.records import Study, study_by_id
 from visavis.validation import storable
 
@@ -29,7 +28,6 @@ KINDS: dict[str, Callable[..., Iterator[float]]] = {
     "clear": clear,
     "fit": fit_study,
     MODELS_JOB: follow_definition,
-    ADOPTION_JOB: adopt_models,
 }
 """Each takes the lab, the study and the job's arguments, and yields the share done after each short
 step. It stores as it goes, passes over what is stored, and may run in two processes at once."""
@@ -88,7 +86,6 @@ def prepare_here(
     for kind, label, options in (
         ("build", f"Building {study.name}", {"threads": 2}),
         (MODELS_JOB, "Running the built-in models", {}),
-        (ADOPTION_JOB, "Copying the pool's models", {}),
     ):
         if any(job.study_id == study.id for job in unfinished(lab, kind)):
             follow(label, run_here(lab, study, kind, **options))

@@ -1,5 +1,6 @@
 """A table of answers, from one or more models that ran elsewhere."""
 
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,17 +11,25 @@ import numpy as np
 
 from visavis.errors import Conflict, Refused
 from visavis.lab import Lab
-from visavis.observers.given_answers import Answers, candidate_for, store_answers
-from visavis.observers.models import MAX_MODELS, check_may_add, models_in
+from visavis.observers.given_answers import Answers, store_model
+from visavis.observers.models import (
+    MAX_MODELS,
+    Candidate,
+    Origin,
+    check_may_add,
+    check_room_for,
+    models_in,
+)
 from visavis.observers.showings import showings_of
 from visavis.observers.stimulus_names import StimulusNames
 from visavis.observers.storing import counted_choice
+from visavis.studies.built_in_models import check_model_name
 from visavis.studies.records import Study, study_by_id
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis.tabular.rows import heading
+from visavis_stimuli.model_replies import BadReply, choice_named, read_reply
 from visavis_stimuli.paradigm import Answer
-from visavis_stimuli.replies import BadReply, choice_named, read_reply
 from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.words import count_of, say_list
 
@@ -73,22 +82,27 @@ def add_table(
         models[model], said = _matched(study, model, own, showings)
         for each in said:
             faults[each].append(model)
-    candidates = [candidate_for(model, label, answers) for model, answers in models.items()]
+    candidates = [_candidate(model, label, answers) for model, answers in models.items()]
     names = [each.name for each in candidates]
     if len({each.casefold() for each in names}) < len(names):
         raise Refused(f"{label} has models whose names differ only in letter case or spaces.")
     with lab.database.read() as connection:
         for candidate in candidates:
             check_may_add(connection, study, candidate, replace=replace)
-        if len({*names, *(each.name for each in models_in(connection, study))}) > MAX_MODELS:
-            raise Refused(f"A study can have up to {MAX_MODELS} models. Remove some first.")
+        check_room_for(names, models_in(connection, study))
     for candidate, answers in zip(candidates, models.values(), strict=True):
         lab.database.give_way()
-        store_answers(lab, study, candidate, answers, replace=replace)
+        store_model(lab, study, candidate, answers, replace=replace)
     for fault, whose in faults.items():
         who = "Every model" if 1 < len(whose) == len(models) else _some(whose)
         notes.append(f"{who}: {fault}")
     return Added(names, notes)
+
+
+def _candidate(name: str, source: str, answers: Answers) -> Candidate:
+    said = [(showing.sequence, showing.trial, answer) for showing, answer in answers]
+    fingerprint = hashlib.sha256(repr(said).encode()).hexdigest()
+    return Candidate(check_model_name(name), Origin.TABLE, source, fingerprint)
 
 
 def _read(study: Study, path: Path, label: str) -> TextTable:

@@ -1,6 +1,5 @@
 """A Python function as a model. Only a command or a script gets here, and never a page."""
 
-import hashlib
 import importlib
 import inspect
 import sys
@@ -14,13 +13,19 @@ from typing import Any
 from visavis.errors import Refused
 from visavis.lab import Lab
 from visavis.observers import unfinished
-from visavis.observers.fingerprints import fingerprint_of
+from visavis.observers.fingerprints import files_read, fingerprint_of
 from visavis.observers.models import Candidate, Origin, check_may_add, models_in
-from visavis.observers.running import ModelFailed, Taker, answers_as_before, take_trials
+from visavis.observers.running import (
+    ModelFailed,
+    Taker,
+    answer_first_batch,
+    answers_as_before,
+    take_trials,
+)
 from visavis.studies.built_in_models import check_model_name
 from visavis.studies.records import Study, locked_unchanged
+from visavis_stimuli.model_replies import BadReply
 from visavis_stimuli.observer import View
-from visavis_stimuli.replies import BadReply
 
 MAX_BATCH_SIZE = 4096
 
@@ -31,7 +36,8 @@ class Function:
     name: str
     """Empty if it has none that could serve as the model's."""
     source: str
-    fingerprint: str
+    file: Path | None = None
+    """The one that it has just been loaded from, whose top level may choose the weights."""
     is_one_of_a_kind: bool = True
     """An object, a method or a closure may be one of many models that go by the same name."""
 
@@ -44,7 +50,7 @@ class Function:
         name = named.__name__ if named.__name__.isidentifier() else ""
         module = sys.modules.get(named.__module__)
         source = f"{getattr(module, '__file__', None) or named.__module__}:{named.__qualname__}"
-        return cls(call, name, source, fingerprint_of(call), getattr(module, name, None) is call)
+        return cls(call, name, source, None, getattr(module, name, None) is call)
 
     @classmethod
     def load(cls, source: str) -> "Function":
@@ -63,11 +69,11 @@ class Function:
             raise Refused(
                 f"{place} has no function {path!r}. It has: {', '.join(names) or 'none'}."
             )
-        # The whole file, since its top level may choose the weights.
-        file = Path(getattr(module, "__file__", None) or "")
-        code = file.read_bytes() if file.is_file() else b""
-        fingerprint = hashlib.sha256(code + f"{path} {fingerprint_of(found)}".encode()).hexdigest()
-        return cls(found, name, f"{place}:{path}", fingerprint)
+        return cls(found, name, f"{place}:{path}", Path(getattr(module, "__file__", None) or ""))
+
+    def fingerprint(self, read: list[Path]) -> str:
+        own = [self.file] if self.file else []
+        return fingerprint_of(self.call, own + read, is_fresh=bool(own))
 
 
 def run_function(
@@ -84,15 +90,19 @@ def run_function(
     if batch_size is not None and not 1 <= batch_size <= MAX_BATCH_SIZE:
         raise Refused(f"A batch can have 1 to {MAX_BATCH_SIZE:,} trials.")
     name = check_model_name(name)
-    candidate = Candidate(name, Origin.FUNCTION, function.source, function.fingerprint)
     reply_to = partial(_replies, function.call, batch_size is not None)
     taker = Taker(name, reply_to, name, batch_size or 1)
+    unknown = Candidate(name, Origin.FUNCTION, function.source, "")
     with lab.database.read() as connection:
-        check_may_add(connection, study, candidate, replace=replace)
+        check_may_add(connection, study, unknown, replace=replace)
+    with files_read() as read:
+        first_rows = answer_first_batch(lab, study, taker)
+    candidate = Candidate(name, Origin.FUNCTION, function.source, function.fingerprint(read))
+    with lab.database.read() as connection:
         earlier = unfinished.earlier_run(connection, study, candidate)
-        begun = [each for each in models_in(connection, study) if each.finished_at is None]
+        begun = [each.name for each in models_in(connection, study) if each.finished_at is None]
     stored = unfinished.gathered(lab, earlier.id) if earlier else {}
-    if earlier and stored and answers_as_before(lab, study, taker, stored):
+    if earlier and stored and answers_as_before(lab, study, taker, stored, first_rows):
         notify(f"Going on after the {len(stored):,} trials that {name} has answered.")
         model_id = earlier.id
     else:
@@ -101,11 +111,15 @@ def run_function(
                 f"Starting again: {name} now answers otherwise than in its unfinished run. "
                 "If it is noisy, take the noise from trial.rng."
             )
-        elif not earlier and any(each.name == name for each in begun):
-            notify(f"Starting again: the function or the design has changed since {name} stopped.")
+        elif not earlier and name in begun:
+            notify(
+                "Starting again: the code, the weights or the design may have changed since "
+                f"{name} stopped."
+            )
         with locked_unchanged(lab, study) as connection:
             check_may_add(connection, study, candidate, replace=replace)
             model_id = unfinished.begin(connection, study, candidate)
+    unfinished.gather(lab, study, model_id, first_rows)
     yield from take_trials(lab, study, model_id, taker)
 
 

@@ -1,17 +1,15 @@
 """Models whose answers were made elsewhere: storing such answers, and reading a model's back."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import select
 
 from visavis.lab import Lab
 from visavis.observers import unfinished
-from visavis.observers.models import Candidate, Origin, check_may_add, models_in
-from visavis.observers.showings import showings_of, with_stimuli
+from visavis.observers.models import Candidate, check_may_add, models_in
+from visavis.observers.showings import with_stimuli
 from visavis.observers.storing import counted_choice
 from visavis.store.tables import answered_trials, responses, sessions, stimuli, trials
-from visavis.studies.built_in_models import check_model_name
 from visavis.studies.records import Study, locked_unchanged
 from visavis.studies.stimuli import SequenceTrial
 from visavis_stimuli.paradigm import Answer, Stimulus
@@ -21,13 +19,7 @@ Answers = Sequence[tuple[SequenceTrial, Answer]]
 """To some of a study's showings."""
 
 
-def candidate_for(name: str, source: str, answers: Answers) -> Candidate:
-    said = [(showing.sequence, showing.trial, answer) for showing, answer in answers]
-    fingerprint = hashlib.sha256(repr(said).encode()).hexdigest()
-    return Candidate(check_model_name(name), Origin.TABLE, source, fingerprint)
-
-
-def store_answers(
+def store_model(
     lab: Lab, study: Study, candidate: Candidate, answers: Answers, *, replace: bool = False
 ) -> None:
     """Scores them. The same answers under the same name change nothing."""
@@ -52,14 +44,6 @@ def store_answers(
         ]
         unfinished.gather(lab, study, model_id, rows)
     unfinished.finish(lab, study, model_id)
-
-
-def store_by_name(
-    lab: Lab, study: Study, name: str, source: str, answers: Mapping[str, Answer]
-) -> None:
-    """One answer for each stimulus's name serves all its showings."""
-    given = [(each, answers[each.name]) for each in showings_of(lab, study) if each.name in answers]
-    store_answers(lab, study, candidate_for(name, source, given), given)
 
 
 def answers_by_name(lab: Lab, study: Study, model: str) -> dict[str, Answer]:

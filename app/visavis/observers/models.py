@@ -1,5 +1,6 @@
 """A study's list of models: where each came from, and renaming and removing them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,8 +10,8 @@ from visavis.accounts.history import Action, record
 from visavis.errors import Conflict, NotFound, Refused
 from visavis.lab import Lab
 from visavis.store.tables import models, sessions
-from visavis.studies.built_in_models import BuiltInModels, check_model_name
-from visavis.studies.lifecycle import set_built_in_models
+from visavis.studies.built_in_models import OBSERVER, BuiltInModels, check_model_name
+from visavis.studies.lifecycle import rename_selecting_model, set_built_in_models
 from visavis.studies.records import Study, locked_unchanged, study_by_id
 
 MAX_MODELS = 200
@@ -23,11 +24,13 @@ class Origin(StrEnum):
     """A rival, which the study's definition asks for."""
     FUNCTION = "function"
     TABLE = "table"
+    POOL = "pool"
+    """Its answers are copied from the study that the stimuli were selected from."""
 
     @property
     def is_added(self) -> bool:
-        """If so, visavis cannot run it again by itself."""
-        return self in (Origin.FUNCTION, Origin.TABLE)
+        """If so, visavis cannot run it by itself."""
+        return self not in (Origin.PARADIGM, Origin.BUILT_IN)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,10 @@ class Candidate:
     origin: Origin
     source: str
     fingerprint: str
-    """It changes with the function, the table's answers or the parameters."""
+    """It changes with the function, the table's answers or the parameters.
+
+    That of a pool's model is its id there.
+    """
 
 
 @dataclass(frozen=True)
@@ -85,8 +91,9 @@ def rename_model(lab: Lab, study: Study, name: str, new_name: str) -> str:
         renaming = sessions.update().filter_by(**own, model_name=name)
         connection.execute(renaming.values(model_name=new_name))
         if name in (ticked := stored.definition.models):
-            renamed = {new_name: {"observer": name} | ticked[name]}
+            renamed = {new_name: {OBSERVER: name} | ticked[name]}
             set_built_in_models(connection, stored, _without(ticked, name) | renamed)
+        rename_selecting_model(connection, study, name, new_name)
         record(connection, study, Action.RENAMED, f"the model {name} to {new_name}")
     return new_name
 
@@ -133,7 +140,11 @@ def check_may_add(connection: Connection, study: Study, new: Candidate, *, repla
                 "Give this one another name, or ask to replace that one.",
                 "taken",
             )
-    if len({each.name for each in listed} | {new.name}) > MAX_MODELS:
+    check_room_for([new.name], listed)
+
+
+def check_room_for(names: Iterable[str], listed: list[Model]) -> None:
+    if len({*names, *(each.name for each in listed)}) > MAX_MODELS:
         raise Refused(f"A study can have up to {MAX_MODELS} models. Remove some first.")
 
 

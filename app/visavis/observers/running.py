@@ -21,9 +21,9 @@ from visavis.observers.unfinished import Place, Row
 from visavis.sessions.pictures import stored_png
 from visavis.studies.records import Study, while_unchanged
 from visavis.studies.stimuli import SequenceTrial
+from visavis_stimuli.model_replies import BadReply, read_reply
 from visavis_stimuli.observer import Observer, View
 from visavis_stimuli.paradigm import Picture, Stimulus
-from visavis_stimuli.replies import BadReply, read_reply
 from visavis_stimuli.task import PICTURE_NAMES
 
 _STORE_EVERY_S = 0.5
@@ -79,18 +79,28 @@ def take_trials(lab: Lab, study: Study, model_id: int, taker: Taker) -> Iterator
     unfinished.finish(lab, study, model_id)
 
 
-def answers_as_before(lab: Lab, study: Study, taker: Taker, stored: Mapping[Place, Row]) -> bool:
-    """Asks a few trials again, since the same code may have other weights or settings by now."""
+def answer_first_batch(lab: Lab, study: Study, taker: Taker) -> list[Row]:
+    with while_unchanged(lab, study):
+        batch = list(with_stimuli(lab, showings_of(lab, study)[: taker.batch_size]))
+        return _answer(lab, study, taker, batch)
+
+
+def answers_as_before(
+    lab: Lab, study: Study, taker: Taker, stored: Mapping[Place, Row], first_rows: list[Row]
+) -> bool:
+    """Asks a few more trials again, for a change that no fingerprint shows, as in a service."""
     answered = [each for each in showings_of(lab, study) if _place(each) in stored]
     count = min(math.ceil(len(answered) / 4), _MOST_ASKED_AGAIN)
-    chosen = [answered[at] for at in np.linspace(0, len(answered) - 1, count, dtype=np.intp)]
-    again = with_stimuli(lab, chosen)
+    chosen = np.linspace(0, len(answered) - 1, count, dtype=np.intp)
+    again = with_stimuli(lab, [answered[at] for at in chosen if at >= len(first_rows)])
+    rows = list(first_rows)
     while batch := list(islice(again, taker.batch_size)):
-        for (showing, _), row in zip(batch, _answer(lab, study, taker, batch), strict=True):
-            before = stored[_place(showing)]
-            if not all(_is_same(row[name], before[name]) for name in unfinished.ANSWER_COLUMNS):
-                return False
-    return True
+        rows += _answer(lab, study, taker, batch)
+    return all(
+        _is_same(row[name], stored.get((row["sequence_id"], row["trial"]), row)[name])
+        for row in rows
+        for name in unfinished.ANSWER_COLUMNS
+    )
 
 
 def _is_same(now: object, before: object) -> bool:

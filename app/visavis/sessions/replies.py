@@ -9,7 +9,7 @@ from visavis.sessions.participation import lock_session
 from visavis.sessions.records import Session
 from visavis.sessions.wordings import wording_of
 from visavis.store.tables import replies, sessions
-from visavis.studies.questions import COLUMN_PREFIX, MAX_QUESTIONS, Reply, When
+from visavis.studies.questions import COLUMN_PREFIX, MAX_QUESTIONS, QuestionReply, When
 from visavis.studies.records import Study
 from visavis.validation import Checked, Text
 
@@ -36,10 +36,10 @@ def store_replies(lab: Lab, session: Session, given: Replies) -> None:
         connection.execute(replies.insert().values(**key, answers=answers))
 
 
-def replies_of(lab: Lab, study: Study) -> dict[int, dict[str, Reply]]:
+def replies_of(lab: Lab, study: Study) -> dict[int, dict[str, QuestionReply]]:
     """By session id, then by column."""
     query = select(*replies.c["session_id", "answers"]).join(sessions)
-    found: dict[int, dict[str, Reply]] = {}
+    found: dict[int, dict[str, QuestionReply]] = {}
     with lab.database.read() as connection:
         for session_id, answers in connection.execute(query.filter_by(study_id=study.id)):
             by_column = {COLUMN_PREFIX + name: answer for name, answer in answers.items()}

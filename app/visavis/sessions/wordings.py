@@ -12,7 +12,7 @@ from visavis.store.tables import consents, sessions, wordings
 from visavis.studies.duration import minutes_of
 from visavis.studies.markup import to_html
 from visavis.studies.questions import Question, When
-from visavis.studies.records import Study
+from visavis.studies.records import Study, by_design
 from visavis.studies.texts import TextFormat
 from visavis.studies.translation import direction_of
 from visavis.validation import Checked
@@ -136,21 +136,9 @@ def versions_seen(lab: Lab, study: Study) -> list[Version]:
         ]
 
 
+@cached_in_lab(32, lambda _connection, study: by_design(study, study.definition.model_dump_json()))
 def _current(lab: Lab, connection: Connection, study: Study) -> Wording:
     """It reads through the caller's connection, since a second might have to wait for that one."""
-    settings = study.definition.model_dump_json()
-    kept = _kept_wording(lab, study.id, study.generation, study.built, settings)
-    if not kept:
-        kept.append(_compose(connection, study))
-    return kept[0]
-
-
-@cached_in_lab(32)
-def _kept_wording(lab: Lab, *_identity: object) -> list[Wording]:
-    return []
-
-
-def _compose(connection: Connection, study: Study) -> Wording:
     definition = study.definition
     return Wording(
         language=definition.language,

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from itertools import chain, count
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -20,7 +21,6 @@ from visavis.studies.series import check_move
 from visavis.validation import storable
 
 MODELS_JOB = "models"
-ADOPTION_JOB = "adopt"
 
 
 def new_seed() -> int:
@@ -31,8 +31,8 @@ def free_name(lab: Lab, wanted: str) -> str:
     """With a number added, if another study has it, whoever its members are."""
     with lab.database.read() as connection:
         taken = set(connection.scalars(select(studies.c.name)))
-    names = (f"{wanted[:45]}-{number}" for number in range(2, len(taken) + 2))
-    return next(name for name in (wanted, *names) if name not in taken)
+    numbered = (f"{wanted[:45]}-{number}" for number in count(2))
+    return next(name for name in chain([wanted], numbered) if name not in taken)
 
 
 def needs_new_stimuli(study: Study, new: Definition) -> bool:
@@ -52,16 +52,19 @@ def check_name_is_free(connection: Connection, name: str) -> None:
 def create_study(lab: Lab, definition: Definition) -> None:
     definition.check_before_saving()
     with lab.database.write_alone() as connection:
-        check_name_is_free(connection, definition.name)
         insert_study(connection, definition, "draft")
 
 
-def insert_study(connection: Connection, definition: Definition, status: Status) -> None:
+def insert_study(connection: Connection, definition: Definition, status: Status) -> Study:
+    """Call it in `write_alone`, with a definition that has passed `check_before_saving`."""
+    check_name_is_free(connection, definition.name)
     check_move(connection, None, "", definition.series)
     study_id = _insert(connection, definition, definition.name, status)
     admit_creator(connection, study_id)
-    record(connection, study_by_id(connection, study_id), Action.CREATED, THE_STUDY)
+    study = study_by_id(connection, study_id)
+    record(connection, study, Action.CREATED, THE_STUDY)
     job_queue.add(connection, study_id, "build")
+    return study
 
 
 def _insert(connection: Connection, definition: Definition, name: str, status: Status) -> int:
@@ -121,10 +124,26 @@ def update_study(lab: Lab, study: Study, new: Definition, *, discard_pilots: boo
 
 def set_built_in_models(connection: Connection, study: Study, asked: BuiltInModels) -> None:
     """Call it with the study locked, and as it is stored."""
-    definition = study.definition.model_copy(update={"models": asked}).model_dump_json()
-    connection.execute(studies.update().filter_by(id=study.id).values(definition=definition))
+    _amend(connection, study, models=asked)
     if study.built:  # Otherwise the build asks for the job.
         request_models_job(connection, study)
+
+
+def rename_selecting_model(connection: Connection, study: Study, name: str, new_name: str) -> None:
+    """If the model is one of the two by which the stimuli were selected. Lock the study first."""
+    stored = study_by_id(connection, study.id)
+    if (old := stored.design.selection) and name in old.models:
+        names = tuple(new_name if each == name else each for each in old.models)
+        new = old.model_copy(update={"models": names})
+        title = new.title if stored.definition.title == old.title else stored.definition.title
+        design = stored.design.model_copy(update={"selection": new})
+        _amend(connection, stored, design=design, title=title)
+
+
+def _amend(connection: Connection, study: Study, **settings: object) -> None:
+    """For changes that leave its stimuli as they are."""
+    definition = study.definition.model_copy(update=settings).model_dump_json()
+    connection.execute(studies.update().filter_by(id=study.id).values(definition=definition))
 
 
 def request_models_job(connection: Connection, study: Study) -> None:
@@ -134,9 +153,10 @@ def request_models_job(connection: Connection, study: Study) -> None:
 
 
 def _protect_added_models(connection: Connection, study: Study, asked: BuiltInModels) -> None:
-    added = select(models.c.name).filter_by(study_id=study.id)
+    is_added = models.c.origin.not_in(["paradigm", "built-in"])
+    added = select(models.c.name).filter_by(study_id=study.id).where(is_added)
     wanted = {name.casefold() for name in asked}
-    for name in connection.scalars(added.where(models.c.origin.in_(["function", "table"]))).all():
+    for name in connection.scalars(added).all():
         if name.casefold() in wanted:
             raise Conflict(f"The study has a model of your own named {name!r}. Rename it first.")
 
@@ -174,8 +194,6 @@ def _start_again(connection: Connection, study: Study, new: Definition) -> None:
         connection.execute(table.update().filter_by(study_id=study.id).values(study_id=heir_id))
     for study_id, kind in ((study.id, "build"), (study.id, "clear"), (heir_id, "clear")):
         job_queue.add(connection, study_id, kind)
-    if new.design.selection and new.design.selection == study.design.selection:
-        job_queue.add(connection, study.id, ADOPTION_JOB)  # Its pool's models answer as before.
 
 
 def _end_sessions_and_jobs(connection: Connection, study: Study) -> None:

@@ -32,7 +32,7 @@ def _whole_if_it_is(number: float) -> int | float:
 
 
 When = Literal["before", "after"]
-Reply = str | int | float | None
+QuestionReply = str | int | float | None
 Label = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Limit = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER), PlainSerializer(_whole_if_it_is)]
 _FIELDS_OF_KIND = {
@@ -107,7 +107,7 @@ class Question(Checked):
         }[self.kind]
         return f"Asked {self.when} the trials: “{self.text}” {answer}."
 
-    def read(self, given: Reply) -> Reply:
+    def read(self, given: QuestionReply) -> QuestionReply:
         """The answer to store. A browser gives a choice by its place, from 0."""
         if isinstance(given, str):
             given = given.strip() or None

@@ -69,6 +69,8 @@ class Study:
     @property
     def published(self) -> Published | None:
         """The source's results, if this study shows the same kind of trials."""
+        if self.experiment.adaptation:  # Its rates are those that the procedure holds people at.
+            return None
         ignored = {"sequences", "blocks", "training_runs", "order"}
         ignored |= {"training_criterion_percent", "training_repeats"}
         own = self.design.model_dump(exclude=ignored)

@@ -53,7 +53,7 @@ class DemonTerms(Checked):
         return solve(image_deg, self.mode, self.prior_mean, self.prior_sd, gain, self.seed)
 
 
-class DemonQuestion(DemonTerms):
+class DemonPuzzle(DemonTerms):
     image_angle: float
 
 
@@ -75,7 +75,7 @@ def _refusing_bad_values() -> Iterator[None]:
         raise Refused(str(error)) from None
 
 
-def ask_demon(asked: DemonQuestion) -> Solution:
+def ask_demon(asked: DemonPuzzle) -> Solution:
     with _refusing_bad_values():
         return asked.solved(asked.image_angle)
 

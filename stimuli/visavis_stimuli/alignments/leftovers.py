@@ -7,9 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from visavis_stimuli.alignments.display_area import hull_mask
-from visavis_stimuli.alignments.patch_fit import Fit, Mask, Pixels, Unreadable, X, Y
+from visavis_stimuli.alignments.patch_fit import Mask, PatchFit, Pixels, Unreadable, X, Y
+from visavis_stimuli.alignments.pyramid import blurred
 from visavis_stimuli.alignments.reliability import MAX_DOUBTFUL, typical_gap_px, typical_misfit
-from visavis_stimuli.alignments.scales import blurred
 from visavis_stimuli.words import count_of
 
 # Shares of the strong patches' amplitude.
@@ -36,7 +36,7 @@ class _Mark:
     """Long and thin, unlike the hole of a ring-shaped aperture."""
 
 
-def find_leftovers(fit: Fit, strong: float, floor: float, lost_detail: list[Pixels]) -> Mask:
+def find_leftovers(fit: PatchFit, strong: float, floor: float, lost_detail: list[Pixels]) -> Mask:
     """Where something shows that is neither a fitted patch nor noise."""
     open_ground = _away_from_edges(fit, RIM_SIGMAS)
     open_ground.put(fit.pixel[fit.inside], False)
@@ -56,7 +56,7 @@ def find_leftovers(fit: Fit, strong: float, floor: float, lost_detail: list[Pixe
     return wider_than_specks
 
 
-def count_marks(fit: Fit, leftover: Mask, covered: Mask, contrast: Pixels) -> int:
+def count_marks(fit: PatchFit, leftover: Mask, covered: Mask, contrast: Pixels) -> int:
     """Letters, fixation marks and the like. Raises Unreadable if they may be part of the array.
 
     `covered` are the marks that were hidden before the fit, and `contrast` is the picture at full
@@ -78,7 +78,7 @@ def count_marks(fit: Fit, leftover: Mask, covered: Mask, contrast: Pixels) -> in
     return len(marks)
 
 
-def _marks(fit: Fit, leftover: Mask, covered: Mask, contrast: Pixels) -> list[_Mark]:
+def _marks(fit: PatchFit, leftover: Mask, covered: Mask, contrast: Pixels) -> list[_Mark]:
     labels, _ = ndimage.label(ndimage.maximum_filter(leftover | covered, 5))
     gap_px = typical_gap_px(fit)
     array = hull_mask(fit.patches[:, [X, Y]], labels.shape)
@@ -102,7 +102,7 @@ def _marks(fit: Fit, leftover: Mask, covered: Mask, contrast: Pixels) -> list[_M
     return [mark_in(box, labels[box] == label) for label, box in enumerate(boxes, 1)]
 
 
-def _away_from_edges(fit: Fit, sigmas: float) -> Mask:
+def _away_from_edges(fit: PatchFit, sigmas: float) -> Mask:
     side_px = 2 * round(sigmas * fit.shape.sigma_px) + 1
     away: Mask = ndimage.minimum_filter(fit.scene.visible, side_px, mode="constant")
     return away

@@ -55,7 +55,7 @@ def amplitudes(patches: Floats) -> Floats:
     return np.hypot(patches[:, EVEN], patches[:, ODD])
 
 
-class Fit:
+class PatchFit:
     """The patches drawn over an image, each in a window of its own, and what they leave of it."""
 
     def __init__(self, scene: Scene, patches: Floats, shape: Shape) -> None:
@@ -97,8 +97,8 @@ class Fit:
         wider, finer = np.exp(np.median(step[:, 5:], axis=0).clip(-0.3, 0.3)).tolist()
         return self.improved(), Shape(self.shape.sigma_px * wider, self.shape.wavenumber * finer)
 
-    def only(self, kept: Mask) -> "Fit":
-        return self if kept.all() else Fit(self.scene, self.patches[kept], self.shape)
+    def only(self, kept: Mask) -> "PatchFit":
+        return self if kept.all() else PatchFit(self.scene, self.patches[kept], self.shape)
 
     def energies(self) -> Pixels:
         """Each patch's sum of squares."""
@@ -129,7 +129,7 @@ class Fit:
         probes = np.zeros((NOISE_PROBES, 5))
         probes[:, Y], probes[:, X] = np.unravel_index(places, self.residual.shape)
         probes[:, THETA] = rng.uniform(0, math.pi, NOISE_PROBES)
-        laid = Fit(self.scene, probes, self.shape)
+        laid = PatchFit(self.scene, probes, self.shape)
         waves = np.stack([laid.even, laid.odd])
         responses = (waves * self.residual.take(laid.pixel)).sum(axis=2)
         return _robust_sd(responses / np.sqrt((waves**2).sum(axis=2) + 1e-12))

@@ -13,8 +13,8 @@ from visavis_stimuli.alignments.display_area import find_display
 from visavis_stimuli.alignments.leftovers import count_marks, find_leftovers
 from visavis_stimuli.alignments.patch_fit import (
     THETA,
-    Fit,
     Mask,
+    PatchFit,
     Pixels,
     Unreadable,
     X,
@@ -22,7 +22,7 @@ from visavis_stimuli.alignments.patch_fit import (
     amplitudes,
 )
 from visavis_stimuli.alignments.patch_search import FAINT, search_patches
-from visavis_stimuli.alignments.scales import MIN_SIDE_PX, at_all_scales, lost_detail, resized
+from visavis_stimuli.alignments.pyramid import MIN_SIDE_PX, at_all_scales, lost_detail, resized
 from visavis_stimuli.array_types import Floats
 
 # The patches' scale and shape are taken from the tiles around this rank: first as if the array
@@ -104,7 +104,7 @@ def read_patches(grey: ArrayLike) -> Reading:
     return Reading(xy[kept] + panel.corner, theta, marks, found.faintest)
 
 
-def _are_fragments(fit: Fit, strong: float, covered: Mask) -> Mask:
+def _are_fragments(fit: PatchFit, strong: float, covered: Mask) -> Mask:
     """What is faint at an edge, or shows through a letter, need not be a patch of its own."""
     is_cut = fit.visible_shares() < reliability.MIN_WHOLE_SHARE
     is_faint = amplitudes(fit.patches) < FAINT * strong

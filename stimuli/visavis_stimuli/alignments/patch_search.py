@@ -14,8 +14,8 @@ from scipy.spatial import cKDTree
 
 from visavis_stimuli.alignments.patch_fit import (
     THETA,
-    Fit,
     Mask,
+    PatchFit,
     Pixels,
     Scene,
     Shape,
@@ -23,7 +23,7 @@ from visavis_stimuli.alignments.patch_fit import (
     Y,
     amplitudes,
 )
-from visavis_stimuli.alignments.scales import TILES, blurred, resized
+from visavis_stimuli.alignments.pyramid import TILES, blurred, resized
 from visavis_stimuli.array_types import Floats
 
 MAX_PATCHES = 20_000
@@ -41,8 +41,8 @@ GROUND_BLOCK_PX = 10
 
 
 @dataclass(frozen=True)
-class Search:
-    fit: Fit
+class PatchSearch:
+    fit: PatchFit
     strong: float
     """The amplitude of the display's strong patches."""
     faintest: float
@@ -52,7 +52,9 @@ class Search:
     """What `faintest` would be if only noise set it, and not the steps between grey levels."""
 
 
-def search_patches(image: Pixels, visible: Mask, sample_size: int, floor: float) -> Search | None:
+def search_patches(
+    image: Pixels, visible: Mask, sample_size: int, floor: float
+) -> PatchSearch | None:
     """Every patch above the floor amplitude that has the shape of a sample of the strongest.
 
     None if no Gabor patch's shape fits that sample.
@@ -72,7 +74,7 @@ def search_patches(image: Pixels, visible: Mask, sample_size: int, floor: float)
     # Patches bias the first estimate of the ground wherever they are dense.
     drawn = scene.levels - fit.residual
     scene = Scene((image - _ground(image - drawn)) * visible, visible)
-    fit = _refitted(scene, Fit(scene, fit.patches, shape).improved(), shape, least)
+    fit = _refitted(scene, PatchFit(scene, fit.patches, shape).improved(), shape, least)
     # The sample is of the background, if only a contour is strong.
     strong = amplitudes(fit.patches[fit.misfits() < MAX_FAINT_MISFIT])[2:].max(initial=strong)
 
@@ -86,13 +88,13 @@ def search_patches(image: Pixels, visible: Mask, sample_size: int, floor: float)
         fit = _settled(scene, np.concatenate([fit.patches, missed]), shape, least)
         noise_sd = fit.noise_sd()
     real = (fit.energies() > _least_energy(scene, noise_sd)) & _is_no_ripple(fit, strong)
-    return Search(fit.only(real), strong, least / strong, noise_sd, in_noise / strong)
+    return PatchSearch(fit.only(real), strong, least / strong, noise_sd, in_noise / strong)
 
 
-def _fit_sample(scene: Scene, size: int, floor: float) -> Fit | None:
+def _fit_sample(scene: Scene, size: int, floor: float) -> PatchFit | None:
     """Of strong peaks from all over the scene, with the shape that suits most of them."""
     peaks = _guesses(scene, FIRST_SHAPE, size, floor, one_a_tile=True)
-    fit = _refitted(scene, Fit(scene, peaks, FIRST_SHAPE).improved(), FIRST_SHAPE, 0)
+    fit = _refitted(scene, PatchFit(scene, peaks, FIRST_SHAPE).improved(), FIRST_SHAPE, 0)
     for _ in range(12):
         if len(fit.patches) == 0:
             return None
@@ -113,12 +115,12 @@ def _least_energy(scene: Scene, noise_sd: float) -> float:
     return 2 * math.log(CHANCES_A_PIXEL * scene.levels.size) * noise_sd**2
 
 
-def _missed(fit: Fit, least: float, strong: float) -> Floats:
+def _missed(fit: PatchFit, least: float, strong: float) -> Floats:
     left = Scene(fit.residual, fit.scene.visible)
     guesses = _guesses(left, fit.shape, MAX_PATCHES - len(fit.patches), least)
     if len(guesses) == 0:
         return guesses
-    guesses = Fit(left, guesses, fit.shape).improved()
+    guesses = PatchFit(left, guesses, fit.shape).improved()
     distinct = _are_distinct(np.concatenate([fit.patches, guesses]), fit.shape)[len(fit.patches) :]
     if not distinct.any():
         return guesses[:0]
@@ -126,11 +128,11 @@ def _missed(fit: Fit, least: float, strong: float) -> Floats:
     return found.patches[(amplitudes(found.patches) > least) & _is_no_ripple(found, strong)]
 
 
-def _is_no_ripple(fit: Fit, strong: float) -> Mask:
+def _is_no_ripple(fit: PatchFit, strong: float) -> Mask:
     return (amplitudes(fit.patches) > FAINT * strong) | (fit.misfits() < MAX_FAINT_MISFIT)
 
 
-def _median_amplitude(fit: Fit) -> float:
+def _median_amplitude(fit: PatchFit) -> float:
     return float(np.median(amplitudes(fit.patches)))
 
 
@@ -169,7 +171,7 @@ def _guesses(
     guesses = guesses[_are_distinct(guesses, shape)][:most]
 
     # Doubling the gradients' angles lets the two sides of a stripe agree.
-    windows = Fit(scene, guesses, replace(shape, sigma_px=0.7 * shape.sigma_px))
+    windows = PatchFit(scene, guesses, replace(shape, sigma_px=0.7 * shape.sigma_px))
     slopes = slope_x.take(windows.pixel) + 1j * slope_y.take(windows.pixel)
     guesses[:, THETA] = np.angle((windows.envelope * slopes**2).sum(axis=1)) / 2 + math.pi / 2
     return guesses
@@ -187,9 +189,9 @@ def _are_distinct(patches: Floats, shape: Shape) -> Mask:
     return distinct
 
 
-def _settled(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> Fit:
+def _settled(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> PatchFit:
     # The first step gives new guesses their amplitudes; only later ones move them.
-    fit = _refitted(scene, Fit(scene, patches, shape).improved(), shape, min_amplitude)
+    fit = _refitted(scene, PatchFit(scene, patches, shape).improved(), shape, min_amplitude)
     for _ in range(6):
         patches = fit.improved()
         moved = np.abs(patches - fit.patches)[:, [X, Y, THETA]]
@@ -199,11 +201,11 @@ def _settled(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) 
     return fit
 
 
-def _refitted(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> Fit:
+def _refitted(scene: Scene, patches: Floats, shape: Shape, min_amplitude: float) -> PatchFit:
     """Drops the faint, the strays, and the weaker of any two that have converged on one patch."""
     size = np.array(scene.levels.shape[::-1])
     beyond_border = np.abs(patches[:, [X, Y]] - (size - 1) / 2) - size / 2
     is_near = (beyond_border < 1.5 * shape.sigma_px).all(axis=1)
     patches = patches[is_near & (amplitudes(patches) > min_amplitude)]
     patches = patches[np.argsort(-amplitudes(patches))]
-    return Fit(scene, patches[_are_distinct(patches, shape)], shape)
+    return PatchFit(scene, patches[_are_distinct(patches, shape)], shape)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.spatial import cKDTree
 
-from visavis_stimuli.alignments.patch_fit import Fit, Unreadable, X, Y
-from visavis_stimuli.alignments.patch_search import Search
+from visavis_stimuli.alignments.patch_fit import PatchFit, Unreadable, X, Y
+from visavis_stimuli.alignments.patch_search import PatchSearch
 
 MAX_TYPICAL_MISFIT = 0.2
 # A few objects in a photograph can resemble patches by luck, so fewer than this must fit better.
@@ -23,7 +23,7 @@ MIN_WHOLE_SHARE = 0.8
 MAX_UNSEEN = 0.25
 
 
-def looks_like_patches(fit: Fit) -> bool:
+def looks_like_patches(fit: PatchFit) -> bool:
     """Noise, photographs and dots give ill-fitting patches, and lines give patches run together."""
     # The share of a patch's energy that tells it from itself turned by a right angle.
     oriented = math.tanh((2 * math.pi * fit.shape.cycles_per_sigma) ** 2 / 2) ** 2
@@ -36,7 +36,7 @@ def looks_like_patches(fit: Fit) -> bool:
     )
 
 
-def trusted_patches(found: Search) -> Fit:
+def trusted_patches(found: PatchSearch) -> PatchFit:
     """Without what fits far worse than the rest, such as parts of marks, and without specks.
 
     Patches near the noise have wrong orientations and tell of others that it hides, so more than a
@@ -62,10 +62,10 @@ def trusted_patches(found: Search) -> Fit:
     return fit.only(~is_faint)
 
 
-def typical_misfit(fit: Fit) -> float:
+def typical_misfit(fit: PatchFit) -> float:
     return max(float(np.median(fit.misfits())), 0)
 
 
-def typical_gap_px(fit: Fit) -> float:
+def typical_gap_px(fit: PatchFit) -> float:
     centres = fit.patches[:, [X, Y]]
     return float(np.median(cKDTree(centres).query(centres, [2])[0]))

@@ -11,9 +11,9 @@ import numpy as np
 from visavis_stimuli.bayes import inference
 from visavis_stimuli.bayes.canvas import GAMMA
 from visavis_stimuli.bayes.design import ChoiceDesign
-from visavis_stimuli.bayes.optimise import with_lapses
+from visavis_stimuli.bayes.likelihood import with_lapses
 from visavis_stimuli.bayes.prior_model import PriorModel
-from visavis_stimuli.bayes.table import split_conditions
+from visavis_stimuli.bayes.trial_columns import split_conditions
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.paradigm import (
     MODEL,
@@ -31,6 +31,7 @@ from visavis_stimuli.paradigm import (
     View,
     labels,
 )
+from visavis_stimuli.words import joined
 
 ChoiceDesignT = TypeVar("ChoiceDesignT", bound=ChoiceDesign)
 
@@ -167,9 +168,6 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
         ]
         return [example, *readings]
 
-    def geometry_table(self, geometry: GeometryT) -> dict[str, list[Any]]:
-        return {name: [value] for name, value in geometry.items()}
-
     def describe(self, design: ChoiceDesignT) -> str:
         sentences = (
             self.describe_stimuli(design),
@@ -211,8 +209,7 @@ class ChoiceParadigm(Paradigm[ChoiceDesignT, GeometryT]):
 
 
 def listed(values: Iterable[object]) -> str:
-    *others, last = map(str, values)
-    return f"{', '.join(others)} or {last}" if others else last
+    return joined(map(str, values), "or")
 
 
 def _describe_procedure(design: ChoiceDesign, mask: str) -> str:

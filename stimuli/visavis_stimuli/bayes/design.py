@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
-from visavis_stimuli.paradigm import MAX_TRIALS, Design
+from visavis_stimuli.design import MAX_TRIALS, Design, TrainingTrials
 from visavis_stimuli.placing import MODELS, TIMING, Place, Placing
 
 Level = TypeVar("Level")
@@ -36,7 +36,7 @@ class ChoiceDesign(Design):
         "decision_rule": Place(MODELS),
     }
 
-    training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
+    training_runs: list[TrainingTrials] = Field(
         [8],
         max_length=5,
         title="Practice runs",

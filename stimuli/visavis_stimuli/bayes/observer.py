@@ -26,7 +26,7 @@ class Evidence:
         return inference.posterior(np.log(self.likelihood), np.log(self.prior))
 
 
-class Observer(ABC):
+class BayesianObserver(ABC):
     """Made for a set of stimuli, so that all that does not depend on the priors is done once."""
 
     @abstractmethod

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis_stimuli.array_types import Floats
-from visavis_stimuli.bayes.observer import Observer
-from visavis_stimuli.bayes.optimise import LAPSE_PRIOR_B, Problem, with_lapses
+from visavis_stimuli.bayes.likelihood import LAPSE_PRIOR_B, Likelihood, with_lapses
+from visavis_stimuli.bayes.observer import BayesianObserver
 from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, pool_fits
 from visavis_stimuli.bayes.scales import Scale
-from visavis_stimuli.bayes.table import distinct_rows, numbers, split_conditions
+from visavis_stimuli.bayes.trial_columns import distinct_rows, numbers, split_conditions
 from visavis_stimuli.fitted_model import (
     NOT_IDENTIFIABLE,
     Columns,
@@ -61,7 +61,7 @@ class PriorModel(FittedModel):
     def variants(self, trials: Columns) -> Floats: ...
 
     @abstractmethod
-    def observer(self, orientation_deg: Floats, variant: Floats) -> Observer: ...
+    def observer(self, orientation_deg: Floats, variant: Floats) -> BayesianObserver: ...
 
     def confounded(self, variants: set[float]) -> tuple[Parameter, ...]:
         """The parameters that these variants leave open, however many trials there are."""
@@ -101,51 +101,55 @@ class PriorModel(FittedModel):
             stimuli, stimulus = distinct_rows([orientation_deg[rows], variant[rows]])
             answers = (outcome[rows], ~outcome[rows])
             counts = np.column_stack([np.bincount(stimulus, given) for given in answers])
-            problem = Problem(self.observer(*stimuli), counts.astype(float), self.bounds)
-            fits.append(self._fit_one(condition, problem, set(stimuli[1].tolist()), intervals))
+            likelihood = Likelihood(self.observer(*stimuli), counts.astype(float), self.bounds)
+            fits.append(self._fit_one(condition, likelihood, set(stimuli[1].tolist()), intervals))
         return fits
 
     def pool(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
         return pool_fits(self.unknowns, fits, intervals)
 
     def _fit_one(
-        self, condition: dict[str, float], problem: Problem, variants: set[float], intervals: bool
+        self,
+        condition: dict[str, float],
+        likelihood: Likelihood,
+        variants: set[float],
+        intervals: bool,
     ) -> ObserverFit:
-        best = self._best(problem)
-        trials, guessing_p = int(problem.counts.sum()), problem.guessing_p(best)
+        best = self._best(likelihood)
+        trials, guessing_p = int(likelihood.counts.sum()), likelihood.guessing_p(best)
         estimates = {each.name: Estimate(flag=NOT_IDENTIFIABLE) for each in self.parameters}
         if guessing_p >= GUESSING_ALPHA or trials < MIN_TRIALS_PER_PARAMETER * len(estimates):
             return ObserverFit(condition, trials, estimates, None, [], guessing_p, {})
 
         *solution, lapse_rate = best.tolist()
-        errors = self._identifiable_errors(problem, best, variants)
+        errors = self._identifiable_errors(likelihood, best, variants)
         for index, (parameter, scale) in enumerate(self.unknowns):
             if parameter.name not in errors:
                 continue
             value, limits = solution[index], None
             if intervals:
                 low, high = (
-                    problem.profile_limit(best, index, errors[parameter.name], furthest)
+                    likelihood.profile_limit(best, index, errors[parameter.name], furthest)
                     for furthest in scale.reach(value)
                 )
                 limits = low, high
             estimates[parameter.name] = scale.estimate(value, limits)
         return ObserverFit(condition, trials, estimates, lapse_rate, solution, guessing_p, errors)
 
-    def _best(self, problem: Problem) -> Floats:
-        found = problem.solve(np.array(self.starts, dtype=float))
+    def _best(self, likelihood: Likelihood) -> Floats:
+        found = likelihood.solve(np.array(self.starts, dtype=float))
         # A broad prior, and a sharp one with lapses, can be two peaks of the likelihood.
         pairs = zip(self.unknowns, found[:-1], strict=True)
         sharp = np.array([scale.sharpened(value) for (_, scale), value in pairs])
-        return min(found, problem.solve([sharp]), key=lambda point: problem.cost(point)[0])
+        return min(found, likelihood.solve([sharp]), key=lambda point: likelihood.cost(point)[0])
 
     def _identifiable_errors(
-        self, problem: Problem, best: Floats, variants: set[float]
+        self, likelihood: Likelihood, best: Floats, variants: set[float]
     ) -> dict[str, float]:
-        errors = problem.standard_errors(best)
+        errors = likelihood.standard_errors(best)
         # Too few orientations leave a ridge of equal fits. The search may stop at its tip, where
         # a parameter looks pinned down; at a typical observer's values it cannot.
-        on_ridge = problem.standard_errors(np.array([*self.typical, 0])) > _UNDETERMINED_ERROR
+        on_ridge = likelihood.standard_errors(np.array([*self.typical, 0])) > _UNDETERMINED_ERROR
         return {
             parameter.name: float(errors[index])
             for index, (parameter, scale) in enumerate(self.unknowns)

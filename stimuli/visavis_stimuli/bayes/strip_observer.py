@@ -10,15 +10,15 @@ import numpy as np
 
 from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import (
+    BayesianObserver,
     Evidence,
-    Observer,
     log_odds_slope,
     midpoints,
     von_mises_weight,
 )
 
 
-class StripObserver(Observer):
+class StripObserver(BayesianObserver):
     """The solution is light bias, light κ, P(narrow raised) and, with lines, viewpoint κ."""
 
     def __init__(self, orientation_deg: Floats, handedness: Floats | None = None) -> None:

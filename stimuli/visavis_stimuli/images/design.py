@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
@@ -14,8 +15,9 @@ from pydantic import (
 )
 
 from visavis_stimuli import task as tasks
-from visavis_stimuli.design import MAX_TRIALS
+from visavis_stimuli.design import MAX_TRIALS, TrainingTrials
 from visavis_stimuli.materials import Contents, TableDesign
+from visavis_stimuli.model_replies import choice_named
 from visavis_stimuli.placing import ORDER, STIMULI, TIMING, Place, Placing
 from visavis_stimuli.task import Kind, Task, Timing
 
@@ -96,7 +98,7 @@ class ImagesDesign(TableDesign):
     blocks: int = Field(
         1, ge=1, le=20, title="Blocks", description="A block column in the table overrules this."
     )
-    training_runs: list[Annotated[int, Field(ge=1, le=50)]] = Field(
+    training_runs: list[TrainingTrials] = Field(
         [], max_length=5, title="Training runs", description="The number of trials in each."
     )
     order: Literal["shuffled", "fixed", "table", "adaptive"] = Field(  # type: ignore[assignment]
@@ -192,7 +194,7 @@ class ImagesDesign(TableDesign):
             )
         return [level for level in condition.test_rows if level != EVERYONE]
 
-    def pool_sizes(self, group: str) -> list[int]:
+    def row_counts(self, group: str) -> list[int]:
         """How many test rows a group has in each of the table's blocks."""
         if not self.between:
             return self.known.test_rows
@@ -201,7 +203,7 @@ class ImagesDesign(TableDesign):
         return [own + more for own, more in zip(rows[group], shared, strict=True)]
 
     def sample_sizes(self, group: str) -> list[int]:
-        return [min(size, self.sample or size) for size in self.pool_sizes(group)]
+        return [min(size, self.sample or size) for size in self.row_counts(group)]
 
     @property
     def test_trials(self) -> int:
@@ -254,7 +256,7 @@ class ImagesDesign(TableDesign):
         for answer in known.answers:
             if choice_meant(answer, self.task, task.choices) is None:
                 raise ValueError(f"the table's answer {not_a_choice(answer, task.choices)}")
-        return Task(task.kind, task.frames, task.choices, has_right_answer=bool(known.answers))
+        return replace(task, has_right_answer=bool(known.answers))
 
     @model_validator(mode="after")
     def _suits_the_table(self) -> Self:
@@ -285,7 +287,7 @@ class ImagesDesign(TableDesign):
         first, *others = self.groups
         for other in others:
             if self.sample_sizes(other) != self.sample_sizes(first):
-                one, two = ("+".join(map(str, self.pool_sizes(each))) for each in (first, other))
+                one, two = ("+".join(map(str, self.row_counts(each))) for each in (first, other))
                 raise ValueError(
                     f"every group needs as many test rows in each block, but {first} has {one} "
                     f"and {other} has {two}. Even them out, or take a sample"
@@ -294,9 +296,9 @@ class ImagesDesign(TableDesign):
     def _covering_sequences(self) -> int:
         groups = self.groups
         needed = max(
-            math.ceil(pool / taken)
+            math.ceil(rows / taken)
             for group in groups
-            for pool, taken in zip(self.pool_sizes(group), self.sample_sizes(group), strict=True)
+            for rows, taken in zip(self.row_counts(group), self.sample_sizes(group), strict=True)
         )
         sequences = len(groups) * max(needed, math.ceil(self.sequences / len(groups)))
         if sequences > MAX_SEQUENCES:
@@ -312,18 +314,12 @@ class ImagesDesign(TableDesign):
         return sequences
 
 
-_YES_NO = {"yes": ("y", "1", "true", "present"), "no": ("n", "0", "false", "absent")}
-
-
 def choice_meant(answer: str, task: Kind, choices: tuple[str, ...]) -> str | None:
-    """Letter case does not count, and an interval or a place may be given by its number."""
-    if answer in choices:
-        return answer
-    for number, choice in enumerate(choices, 1):
-        others = {"labels": (), "yes/no": _YES_NO.get(choice, ())}.get(task, (str(number),))
-        if answer.casefold() == choice.casefold() or answer.lower().removesuffix(".0") in others:
-            return choice
-    return None
+    """As a model may name it, or an interval or a place by its number."""
+    numbers = [str(number) for number in range(1, len(choices) + 1)]
+    if task in ("intervals", "places") and (number := choice_named(answer, numbers)):
+        return choices[int(number) - 1]
+    return choice_named(answer, choices)
 
 
 def not_a_choice(answer: str, choices: tuple[str, ...]) -> str:

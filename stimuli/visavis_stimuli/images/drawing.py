@@ -34,9 +34,8 @@ def framed(
 ) -> Picture:
     """It is resampled once, from the stored file, and not at all if it has the size already."""
     image: Image.Image = Image.open(io.BytesIO(content))
-    if (
-        size_px < frame_px[0] // 2
-    ):  # Only a thumbnail is so small, and a JPEG has a quick way to it.
+    # Only a thumbnail is so small, and a JPEG has a quick way to it.
+    if size_px < frame_px[0] // 2:
         image.draft(None, (2 * size_px, 2 * height_at(frame_px, size_px)))
     mode = "L" if image.mode in ("L", "LA") else "RGB"
     background = (grey,) * len(mode)

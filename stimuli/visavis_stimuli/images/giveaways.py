@@ -6,7 +6,7 @@ import numpy as np
 
 from visavis_stimuli.array_types import Floats, Indices
 from visavis_stimuli.images.design import ImagesDesign, choice_meant
-from visavis_stimuli.images.table import Table
+from visavis_stimuli.images.table import StimulusTable
 from visavis_stimuli.materials import ImageFile
 from visavis_stimuli.paradigm import Check
 
@@ -27,7 +27,7 @@ Rule = Callable[[Indices], Floats]
 """From orders of the right answers, one a row, to the share of each that the best rule gives."""
 
 
-def giveaways(design: ImagesDesign, table: Table, rng: np.random.Generator) -> list[Check]:
+def giveaways(design: ImagesDesign, table: StimulusTable, rng: np.random.Generator) -> list[Check]:
     """The best rule on each measure, against the best with the answers shuffled."""
     task = design.make_task()
     if not (task.choices and task.has_right_answer):

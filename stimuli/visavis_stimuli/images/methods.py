@@ -86,7 +86,7 @@ def _plan(design: ImagesDesign) -> list[str]:
     if design.between:
         name = design.condition(design.between).name
         sentences.append(f"The condition {name} varied between subjects ({', '.join(groups)}).")
-    if any(design.sample_sizes(group) != design.pool_sizes(group) for group in groups):
+    if any(design.sample_sizes(group) != design.row_counts(group) for group in groups):
         sentences.append(
             f"Each sequence held {sum(design.sample_sizes(groups[0])):,} of the table's "
             f"{sum(design.known.test_rows):,} test rows, stratified by answer and conditions, and "

@@ -24,7 +24,7 @@ from visavis_stimuli.images.design import (
 )
 from visavis_stimuli.images.giveaways import giveaways
 from visavis_stimuli.images.sampling import Dealer
-from visavis_stimuli.images.table import Table
+from visavis_stimuli.images.table import StimulusTable
 from visavis_stimuli.materials import ImageFile, Materials, Problem, TableParadigm
 from visavis_stimuli.stimulus import VARIANT
 from visavis_stimuli.task import MASK
@@ -62,10 +62,10 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
     _dealers: dict[int, Dealer] = field(default_factory=dict, init=False, compare=False)
 
     def problems(self, asked: ImagesDesign, materials: Materials) -> Iterator[Problem]:
-        return tables.problems(asked, Table(materials))
+        return tables.problems(asked, StimulusTable(materials))
 
     def complete(self, asked: ImagesDesign, materials: Materials, scaled: bool) -> dict[str, Any]:
-        return tables.defaults(asked, Table(materials), scaled)
+        return tables.defaults(asked, StimulusTable(materials), scaled)
 
     def for_study(self, design: ImagesDesign, files: base.Files) -> Self:
         own = super().for_study(design, files)._with_conditions(design.known.conditions)
@@ -117,8 +117,8 @@ class Images(TableParadigm[ImagesDesign, Geometry]):
         )
 
     @cached_property
-    def _table(self) -> Table:
-        return Table(Materials.decode(self.files(self.design.known.hash)))
+    def _table(self) -> StimulusTable:
+        return StimulusTable(Materials.decode(self.files(self.design.known.hash)))
 
     def task(self, design: ImagesDesign) -> base.Task:
         return design.make_task()

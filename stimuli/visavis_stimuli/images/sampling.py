@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visavis_stimuli.images.design import MAX_LEVELS, ImagesDesign
-from visavis_stimuli.images.table import Table, rows_of
+from visavis_stimuli.images.table import StimulusTable, rows_of
 from visavis_stimuli.materials import Value
 
 _DEALING_STREAM = 0
@@ -18,7 +18,7 @@ class Dealer:
     So no row is in two more sequences than another, and none is twice in one.
     """
 
-    def __init__(self, design: ImagesDesign, table: Table, seed: int) -> None:
+    def __init__(self, design: ImagesDesign, table: StimulusTable, seed: int) -> None:
         self._design, self._table = design, table
         rng = np.random.default_rng([seed, _DEALING_STREAM])
         factors = [each.name for each in design.known.conditions if each.level_count <= MAX_LEVELS]

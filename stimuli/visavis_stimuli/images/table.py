@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from visavis_stimuli import task as tasks
-from visavis_stimuli.design import MAX_TRIALS
+from visavis_stimuli.design import MAX_TRAINING_RUN, MAX_TRIALS
 from visavis_stimuli.images.design import (
     DURATION_COLUMNS,
     EVERYONE,
@@ -42,7 +42,6 @@ MAX_BLOCKS = 20
 _PHASES = {"test": False, "training": True, "train": True, "practice": True}
 _SLIP_LIKENESS = 0.8  # That of "cirlce" to "circle". "cat" and "car" have 0.67.
 _SLIP_OUTNUMBERED_BY = 8
-_LONGEST_RUN = 50
 _USUAL_BLOCK_TRIALS = 100
 _USUAL_SAMPLE = 400
 _USUAL_TIMED_MS = 200
@@ -54,7 +53,7 @@ def level_name(value: Value) -> str:
     return EVERYONE if value is None else str(value)
 
 
-class Table:
+class StimulusTable:
     def __init__(self, materials: Materials) -> None:
         self.materials = materials
         self.cell = materials.cell
@@ -132,7 +131,7 @@ def _natural_order(label: str) -> list[tuple[int, str]]:
 # What may be wrong
 
 
-def problems(asked: ImagesDesign, table: Table) -> Iterator[Problem]:
+def problems(asked: ImagesDesign, table: StimulusTable) -> Iterator[Problem]:
     count, columns = len(table.picture_columns), table.materials.columns
     if table.picture_columns != list(PICTURE_NAMES[:count]):
         yield None, f"It has a column {table.picture_columns[-1]}, but not every one before it."
@@ -157,7 +156,7 @@ def problems(asked: ImagesDesign, table: Table) -> Iterator[Problem]:
         yield from ((row, "block is empty.") for row in table.tests if not table.cell("block", row))
 
 
-def _answer_problems(asked: ImagesDesign, table: Table, task: Kind) -> Iterator[Problem]:
+def _answer_problems(asked: ImagesDesign, table: StimulusTable, task: Kind) -> Iterator[Problem]:
     if not table.answers:
         return
     choices = {
@@ -181,7 +180,7 @@ def _answer_problems(asked: ImagesDesign, table: Table, task: Kind) -> Iterator[
             yield row, f"answer {not_a_choice(answer, choices)}."
 
 
-def _misspelt_answers(table: Table) -> Iterator[Problem]:
+def _misspelt_answers(table: StimulusTable) -> Iterator[Problem]:
     """A slip would become a button of its own, and mark every subject's right answer wrong."""
     answers = [(table.cell("answer", row) or "").casefold() for row in table.materials.rows]
     counts = Counter(answers)
@@ -197,7 +196,7 @@ def _misspelt_answers(table: Table) -> Iterator[Problem]:
             )
 
 
-def _region_problems(table: Table, row: int) -> Iterator[Problem]:
+def _region_problems(table: StimulusTable, row: int) -> Iterator[Problem]:
     for name in table.region_columns[2:]:
         if not _is_within(table.cell(name, row), 0.5, 1e6):
             yield row, f"{name} must be a number of pixels, of 0.5 or more."
@@ -217,7 +216,7 @@ def _is_within(value: Value, least: float, most: float) -> bool:
 # What follows from it
 
 
-def contents(table: Table) -> TableContents:
+def contents(table: StimulusTable) -> TableContents:
     materials = table.materials
     sizes = {(each.width, each.height) for each in materials.images.values()}
     # The task can be changed later, so these say only what would serve one.
@@ -246,7 +245,7 @@ def contents(table: Table) -> TableContents:
     )
 
 
-def _condition(table: Table, name: str) -> Condition:
+def _condition(table: StimulusTable, name: str) -> Condition:
     values = table.materials.columns[name]
     counts = [Counter(level_name(values[row]) for row in rows) for rows in table.blocks]
     levels = sorted({level for each in counts for level in each}, key=_natural_order)
@@ -260,7 +259,7 @@ def _condition(table: Table, name: str) -> Condition:
     )
 
 
-def defaults(asked: ImagesDesign, table: Table, is_scaled: bool) -> dict[str, Any]:
+def defaults(asked: ImagesDesign, table: StimulusTable, is_scaled: bool) -> dict[str, Any]:
     """The contents, and each field that suits the table better than its usual default does."""
     known, task = contents(table), table.task_for(asked)
     design = asked.model_copy(update={"contents": known})
@@ -284,13 +283,14 @@ def defaults(asked: ImagesDesign, table: Table, is_scaled: bool) -> dict[str, An
     return unasked | {"contents": known}
 
 
-def _training_runs(design: ImagesDesign, table: Table) -> list[int]:
+def _training_runs(design: ImagesDesign, table: StimulusTable) -> list[int]:
     """Each training row once, as far as five runs go."""
     count = max(len(rows_of(design, table, group, table.training)) for group in design.groups)
-    return [min(_LONGEST_RUN, count - start) for start in range(0, count, _LONGEST_RUN)][:5]
+    starts = range(0, count, MAX_TRAINING_RUN)[:5]
+    return [min(MAX_TRAINING_RUN, count - start) for start in starts]
 
 
-def rows_of(design: ImagesDesign, table: Table, group: str, rows: list[int]) -> list[int]:
+def rows_of(design: ImagesDesign, table: StimulusTable, group: str, rows: list[int]) -> list[int]:
     """Those that a group of subjects may see."""
     if not design.between:
         return rows

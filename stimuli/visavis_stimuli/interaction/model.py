@@ -15,7 +15,7 @@ from visavis_stimuli.bayes.strip_model import (
     light_sd,
 )
 from visavis_stimuli.bayes.strip_observer import StripObserver
-from visavis_stimuli.bayes.table import numbers
+from visavis_stimuli.bayes.trial_columns import numbers
 from visavis_stimuli.fitted_model import Columns, Fit, Parameter
 from visavis_stimuli.paradigm import Conditions
 

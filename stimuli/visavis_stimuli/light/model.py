@@ -8,7 +8,7 @@ from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.scales import Concentration, Direction, Probability, kappa_of
 from visavis_stimuli.bayes.strip_model import NARROW_PRIOR, StripModel, light_bias, light_sd
 from visavis_stimuli.bayes.strip_observer import StripObserver
-from visavis_stimuli.bayes.table import numbers
+from visavis_stimuli.bayes.trial_columns import numbers
 from visavis_stimuli.fitted_model import Columns
 
 

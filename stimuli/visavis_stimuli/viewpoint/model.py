@@ -8,7 +8,7 @@ from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import von_mises_per_degree
 from visavis_stimuli.bayes.prior_model import PriorModel
 from visavis_stimuli.bayes.scales import Concentration, Probability, Spread, kappa_of, prior_sd
-from visavis_stimuli.bayes.table import numbers
+from visavis_stimuli.bayes.trial_columns import numbers
 from visavis_stimuli.fitted_model import Columns, Fit, Parameter
 from visavis_stimuli.viewpoint.figures import BULGE_ANGLE_DEG
 from visavis_stimuli.viewpoint.observer import PatchObserver

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.observer import (
+    BayesianObserver,
     Evidence,
-    Observer,
     log_odds_slope,
     midpoints,
     von_mises_weight,
@@ -22,7 +22,7 @@ from visavis_stimuli.bayes.observer import (
 HALF_TURN_DEG = 180
 
 
-class PatchObserver(Observer):
+class PatchObserver(BayesianObserver):
     """The solution is viewpoint κ, P(a curvature is convex), and the contour SD in radians."""
 
     def __init__(self, orientation_deg: Floats, bulge_angle_deg: Floats) -> None:

@@ -27,13 +27,13 @@ from visavis.cli.shared import json_option, print_json
 @json_option
 def demon(binned: bool, as_json: bool, **options: Any) -> None:
     """Infer the angle that the Demon drew from its projection."""
-    from visavis.tools.demon import RULES, DemonQuestion, ask_demon
+    from visavis.tools.demon import RULES, DemonPuzzle, ask_demon
     from visavis.validation import check
 
     if binned and options["mode"] not in (None, "binned"):
         raise click.UsageError("--binned and --mode disagree.")
     given = {name: value for name, value in options.items() if value is not None}
-    solved = ask_demon(check(DemonQuestion, given | ({"mode": "binned"} if binned else {})))
+    solved = ask_demon(check(DemonPuzzle, given | ({"mode": "binned"} if binned else {})))
     if as_json:
         print_json({name: getattr(solved, name) for name in (*RULES, "best_gain")})
         return

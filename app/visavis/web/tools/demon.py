@@ -32,7 +32,7 @@ def page() -> ResponseReturnValue:
 
 @pages.get("/api/demon")
 def solution() -> ResponseReturnValue:
-    solved: dict[str, Any] = vars(demon.ask_demon(_asked(demon.DemonQuestion)))
+    solved: dict[str, Any] = vars(demon.ask_demon(_asked(demon.DemonPuzzle)))
     return {name: np.asarray(value).tolist() for name, value in solved.items()}
 
 

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from visavis_stimuli.array_types import Floats
-from visavis_stimuli.bayes.observer import Observer
+from visavis_stimuli.bayes.observer import BayesianObserver
 
 LAPSE_PRIOR_B = 20
 """Lapses look much like a broad prior, so a Beta(1, b) prior makes the data argue for them."""
@@ -26,8 +26,8 @@ def with_lapses(belief: Floats, lapse_rate: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Problem:
-    observer: Observer
+class Likelihood:
+    observer: BayesianObserver
     counts: Floats
     """Stimuli × readings: how often each answer was given."""
     bounds: Floats

@@ -13,8 +13,8 @@ from visavis_stimuli.task import YES_NO
 
 _ROUNDING = 0.02
 """How far from 1 probabilities may add up, or one of them lie above it, after rounding."""
-_YES_NO = dict.fromkeys(["y", "true", "1", "1.0"], "yes")
-_YES_NO |= dict.fromkeys(["n", "false", "0", "0.0"], "no")
+_YES_NO = dict.fromkeys(["y", "true", "present", "1", "1.0"], "yes")
+_YES_NO |= dict.fromkeys(["n", "false", "absent", "0", "0.0"], "no")
 
 
 class BadReply(ValueError):

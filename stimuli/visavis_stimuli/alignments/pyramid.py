@@ -15,7 +15,9 @@ DETAIL_GAIN = 0.09
 
 
 @dataclass(frozen=True)
-class Scale:
+class Level:
+    """The picture at one size."""
+
     image: Pixels
     detail: Pixels
     """The response to stripes 5 or 6 pixels apart."""
@@ -28,16 +30,16 @@ class Scale:
         return float(np.sort(tops, axis=None)[-rank])
 
 
-def at_all_scales(picture: Pixels) -> list[Scale]:
+def at_all_scales(picture: Pixels) -> list[Level]:
     """The picture, then smaller copies half an octave apart."""
     images = [picture]
     while min(images[-1].shape) >= 2 * MIN_SIDE_PX:
         smaller = tuple(round(side * 0.5**0.5) for side in images[-1].shape)
         images.append(resized(images[-1], smaller, Image.Resampling.LANCZOS))
-    return [Scale(image, _detail(image)) for image in images]
+    return [Level(image, _detail(image)) for image in images]
 
 
-def lost_detail(scales: list[Scale], working: int) -> list[Pixels]:
+def lost_detail(scales: list[Level], working: int) -> list[Pixels]:
     """The amplitude of stripes too fine to show at the working scale: a map for each octave."""
     shape = scales[working].image.shape
     finer = scales[: max(working - 1, 0)][::-2]
