@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import PatternFill
@@ -76,6 +77,17 @@ def test_a_workbook_gives_back_each_cell_in_its_place(tmp_path):
     assert [cell.value for cell in second] == numbers
     assert [cell.value for cell in third[:2]] == ["a" * 32_766, "inf"]
     assert (sheet.max_row, sheet.max_column) == (3, 7)
+
+
+def test_a_workbooks_escapes_are_read_as_what_they_stand_for(tmp_path):
+    names = ["tile_x0010_y0200.png", "two\r\nlines", "pasted\r"]
+    ours, theirs = io.BytesIO(), io.BytesIO()
+    write_xlsx(ours, {"data": map(XLSX.cell, ["stimulus", *names])}, tmp_path)
+    with xlsxwriter.Workbook(theirs) as book:  # With shared text, as Excel saves it.
+        book.add_worksheet().write_column(0, 0, ["stimulus", *names])
+    for file in (ours, theirs):
+        table = read_table(file, "t.xlsx", ["stimulus"])
+        assert table.cells("stimulus") == [name.strip() for name in names]
 
 
 @settings(deadline=None)

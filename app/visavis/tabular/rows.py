@@ -123,6 +123,14 @@ def sheet_rows(file: BinaryIO, selection: Selection) -> Rows:
 def _filled_rows(sheet: Any, **bounds: int) -> Rows:
     for line, row in enumerate(sheet.iter_rows(values_only=True, **bounds), 1):
         if row.count(None) < len(row):
-            cells = ["" if cell is None else str(cell) for cell in row]
+            cells = ["" if cell is None else _unescaped(str(cell)) for cell in row]
             if any(cells):
                 yield line, cells
+
+
+def _unescaped(cell: str) -> str:
+    """A workbook spells a carriage return as _x000D_, and the _ of tile_x0100 as _x005F_.
+
+    openpyxl leaves them, except in shared text, where any other such code is now the user's own.
+    """
+    return cell.replace("_x000D_", "\r").replace("_x005F_", "_")
