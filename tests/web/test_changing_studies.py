@@ -16,7 +16,7 @@ from visavis.review import datasets as stored
 from visavis.store.tables import studies
 from visavis.studies import stimuli
 from visavis.studies.definition import from_preset
-from visavis.studies.lifecycle import delete_study, update_study
+from visavis.studies.lifecycle import create_study, delete_study, free_name, update_study
 from visavis.studies.records import all_studies, find_study
 
 STUDY = "/admin/studies/small"
@@ -138,3 +138,20 @@ def test_a_study_that_cannot_run_is_listed_exported_and_harms_no_other(
     Subject(client, "other").start().finish()
     assert admin.get("/admin/studies/other/results").status_code == 200
     assert client.post("/s/small/withdraw", data={"code": subject.code}).status_code == 200
+
+
+@pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
+def test_a_copy_of_a_long_name_that_ends_in_a_number_gets_the_next(lab):
+    name = "a" * 45 + "-2"
+    create_study(lab, from_preset("light").model_copy(update={"name": name}))
+    assert free_name(lab, name) == "a" * 45 + "-3"
+
+
+@pytest.mark.parametrize("database_url", [""], ids=["sqlite"])
+@pytest.mark.parametrize(("order", "rate"), [("shuffled", 0.8), ("adaptive", None)])
+def test_the_papers_rate_is_not_set_beside_one_that_a_procedure_holds(lab, order, rate):
+    preset = from_preset("alignments-100")
+    design = preset.design.model_copy(update={"order": order})
+    create_study(lab, preset.model_copy(update={"design": design}))
+    published = find_study(lab, preset.name).published
+    assert (published and published.rate) == rate

@@ -132,7 +132,7 @@ def select(
 ) -> None:
     """Make a draft study of the stimuli of POOL on which two models differ."""
     from visavis.jobs.running import prepare_here
-    from visavis.jobs.selecting import create_selected
+    from visavis.observers.selecting import create_selected
     from visavis.progress import follow_shares
 
     lab, pool = study_in(data, pool_name)

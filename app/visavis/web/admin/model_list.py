@@ -5,11 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
 from visavis.exports.answer_template import TEMPLATE_NAME, template_of
-from visavis.jobs.selecting import create_selected
 from visavis.observers.answer_tables import add_uploaded
 from visavis.observers.listing import listed_models, trials_to_take
 from visavis.observers.models import remove_model, rename_model
-from visavis.observers.selecting import MIN_SELECTED, why_no_pool
+from visavis.observers.selecting import MIN_SELECTED, create_selected, why_no_pool
 from visavis.results.comparing.discord import parting_of, say_parting
 from visavis.results.dataset import Dataset
 from visavis.studies.lifecycle import MODELS_JOB, free_name
