@@ -14,6 +14,8 @@ from typing import Any
 
 from visavis_stimuli.paradigm import AnyParadigm, Paradigm, Preset
 
+STUDY_NAME = r"[a-z0-9][a-z0-9-]{0,49}"
+"""A preset's name becomes its study's."""
 _own_folder: Path | None = None
 
 
@@ -86,7 +88,7 @@ def _checked(loaded: object) -> AnyParadigm:
     if not isinstance(paradigm, Paradigm):
         raise ValueError("it needs PARADIGM, an instance of its Paradigm class")
     for preset in paradigm.presets:
-        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,49}", preset.name):
+        if not re.fullmatch(STUDY_NAME, preset.name):
             raise ValueError(f"the name {preset.name!r} must be lower-case letters, digits and -")
         paradigm.task(preset.design)
     return paradigm

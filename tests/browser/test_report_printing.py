@@ -10,7 +10,8 @@ from tests.support.programs import program
 from tests.support.subjects import Subject
 from visavis.exports.report import write_report
 from visavis.observers.simulating import simulate_subjects
-from visavis.sessions.records import exclude, find_session
+from visavis.sessions.amending import exclude
+from visavis.sessions.records import find_session
 
 LINE_PX = 661  # 175 mm.
 

@@ -19,8 +19,9 @@ from visavis.observers.simulating import simulate_subjects
 from visavis.results.catalogue import Results
 from visavis.results.reading.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
+from visavis.sessions.amending import exclude
 from visavis.sessions.participation import session_of_code
-from visavis.sessions.records import exclude, find_session
+from visavis.sessions.records import find_session
 from visavis.sessions.recruitment import pilot_token
 from visavis.tabular.writing import unguard
 

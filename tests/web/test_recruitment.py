@@ -9,8 +9,9 @@ from sqlalchemy import select
 from tests.support.labs import add_study, read_csv, stored_rows
 from tests.support.subjects import Subject, plan_in, report
 from visavis.errors import Refused
+from visavis.sessions.amending import exclude
 from visavis.sessions.progress import count_active, progress_of
-from visavis.sessions.records import consent_of, exclude, find_session, list_sessions
+from visavis.sessions.records import consent_of, find_session, list_sessions
 from visavis.sessions.recruitment import STAND_IN_CODE, add_links, pilot_token, unused_links
 from visavis.store.tables import metadata
 from visavis.studies.lifecycle import set_status, update_study

@@ -30,7 +30,8 @@ EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 def definition_from(source: str) -> "Definition":
     """A preset's name, or a study file that needs no other."""
-    from visavis.studies.definition import MAX_FILE_BYTES, from_preset, from_toml
+    from visavis.studies.definition import from_preset, from_toml
+    from visavis.studies.toml_text import MAX_FILE_BYTES
 
     if not _is_a_path(source):
         return from_preset(source)

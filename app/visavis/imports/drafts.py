@@ -18,9 +18,10 @@ from visavis.imports.sheets import TABLE_SUFFIXES, Sheet, read_sheet
 from visavis.imports.sources import COMMAND_LIMITS, Folder, Limits, Place, Source, open_zip
 from visavis.jobs.sizing import RESERVE_BYTES, say_bytes
 from visavis.lab import Lab
-from visavis.studies.definition import MAX_FILE_BYTES, Definition, toml_values
+from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import check_name_is_free
 from visavis.studies.records import all_studies
+from visavis.studies.toml_text import MAX_FILE_BYTES, toml_values
 from visavis.validation import check
 from visavis_stimuli.materials import Materials, TableDesign, TableParadigm, hash_of
 from visavis_stimuli.registry import paradigms

@@ -8,7 +8,7 @@ from typing import Any
 from visavis.errors import Refused
 from visavis.imports.sheets import TABLE_SUFFIXES
 from visavis.imports.sources import Place, Source, is_litter
-from visavis.studies.definition import MAX_FILE_BYTES, toml_values
+from visavis.studies.toml_text import MAX_FILE_BYTES, toml_values
 from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.registry import paradigms
 

@@ -13,7 +13,14 @@ from visavis.errors import Conflict, Refused
 from visavis.lab import Lab
 from visavis.sessions.assignment import procedure_of
 from visavis.sessions.progress import Progress, count_places
-from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, Kind, hash_code, insert_session
+from visavis.sessions.records import (
+    CODE_ALPHABET,
+    CODE_LENGTH,
+    Kind,
+    hash_code,
+    insert_session,
+    is_finished,
+)
 from visavis.sessions.recruitment import Arrival
 from visavis.sessions.wordings import keep_wording
 from visavis.store.tables import consents, recruits, sessions
@@ -31,7 +38,7 @@ _WHY_NOT: dict[Door, str] = {
     "took_part": "This participant has taken part already.",
 }
 _CONSENT_SCREEN = ("consent_title", "consent", "duration", "duration_at_most", "agree", "decline")
-_has_ended = sessions.c.screened_out | (sessions.c.trials_stored == sessions.c.trials_planned)
+_has_ended = sessions.c.screened_out | is_finished
 _RECRUIT = (
     select(recruits.c.session_id, recruits.c.platform_session, _has_ended.label("has_ended"))
     .select_from(recruits.outerjoin(sessions))

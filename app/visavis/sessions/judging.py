@@ -14,7 +14,7 @@ from visavis.errors import Unavailable
 from visavis.lab import Lab
 from visavis.sessions.conduct import Conduct
 from visavis.sessions.conduct_reading import read_conduct
-from visavis.sessions.records import Session, select_sessions
+from visavis.sessions.records import Session, is_finished, select_sessions
 from visavis.store.tables import sessions
 from visavis.studies.records import all_studies, study_by_id
 
@@ -24,7 +24,7 @@ _SESSIONS_AT_ONCE = 20
 _UNJUDGED = select_sessions().where(
     sessions.c.quality_flags.is_(None),
     sessions.c.kind != "model",
-    sessions.c.trials_stored == sessions.c.trials_planned,
+    is_finished,
 )
 _is_it = sessions.c.id == bindparam("session_id")
 _LOCK = _UNJUDGED.add_columns(sessions.c.started_at).where(_is_it).with_for_update(of=sessions)

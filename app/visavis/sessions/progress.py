@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Double, bindparam, case, func, select
 
 from visavis.lab import Lab
+from visavis.sessions.records import is_finished
 from visavis.store import job_queue
 from visavis.store.tables import sequences, sessions
 from visavis.studies.records import Study
@@ -14,7 +15,6 @@ from visavis.studies.records import Study
 CONSENT_HOLDS_MINUTES = 5
 
 _usable = sessions.c.exclusion_reason.is_(None) & ~sessions.c.screened_out
-_finished = sessions.c.trials_stored == sessions.c.trials_planned
 _recent = sessions.c.last_seen_at > case(
     (sessions.c.trials_stored == 0, bindparam("consented_since", type_=Double)),
     else_=bindparam("answered_since", type_=Double),
@@ -23,8 +23,8 @@ _PLACES = (
     select(
         sequences.c.id,
         sequences.c.number,
-        func.count().filter(_usable & _finished),
-        func.count().filter(_usable & ~_finished & _recent),
+        func.count().filter(_usable & is_finished),
+        func.count().filter(_usable & ~is_finished & _recent),
         func.count(sessions.c.id),
     )
     .outerjoin(

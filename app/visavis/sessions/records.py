@@ -1,18 +1,16 @@
-"""Sessions as the experimenter sees them: their state and exclusion."""
+"""A stored session, and the ways to make and to find one."""
 
 import hashlib
 import re
-import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Select, func, or_, select
+from sqlalchemy import Connection, Select, func, select
 
 from visavis.accounts.access import is_within_reach
-from visavis.accounts.history import Action, record
-from visavis.errors import Conflict, NotFound, Refused
+from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.sessions.assignment import assign
 from visavis.store.tables import (
@@ -22,15 +20,14 @@ from visavis.store.tables import (
     sessions,
     studies,
 )
-from visavis.studies.records import Study, study_by_id
+from visavis.studies.records import Study
 from visavis.studies.series import ids_in_series
-from visavis.validation import storable
 
 Kind = Literal["human", "pilot", "simulated", "model"]
 CODE_ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 CODE_LENGTH = 16  # 80 bits.
-MAX_REASON_LENGTH = 500
 _LABEL_PREFIX = {"human": "S", "pilot": "pilot", "simulated": "simulated"}
+is_finished = sessions.c.trials_stored == sessions.c.trials_planned
 _INSERT = sessions.insert().returning(sessions.c.id)
 
 
@@ -185,34 +182,3 @@ def questionnaires_of(lab: Lab, study: Study) -> dict[int, Sequence[Any]]:
     query = select(questionnaires).join(sessions).where(sessions.c.study_id == study.id)
     with lab.database.read() as connection:
         return {row[0]: row[1:] for row in connection.execute(query)}
-
-
-def exclude(lab: Lab, session: Session, reason: str) -> None:
-    if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
-        raise Refused(
-            f"Give a reason for the exclusion, in at most {MAX_REASON_LENGTH} characters."
-        )
-    _update(lab, session, Action.EXCLUDED, session.label, exclusion_reason=storable(reason.strip()))
-
-
-def include(lab: Lab, session: Session) -> None:
-    _update(lab, session, Action.INCLUDED, session.label, exclusion_reason=None)
-
-
-def replace_code(lab: Lab, session: Session) -> str:
-    """For a subject who has lost both their browser and their code. The old code stops working."""
-    if session.kind == "simulated":
-        raise Conflict("A simulated subject has no private code.")
-    code = "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
-    what = f"the private code of {session.label}"
-    _update(lab, session, Action.REPLACED, what, code_hash=hash_code(code))
-    return "-".join(re.findall("....", code))
-
-
-def _update(lab: Lab, session: Session, action: Action, what: str, **values: object) -> None:
-    """A request that changes nothing, such as a second click, leaves no entry in the history."""
-    differs = or_(*(sessions.c[name].is_distinct_from(value) for name, value in values.items()))
-    changing = sessions.update().where(sessions.c.id == session.id, differs)
-    with lab.database.write() as connection:
-        if connection.execute(changing.values(values)).rowcount:
-            record(connection, study_by_id(connection, session.study_id), action, what)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import urlsplit
@@ -24,16 +23,15 @@ from visavis.studies.exclusion import Exclusion
 from visavis.studies.questions import Question, Questions
 from visavis.studies.sections import Display, Recruitment
 from visavis.studies.texts import TEXTS, TextFormat, english_texts, label_texts
-from visavis.studies.toml_text import as_toml, design_values
+from visavis.studies.toml_text import as_toml, design_values, toml_values
 from visavis.studies.translation import main_language, translate
 from visavis.validation import Checked, Text, check, shaped
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.materials import TableDesign, TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Design, Files, no_files
 from visavis_stimuli.placing import ORDER, Place, Placing
-from visavis_stimuli.registry import paradigms, presets
+from visavis_stimuli.registry import STUDY_NAME, paradigms, presets
 
-MAX_FILE_BYTES = 200_000
 _TOLD = "What subjects are told"
 
 
@@ -47,7 +45,7 @@ class Definition(Checked):
     name: Annotated[
         str,
         shaped(
-            r"[a-z0-9][a-z0-9-]{0,49}",
+            STUDY_NAME,
             "needs up to 50 lower-case letters, digits and hyphens, like my-study-2",
         ),
     ] = Field(
@@ -287,17 +285,6 @@ def from_preset(name: str) -> Definition:
         raise Refused(f"There is no preset named {name!r}. There are: {', '.join(presets())}.")
     paradigm, preset = presets()[name]
     return Definition(name=name, title=preset.title, paradigm=paradigm.name, design=preset.design)
-
-
-def toml_values(content: bytes, source: str) -> dict[str, Any]:
-    if len(content) > MAX_FILE_BYTES:
-        raise Refused(f"{source} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a study.")
-    try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeError:
-        raise Refused(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Refused(f"{source}: {error}") from None
 
 
 def from_toml(content: bytes, source: str) -> Definition:

@@ -7,9 +7,11 @@ from typing import Any
 import tomli_w
 from pydantic_core import to_jsonable_python
 
+from visavis.errors import Refused
 from visavis_stimuli.design import Design
 from visavis_stimuli.placing import is_of_another_choice, placing_of
 
+MAX_FILE_BYTES = 200_000
 _LINE_LENGTH = 100
 _SPREAD_LIST = re.compile(r"^(.+ = )\[\n((?:    .+,\n)+)\]$", re.MULTILINE)
 
@@ -38,3 +40,14 @@ def _on_one_line(found: re.Match[str]) -> str:
     items = (line.strip().removesuffix(",") for line in found[2].split("\n")[:-1])
     line = f"{found[1]}[{', '.join(items)}]"
     return line if len(line) <= _LINE_LENGTH else found[0]
+
+
+def toml_values(content: bytes, source: str) -> dict[str, Any]:
+    if len(content) > MAX_FILE_BYTES:
+        raise Refused(f"{source} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a study.")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeError:
+        raise Refused(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Refused(f"{source}: {error}") from None

@@ -20,9 +20,10 @@ from visavis.power.request import Request
 from visavis.progress import follow_in_file, noted_in
 from visavis.sessions.progress import progress_of
 from visavis.studies.covers import summary
-from visavis.studies.definition import MAX_FILE_BYTES, Definition, from_preset, from_toml
+from visavis.studies.definition import Definition, from_preset, from_toml
 from visavis.studies.lifecycle import create_study, free_name, needs_new_stimuli, update_study
 from visavis.studies.records import all_studies, find_study
+from visavis.studies.toml_text import MAX_FILE_BYTES
 from visavis.validation import check
 from visavis.web.admin import stale_form, study_form
 from visavis.web.admin.form_layout import lay_out

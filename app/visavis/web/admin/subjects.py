@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from visavis.errors import Refused
 from visavis.review.quality import quality_table
-from visavis.sessions import records, withdrawal
+from visavis.sessions import amending, records, withdrawal
 from visavis.sessions.replies import replies_of
 from visavis.studies.exclusion import FLAG_MEANINGS
 from visavis.web.admin.shared import one_page, reported, study, study_blueprint, table_download, who
@@ -57,20 +57,20 @@ def detail(label: str, new_code: str = "") -> ResponseReturnValue:
 @pages.post("/<label>/exclude")
 def exclude(label: str) -> ResponseReturnValue:
     with reported(f"{label} is excluded from the analysis. Their data is kept."):
-        records.exclude(lab(), _session(label), request.form["reason"])
+        amending.exclude(lab(), _session(label), request.form["reason"])
     return redirect(url_for(".detail", label=label), 303)
 
 
 @pages.post("/<label>/include")
 def include(label: str) -> ResponseReturnValue:
     with reported(f"{label} is no longer excluded."):
-        records.include(lab(), _session(label))
+        amending.include(lab(), _session(label))
     return redirect(url_for(".detail", label=label), 303)
 
 
 @pages.post("/<label>/code")
 def replace_code(label: str) -> ResponseReturnValue:
-    return detail(label, records.replace_code(lab(), _session(label)))
+    return detail(label, amending.replace_code(lab(), _session(label)))
 
 
 @pages.post("/<label>/withdraw")
