@@ -148,6 +148,11 @@ for (const details of all("details[data-load]")) {
 for (const field of all("[data-select-all]")) {
   field.addEventListener("focus", () => /** @type {HTMLInputElement} */ (field).select());
 }
+document.addEventListener("click", ({ target }) => {
+  const offer = /** @type {Element} */ (target).closest("[data-read-all]")?.parentElement;
+  offer?.previousElementSibling?.classList.remove("cut-short");
+  offer?.replaceWith(" ");
+});
 all("[data-download]").forEach(showPreparing);
 all("[data-import]").forEach(followImport);
 all("[data-later]").forEach(loadLater);

@@ -24,11 +24,12 @@ def describe_procedure(lab: Lab, study: Study) -> list[str]:
     asked, (low, high) = tracks.adaptation, search.ends_of({})
     repeats = len({each.stimulus_id for each in pool}) < len(pool)
     named = partial(say_columns, Specification.of(study.paradigm, study.task))
+    span = f"{low:.3g} to {high:.3g}".replace("-", "−")
     units = f"{'log₁₀ ' * search.is_log}units"
     sentences = [
         f"Test stimuli were drawn from a pool of {len(pool):,}, "
         f"{'without replacement' if repeats else 'none twice'}, in which "
-        f"{named([asked.column])} ran from {low:.3g} to {high:.3g} "
+        f"{named([asked.column])} ran from {span} "
         f"(treated on a {'log' if search.is_log else 'linear'} scale).",
         _staircase(tracks, units) if asked.method == "staircase" else _psi(tracks),
         f"So that pictures could be loaded ahead, the level of trial t + {LAG + 1} was chosen from "

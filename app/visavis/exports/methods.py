@@ -24,21 +24,35 @@ _RECRUITED = {
 
 
 def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
+    """In paragraphs, with a blank line between them."""
     if study.problem:
         return f"The methods of {study.name} cannot be described. {study.problem}"
-    definition, design = study.definition, study.design
-    tests = [run.trials for run in study.experiment.runs if run.phase == "test"]
     if simulated:
         who = "No person took part: the subjects were simulated, for the study described here."
     else:
         versions = joined(software_versions(lab, study) or [__version__])
         who = (
-            f"Subjects were recruited {_RECRUITED[definition.recruitment.mode]}, gave their "
-            f"consent, and took the study in a web browser (visavis {versions})."
+            f"Subjects were recruited {_RECRUITED[study.definition.recruitment.mode]}, gave "
+            f"their consent, and took the study in a web browser (visavis {versions})."
         )
-    sentences = [who, study.experiment.describe(), *_describe_answers(study.task)]
-    if design.training_runs:
-        sentences.append(describe_training(design))
+    paragraphs = [
+        " ".join([who, *([] if simulated else _describe_exclusions(lab, study))]),
+        *describe_design(lab, study),
+        " ".join(describe_models(lab, study)),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def describe_design(lab: Lab, study: Study) -> list[str]:
+    """The paragraphs that hold whoever takes part: the stimuli and task, then a session."""
+    trial = [study.experiment.describe(), *_describe_answers(study.task)]
+    return [" ".join(trial), " ".join([*_describe_session(lab, study), *_describe_display(study)])]
+
+
+def _describe_session(lab: Lab, study: Study) -> list[str]:
+    design = study.design
+    tests = [run.trials for run in study.experiment.runs if run.phase == "test"]
+    sentences = [_describe_training(design)] if design.training_runs else []
     sequences = (
         "a single sequence"
         if design.sequences == 1
@@ -55,7 +69,11 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
         f"{count_of(len(tests), 'block')}, from {sequences} "
         f"(seed {study.seed}, paradigm version {study.paradigm_version}), in {order}."
     )
-    sentences += [*describe_procedure(lab, study), _describe_feedback(study)]
+    return [*sentences, *describe_procedure(lab, study), _describe_feedback(study)]
+
+
+def _describe_display(study: Study) -> list[str]:
+    definition, sentences = study.definition, []
     if not study.paradigm.is_scalable:
         sentences.append(
             f"Images were shown pixel for pixel, {study.experiment.picture_px[0]} of each device's "
@@ -79,13 +97,10 @@ def describe_study(lab: Lab, study: Study, *, simulated: bool = False) -> str:
     sentences.append(
         "Luminance was not calibrated. Reaction times ran from the onset of the first picture."
     )
-    sentences += describe_models(lab, study)
-    if not simulated:
-        sentences += _describe_exclusions(lab, study)
-    return " ".join(sentences)
+    return sentences
 
 
-def describe_training(design: Design) -> str:
+def _describe_training(design: Design) -> str:
     runs = joined(map(str, design.training_runs))
     said = f"Training ({runs} trial{'s' * (runs != '1')}) was not analysed."
     if not design.training_criterion_percent:

@@ -9,8 +9,7 @@ from visavis import __version__
 from visavis.analysis.term_tests import ALPHA
 from visavis.analysis.trials import Trials, as_choices
 from visavis.errors import Conflict
-from visavis.exports.adaptive_methods import describe_procedure
-from visavis.exports.methods import describe_training
+from visavis.exports.methods import describe_design
 from visavis.exports.report import render_document
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset
@@ -47,14 +46,13 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         for at, (claim, plan) in enumerate(plans_of(dataset).items())
     ]
     x = difficulty(dataset) if has_functions(dataset) else None
-    training = [describe_training(study.design)] if study.design.training_runs else []
     page = render_document(
         "preregistration.html",
         study=study,
         version=__version__,
         made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         so_far=_say_data_so_far(lab, study),
-        design=" ".join([study.experiment.describe(), *training, *describe_procedure(lab, study)]),
+        design=describe_design(lab, study),
         test_trials=study.experiment.test_trials,
         rules=definition.exclusion.describe(study.task),
         misses=specification.say_misses() if study.task.deadline_ms else "",

@@ -14,6 +14,7 @@ from visavis.resources import RESOURCES
 from visavis.results.catalogue import Results
 from visavis.results.comparing.agreement import matrix_fits_a_page
 from visavis.results.comparing.model_choice import model_names, say_few_models, with_few_models
+from visavis.results.fitting.priors import say_mean_priors
 from visavis.results.fitting.threshold_tables import say_mean_thresholds
 from visavis.results.fitting.tracks import say_run_off
 from visavis.review.datasets import load_dataset
@@ -40,9 +41,9 @@ _TABLES = (
     "priors",
     "consistency",
     "agreement-model",
-    "curves",
-    "sensitivity-curves",
 )
+_LAST_TABLES = ("curves", "sensitivity-curves")
+"""They run to pages."""
 _LONG_FOR_EACH_MODEL = ("confusions", "agreement-model", "curves", "sensitivity-curves")
 _LINE_EM = 46
 """The printed line is 58 em of the tables' type, which is up to a quarter wider than LaTeX's."""
@@ -92,12 +93,14 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     ]
     if left_out and not simulated:
         tables.append(replace(quality_table(lab, study, left_out), title="Sessions left out"))
+    tables += [_table(results, name) for name in _LAST_TABLES]
     figures = [
         (chart, data_url(results.figure_file(name, "svg"), "image/svg+xml"))
         for name in results.figures
         if (chart := results.figure(name))
     ]
     conclusions = [
+        say_mean_priors(dataset, fitted) if fitted else "",
         f"{say_mean_thresholds(dataset)} {say_run_off(dataset)}".strip(),
         *map(results.conclusion, results.claims),
         results.models_conclusion(),
@@ -107,7 +110,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         study=study,
         simulated=simulated,
         methods=[
-            describe_study(lab, study, simulated=simulated),
+            *describe_study(lab, study, simulated=simulated).split("\n\n"),
             describe_analysis(study, dataset),
         ],
         conclusions=filter(None, conclusions),

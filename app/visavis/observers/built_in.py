@@ -89,7 +89,7 @@ def ask_for(
         if any(each.name == name and each.origin.is_added for each in models_in(connection, study)):
             delete_model(connection, study, name)
         if asked != stored.definition.models:
-            record(connection, study, Action.ADDED, f"the model {name}, {candidate.source}")
+            record(connection, study, Action.ADDED, f"the model {name}, from {candidate.source}")
         set_built_in_models(connection, stored, asked)
 
 

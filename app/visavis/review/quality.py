@@ -68,6 +68,8 @@ def quality_table(lab: Lab, study: Study, sessions: Sequence[Session]) -> Table:
         "Hidden: trials that stood open while the subject was in another tab, and for how long.",
         "Repeats: trials that were started again, as after a reload.",
     ]
+    if study.task.has_right_answer:
+        note.append("Easiest trials: the share of the session's easiest that were answered right.")
     if study.task.deadline_ms:
         note.append(Specification.of(study.paradigm, study.task).say_misses())
     if study.task.choices:

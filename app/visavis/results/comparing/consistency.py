@@ -28,12 +28,12 @@ def consistency_table(dataset: Dataset) -> Table:
     headings = [
         STUDY,
         Heading("comparison", dataset.subjects_label),
-        Heading("subjects", "Subjects", ",d"),
+        Heading("subjects", "Count", ",d"),
         Heading("kappa", "Mean κ", "z.3f"),
         *interval_headings("z.3f"),
     ]
     method = (
-        "Each mean is over the pairs that have a κ, and Subjects counts those in such a pair. "
+        "Each mean is over the pairs that have a κ, and Count is the subjects in such a pair. "
         f"Intervals allow for new subjects and new stimuli. They need {MIN_PAIRS} such pairs, "
         f"answers that vary, and {MIN_STIMULI} stimuli, or {MIN_STIMULI_FOR_DIFFERENCE} for a "
         "difference."
@@ -68,7 +68,12 @@ def _compare(study: Dataset) -> tuple[dict[str, MeanKappa], list[str]]:
         means[f"With {called}"] = with_model
         means[f"Difference ({name} − each other)"] = difference
         differences[name, called] = difference
-    if len(models) > _MAX_VERDICTS:
+    if len(models) and np.isnan(found.between_subjects.interval.value):
+        verdicts = [
+            "These data allow no verdict: that takes a κ between subjects, from stimuli that "
+            "they share."
+        ]
+    elif len(models) > _MAX_VERDICTS:
         verdicts = _joint_verdicts({name: each for (name, _), each in differences.items()})
     else:
         verdicts = [_verdict(called, each) for (_, called), each in differences.items()]

@@ -115,6 +115,24 @@ def readable_table(dataset: Dataset, priors: Priors) -> Table:
     return _table("Fitted parameters", headings, records, " ".join(note))
 
 
+def say_mean_priors(dataset: Dataset, priors: Priors) -> str:
+    """The means of `readable_table`, as sentences, and who is missing from them."""
+    said = []
+    for pool in priors.pooled:
+        means = [
+            f"{parameter_label(each)}: {_say(each, pool.estimates[each.name])}, n = {count}"
+            for each in model_of(dataset).parameters
+            if (count := pool.subjects[each.name])
+        ]
+        condition = f" for {dataset.say_condition(pool.condition)}" if pool.condition else ""
+        if means:
+            said.append(
+                f"The subjects' mean parameters{condition} were as follows, with any 95% interval "
+                f"in brackets. {'. '.join(means)}."
+            )
+    return " ".join(said + _caveats(dataset, priors))
+
+
 def priors_chart(dataset: Dataset, priors: Priors, singles: bool) -> Chart | None:
     if dataset.has_subjects and not priors.pooled:
         return None

@@ -2,9 +2,12 @@
 
 import io
 import math
+import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
+from subprocess import list2cmdline
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -15,6 +18,7 @@ from werkzeug.exceptions import HTTPException
 from visavis.errors import Refused, Unavailable
 from visavis.results.catalogue import TABLE_FORMATS
 from visavis.results.dataset import WHO_LABELS, Who
+from visavis.settings import find_data_folder
 from visavis.studies.records import Study, find_study, while_unchanged
 from visavis.tabular.writing import Table
 from visavis.web.errors import explain
@@ -47,6 +51,7 @@ def study_blueprint(name: str, path: str = "") -> Blueprint:
             "who": who(),
             "who_labels": WHO_LABELS,
             "keeping_query": keeping_query,
+            "command": command,
         }
 
     @pages.before_request
@@ -79,6 +84,13 @@ def keeping_query(endpoint: str, **values: Any) -> str:
     query = request.args.to_dict(flat=False) | parse_qs(url.query)
     query = {name: own for name, own in query.items() if values.get(name, "") is not None}
     return url._replace(query=urlencode(query, doseq=True)).geturl()
+
+
+def command(*words: str) -> str:
+    """As it must be typed to reach this lab."""
+    folder = lab().settings.data_folder
+    place = () if folder == find_data_folder(None) else ("--data", str(folder))
+    return (list2cmdline if os.name == "nt" else shlex.join)(["visavis", *words, *place])
 
 
 def study() -> Study:
