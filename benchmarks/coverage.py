@@ -95,7 +95,7 @@ def detection_rows() -> Iterator[list[str]]:
 
 def yes_no_rows() -> Iterator[list[str]]:
     """Here the range is over two ways in which d′ follows the level."""
-    shapes, check = ("growing", "saturating"), detection_coverage.yes_no_intervals
+    shapes, check = ("growing", "saturating", "own criteria"), detection_coverage.yes_no_intervals
     by_size = [[check(shape, size, RUNS) for shape in shapes] for size in SIZES]
     for at, label in enumerate(("Each subject's yes/no threshold", "Mean yes/no threshold")):
         yield [label, *(_say([each[at] for each in held]) for held in by_size)]

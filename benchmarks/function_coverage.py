@@ -20,6 +20,8 @@ _DESIGNS = (
     (Design("logistic"), 3),
     (Design("logistic", levels=6, trials=20, rising=False), 1),
     (Design("normal", 0.25, levels=12, trials=8), 1),
+    (Design("logistic", thresholds=(0.7, 0.22)), 1),
+    (Design("logistic", 0.25, trials=20, thresholds=(0.46, 0.4)), 1),
     (Design("weibull"), 1),
     (Design("weibull", 0.25, trials=40, rising=False), 1),
     (Design("logistic", 0.03, levels=63, trials=2), 1),

@@ -19,7 +19,7 @@ from tests.support.browser import launch, log_in
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject
-from visavis.analysis.psychometric import fit_psychometric
+from visavis.analysis.psychometric_fits import fit_psychometric
 from visavis_stimuli.alignments.arrays import make_array
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.paradigm import PARADIGM

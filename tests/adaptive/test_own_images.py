@@ -97,6 +97,17 @@ def test_an_export_gives_the_pages_thresholds_in_any_order_of_rows(lab, tmp_path
     assert said["threshold_differences"][0]["test"] == "paired"
 
 
+def test_a_trial_with_no_target_is_not_given_away_by_its_level(lab, tmp_path):
+    design = {"adaptive_easier": "lower", "adaptive_trials": 40, "adaptive_catch_share": 0}
+    study = add(lab, tmp_path, answers=("yes", "no"), each=20, **design)
+    sum(simulate_subjects(lab, study, 4, seed=1))
+    trials = load_dataset(lab, study, "simulated").subjects
+    (noise,) = (values for name, values in trials.stimuli.items() if "oise" in name)
+    level, has_target = np.log2(noise[trials.stimulus]), trials.answer == 0
+    to_next = np.abs(np.diff(level))[~has_target[:-1] & has_target[1:]]
+    assert np.mean(to_next <= 1) > 0.7
+
+
 def test_a_staircase_steps_two_trials_behind(lab, client, tmp_path):
     staircase = {"staircase_start": 2, "staircase_steps": [2, 1], "adaptive_easier": "lower"}
     design = {"adaptive_method": "staircase", "adaptive_trials": 12, "adaptive_catch_share": 0}

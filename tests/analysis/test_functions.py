@@ -6,8 +6,11 @@ from scipy import stats
 
 from tests.support import function_coverage as simulated
 from tests.support.function_coverage import Design
+from visavis.analysis.censored import Bounds, censored_mean
 from visavis.analysis.differences import holm, paired, unpaired
-from visavis.analysis.psychometric import fit_equality, fit_psychometric
+from visavis.analysis.mean_threshold import mean_of_one_study
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_equality, fit_psychometric
 
 MANY = 50_000
 
@@ -47,7 +50,9 @@ def test_intervals_hold_the_truth_and_a_true_function_is_seldom_rejected(design)
     assert 0.92 <= min(threshold, slope) <= max(threshold, slope) <= 0.995
     assert 0.005 < rejected < 0.07
     ratios = [
-        fit.slopes()[0] / true for fit, true in zip(first.fits, first.slopes, strict=True) if fit
+        fit.slopes()[0] / true
+        for fit, true in zip(first.fits, first.slopes, strict=True)
+        if isinstance(fit, Psychometric)
     ]
     assert abs(np.log(ratios).mean()) < 0.15
     held = np.nanmean(simulated.group_coverage(first, second, 6, 400), axis=0)
@@ -58,6 +63,25 @@ def test_the_mean_threshold_allows_for_a_bias_that_many_subjects_do_not_remove()
     coarse = simulated.Design(levels=6, trials=20, rising=False)
     held = simulated.group_coverage(*simulated.population(coarse, 1000), 48, 200)
     assert held[:, 0].mean() >= 0.92
+
+
+def test_subjects_beyond_the_tested_range_count_in_the_mean_and_in_a_difference():
+    first, second = simulated.population(Design(thresholds=(0.7, 0.22)), 600)
+    own = [fit.threshold for fit in first.fits if isinstance(fit, Psychometric)]
+    assert np.mean(own) < first.thresholds.mean() - 0.04
+    mean = mean_of_one_study(dict(enumerate(first.fits)))
+    assert mean.value == pytest.approx(first.thresholds.mean(), abs=0.02)
+    held = np.nanmean(simulated.group_coverage(first, second, 24, 200), axis=0)
+    assert 0.92 <= held[:3].min() <= held[:3].max() <= 0.995
+
+
+def test_a_censored_mean_is_that_of_scipy_and_needs_half_of_the_values():
+    values = np.random.default_rng(0).normal(size=400)
+    low = np.where(values < -1.5, -np.inf, np.minimum(values, 0.5))
+    high = np.where(values > 0.5, np.inf, np.maximum(values, -1.5))
+    theirs, _ = stats.norm.fit(stats.CensoredData.interval_censored(low, high))
+    assert censored_mean(map(Bounds, low, high)).value == pytest.approx(theirs, abs=0.002)
+    assert np.isnan(censored_mean([Bounds.at(0), Bounds.at(1), *[Bounds(2, np.inf)] * 3]).value)
 
 
 def test_a_function_with_a_plateau_fits_poorly():
@@ -71,7 +95,7 @@ def test_a_function_with_a_plateau_fits_poorly():
 
 def test_differences_are_those_of_scipy():
     a, b = np.random.default_rng(0).normal([[0], [1]], [[1], [3]], (2, 7))
-    first, second = dict(enumerate(a)), dict(enumerate(b))
+    first, second = (dict(enumerate(map(Bounds.at, each))) for each in (a, b))
     del second[0]
     for ours, theirs in (
         (paired(first, second), stats.ttest_rel(b[1:], a[1:])),

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from visavis.analysis.psychometric import Psychometric, fit_psychometric
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_psychometric
 
 X = np.linspace(-10, 4, 63)
 
@@ -47,12 +48,12 @@ def test_a_few_far_levels_do_not_move_the_threshold():
 def test_a_step_has_an_interval_and_others_have_a_reason():
     step, *others = fit(2 * np.array([X < 0, X < 99, X < -99, rate(5.5, 2)]))
     assert -0.5 < step.low < step.high < 0.5
-    assert others == [
+    assert [each.reason for each in others] == [
         "no reliable change with the level",
         "not reliably above chance",
         "not within the tested range",
     ]
-    assert fit([2, 0], x=[0, 1]) == ["fewer than three levels"]
+    assert fit([2, 0], x=[0, 1])[0].reason == "fewer than three levels"
 
 
 @pytest.mark.parametrize(("guess", "flat_rate"), [(None, 0.5), (0.5, 0.5), (0.03, 0.5)])
@@ -66,4 +67,4 @@ def test_a_fit_does_not_depend_on_the_other_observers():
     x, guess = np.array([X, 5 * X + 40, X]), [0.03, 0.3, 0.01]
     for at, together in enumerate(fit(hits, guess=guess, x=x)):
         (alone,) = fit(hits[at], guess=guess[at], x=x[at])
-        assert astuple(together)[:-1] == pytest.approx(astuple(alone)[:-1], rel=1e-4)
+        assert astuple(together)[:-2] == pytest.approx(astuple(alone)[:-2], rel=1e-4)

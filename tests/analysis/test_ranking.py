@@ -116,8 +116,10 @@ def test_true_rates_reach_the_ceiling_of_item_r(is_within, subjects, share_seen)
     if is_within:
         items = replace(items, condition=condition)
         people, truth = (y - y.reshape(-1, 6).mean(axis=1)[condition] for y in (people, truth))
-    assert items.correlation(rates.mean(axis=0)) == pytest.approx(np.corrcoef(people, truth)[0, 1])
-    assert items.ceiling() == pytest.approx(items.correlation(rates.mean(axis=0)), abs=0.025)
+    assert items.correlation(rates.mean(axis=0)).value == pytest.approx(
+        np.corrcoef(people, truth)[0, 1]
+    )
+    assert items.ceiling() == pytest.approx(items.correlation(rates.mean(axis=0)).value, abs=0.025)
 
 
 def test_repeated_showings_are_one_item_and_one_subject_has_no_ceiling():
@@ -126,8 +128,8 @@ def test_repeated_showings_are_one_item_and_one_subject_has_no_ceiling():
     outcome, scores = rng.random((1, 120)) < np.linspace(0, 1, 30)[item], rng.random(30)
     items = Items.of(trials_of(outcome, item), item)
     by_item = outcome.reshape(4, 30).mean(axis=0)
-    assert items.correlation(scores) == pytest.approx(np.corrcoef(by_item, scores)[0, 1])
-    assert np.isnan([items.ceiling(), items.correlation(np.ones(30))]).all()
+    assert items.correlation(scores).value == pytest.approx(np.corrcoef(by_item, scores)[0, 1])
+    assert np.isnan([items.ceiling(), items.correlation(np.ones(30)).value]).all()
 
 
 def test_a_score_is_the_probability_where_there_is_one():

@@ -131,11 +131,12 @@ def test_models_stay_apart(write):
     assert "Undecided: subjects' κ with “Sharp”" in note
 
 
-def test_a_guesser_has_no_numbers_and_the_caption_counts_the_rest(write):
-    found = results(write("t.csv", study_rows("a", people(-1, 1, None))))
+def test_a_guesser_has_no_numbers_and_counts_as_worse_than_the_rest(write):
+    found = results(write("t.csv", study_rows("a", people(-1, 1, -20))))
     mean, first, second, guesser = found.table("thresholds").rows
     assert guesser[1:-1] == [None] * 8
-    assert mean[1] == pytest.approx((first[1] + second[1]) / 2)
+    assert mean[1] < (first[1] + second[1] + NFA[0]) / 3
+    assert mean[-1] == "2 of 3 with a threshold, and 1 more in the mean"
     assert "Of 3 subjects, 2 have a threshold" in found.figure("psychometric").caption
 
 

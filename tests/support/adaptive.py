@@ -8,7 +8,9 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from visavis.adaptive.simulation import take_session
 from visavis.adaptive.tracks import Tracks
-from visavis.analysis.psychometric import Psychometric, Searched, fit_psychometric, fit_yes_no
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_psychometric, fit_yes_no
+from visavis.analysis.tested_levels import Searched
 from visavis.studies.definition import Definition, from_preset
 
 COLUMN = "target_log10_nfa"

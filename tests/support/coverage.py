@@ -15,8 +15,9 @@ from tests.support.models import model_outcomes
 from visavis.analysis.agreement import Answers
 from visavis.analysis.consistency import consistency
 from visavis.analysis.curves import make_levels, model_curve, observer_rates, rate_curve, rt_curve
-from visavis.analysis.intervals import mean_of_fits_interval
-from visavis.analysis.psychometric import Psychometric, fit_psychometric
+from visavis.analysis.mean_threshold import mean_of_one_study
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_psychometric
 from visavis.analysis.trials import Trials, group_codes
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.paradigm import PARADIGM
@@ -163,29 +164,18 @@ def own_thresholds(run):
     return holds(*np.transpose(ends), run.population.threshold[run.people])
 
 
-def mean_threshold_interval(fits):
-    found = [fit for fit in fits if isinstance(fit, Psychometric)]
-    widths = np.array([fit.high - fit.low for fit in found])
-    return mean_of_fits_interval(np.array([fit.threshold for fit in found]), widths)
-
-
 def mean_threshold(run):
     """It is for the stimuli shown, so its truth is the mean of a crowd that took them."""
     variant = run.shown[1][0]
     run = Experiment(run.population, len(run.people), run.rng, variant)
-    _, low, high = mean_threshold_interval(run.fits)
+    _, low, high = mean_of_one_study(dict(enumerate(run.fits)))
     return holds(np.array([low]), high, _crowd_threshold(run.population, variant))
 
 
 @cache
 def _crowd_threshold(population, variant):
-    return _thresholds(
-        Experiment(population, PEOPLE // 2, np.random.default_rng(0), variant)
-    ).mean()
-
-
-def _thresholds(run):
-    return np.array([fit.threshold for fit in run.fits if isinstance(fit, Psychometric)])
+    crowd = Experiment(population, PEOPLE // 2, np.random.default_rng(0), variant)
+    return mean_of_one_study(dict(enumerate(crowd.fits))).value
 
 
 def kappas(run, sequences=1):

@@ -8,8 +8,9 @@ from scipy.special import expit, ndtr, ndtri
 
 from tests.support.coverage import PEOPLE, holds
 from visavis.analysis.detection import d_prime_from_rate, many_choices, two_choices, type2_auc
-from visavis.analysis.intervals import mean_of_fits_interval
-from visavis.analysis.psychometric import Psychometric, fit_yes_no
+from visavis.analysis.mean_threshold import mean_of_one_study
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_yes_no, fit_yes_no_by_level
 
 LEVEL_GAINS = np.array([0.1, 0.4, 0.7, 1, 1.4, 2])
 TRIALS_A_LEVEL = 20
@@ -89,28 +90,36 @@ def mean_auc(trials, subjects, rng):
 
 
 def yes_no_thresholds(shape, subjects, rng):
-    """Fits to 60 trials with a target and 60 without, and the levels at which d′ is truly 1."""
-    x, truth = np.linspace(-8, 4, 60), rng.normal(MEAN_THRESHOLD, 0.9, (subjects, 1))
-    criterion = rng.normal(0.9, 0.3, (subjects, 1))
+    """Fits to 60 trials with a target and 60 without, and the levels at which d′ is truly 1.
+
+    The shape "own criteria" has six levels, of which the hardest has a criterion lower by 1.5.
+    """
+    by_level = shape == "own criteria"
+    x = np.repeat(np.linspace(-5, 2, 6), 10) if by_level else np.linspace(-8, 4, 60)
+    truth = rng.normal(MEAN_THRESHOLD, 0.9, (subjects, 1))
+    criterion = rng.normal(0.9, 0.3, (subjects, 1)) - by_level * 1.5 * (x - x.mean()) / np.ptp(x)
     rise = (truth - x) / 1.3
     d_prime = np.log2(1 + 2**rise) if shape == "growing" else 4 * expit(rise - np.log(3))
-    hits = rng.random(d_prime.shape) < 0.99 * ndtr(d_prime - criterion)
-    false_alarms = rng.binomial(60, ndtr(-np.ravel(criterion)), subjects).astype(float)
-    observer = np.repeat(np.arange(subjects), len(x))
-    trials = (observer, np.tile(x, subjects), hits.ravel(), np.ones(hits.size))
-    fits = fit_yes_no(*trials, false_alarms, np.full(subjects, 60.0))
-    none = (np.nan,) * 3
-    ends = [(f.threshold, f.low, f.high) if isinstance(f, Psychometric) else none for f in fits]
-    return *np.transpose(ends), truth.ravel()
+    hits, false_alarms = rng.random((2, *d_prime.shape)) < [
+        0.99 * ndtr(d_prime - criterion),
+        ndtr(-criterion),
+    ]
+    observer, level = np.repeat(np.arange(subjects), len(x)), np.tile(x, subjects)
+    if by_level:
+        said_yes, has_target = np.append(hits, false_alarms), np.repeat([True, False], hits.size)
+        fits = fit_yes_no_by_level(np.tile(observer, 2), np.tile(level, 2), said_yes, has_target)
+    else:
+        noise = false_alarms.sum(axis=1), np.full(subjects, len(x))
+        fits = fit_yes_no(observer, level, hits.ravel(), np.ones(hits.size), *noise)
+    return fits, truth.ravel()
 
 
 def yes_no_intervals(shape, subjects, runs):
     """Whether each subject's interval holds the truth, and each run's for the mean."""
-    rng = np.random.default_rng(subjects)
-    thresholds, low, high, truth = yes_no_thresholds(shape, runs * subjects, rng)
-    by_run = np.reshape([thresholds, high - low], (2, runs, subjects)).transpose(1, 0, 2)
-    means = [mean_of_fits_interval(*run[:, ~np.isnan(run[0])]) for run in by_run]
-    return holds(low, high, truth), holds(*np.transpose(means)[1:], MEAN_THRESHOLD)
+    fits, truth = yes_no_thresholds(shape, runs * subjects, np.random.default_rng(subjects))
+    ends = [(f.low, f.high) if isinstance(f, Psychometric) else (np.nan,) * 2 for f in fits]
+    means = [mean_of_one_study(dict(enumerate(fits[run::runs]))) for run in range(runs)]
+    return holds(*np.transpose(ends), truth), holds(*np.transpose(means)[1:], MEAN_THRESHOLD)
 
 
 def repeat(check, population, subjects, runs):

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from tests.support.coverage import mean_threshold_interval
+from visavis.analysis.censored import Bounds
 from visavis.analysis.differences import paired, unpaired
 from visavis.analysis.goodness import goodness_of_fit
-from visavis.analysis.psychometric import Psychometric, fit_equality, fit_psychometric, fit_yes_no
+from visavis.analysis.mean_threshold import counted, mean_of_one_study
+from visavis.analysis.psychometric import Psychometric
+from visavis.analysis.psychometric_fits import fit_equality, fit_psychometric, fit_yes_no
 
 # Written apart from the product's. Each has a slope of 1 at its midpoint.
 _SHAPES = {
@@ -32,6 +34,8 @@ class Design:
     rising: bool = True
     is_yes_no: bool = False
     """`guess` is then the false-alarm rate, from as many trials again."""
+    thresholds: tuple[float, float] = (0.46, 0.09)
+    """Their mean and SD."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +74,16 @@ def simulate(design, thresholds, widths, rng, shape=None):
         fits = fit_yes_no(*table, rng.binomial(absent, design.guess), absent, design.family)
     else:
         fits = fit_psychometric(*table, np.full(count, design.guess), design.family)
-    fits = [fit if isinstance(fit, Psychometric) else None for fit in fits]
-    predicted = np.concatenate([fit.rate(level) if fit else 0 * level for fit in fits])
+    functions = [fit if isinstance(fit, Psychometric) else None for fit in fits]
+    predicted = np.concatenate([fit.rate(level) if fit else 0 * level for fit in functions])
     fit_p = goodness_of_fit(*table[:3], predicted).p
-    return Fitted(truth, slopes, fits, np.where([*map(bool, fits)], fit_p, np.nan))
+    return Fitted(truth, slopes, fits, np.where([*map(bool, functions)], fit_p, np.nan))
 
 
 def population(design, count, seed=0, more_trials=1):
     """The same subjects in two conditions, whose thresholds differ by EFFECT on average."""
     rng = np.random.default_rng(seed)
-    own, widths = rng.normal(0.46, 0.09, count), WIDTH * rng.lognormal(0, 0.25, count)
+    own, widths = rng.normal(*design.thresholds, count), WIDTH * rng.lognormal(0, 0.25, count)
     shifts = rng.normal(EFFECT, 0.03, count)
     shifts += EFFECT - shifts.mean()
     second = replace(design, trials=design.trials * more_trials)
@@ -91,7 +95,7 @@ def own_coverage(found):
     held = [
         (fit.low <= threshold <= fit.high, fit.slopes()[1] <= slope <= fit.slopes()[2])
         for fit, threshold, slope in zip(found.fits, found.thresholds, found.slopes, strict=True)
-        if fit
+        if isinstance(fit, Psychometric)
     ]
     return *np.mean(held, axis=0), np.mean(found.fit_p[~np.isnan(found.fit_p)] < 0.05)
 
@@ -101,17 +105,19 @@ def group_coverage(first, second, subjects, runs):
     rng, held = np.random.default_rng(subjects), []
 
     def thresholds(found, chosen):
-        return {at: found.fits[at].threshold for at in chosen if found.fits[at]}
+        fits = counted({at: found.fits[at] for at in chosen})
+        return {at: fit.bounds for at, fit in fits.items()}
 
     def log_slopes(found, chosen):
-        return {at: np.log(abs(found.fits[at].slopes()[0])) for at in chosen if found.fits[at]}
+        fits = {at: fit for at in chosen if isinstance(fit := found.fits[at], Psychometric)}
+        return {at: Bounds.at(fit.log10_slope) for at, fit in fits.items()}
 
     effect = np.mean(second.thresholds - first.thresholds)
-    truths = first.thresholds.mean(), effect, effect, np.log(second.slopes / first.slopes).mean()
+    truths = first.thresholds.mean(), effect, effect, np.log10(second.slopes / first.slopes).mean()
     for _ in range(runs):
         some, others = rng.choice(len(first.fits), (2, subjects), replace=False)
         intervals = (
-            mean_threshold_interval(first.fits[at] for at in some),
+            mean_of_one_study({at: first.fits[at] for at in some}),
             paired(thresholds(first, some), thresholds(second, some)),
             unpaired(thresholds(first, some), thresholds(second, others)),
             paired(log_slopes(first, some), log_slopes(second, some)),

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from visavis.analysis.spacing import is_ratio_spaced
 from visavis.analysis.trials import Flags, Floats, as_column
 from visavis.errors import Refused
 from visavis_stimuli.adaptation import POOL_PER_TRIAL, Adaptation
@@ -43,6 +44,8 @@ class Track:
     """The lowest and the highest of its stimuli's own values, in the column's units."""
     guess: float | None
     """The rate by chance. None in a yes/no task, where it is each subject's own."""
+    blank_levels: dict[int, float]
+    """By place, if stimuli with no target come at several levels, as with presentation times."""
 
     @property
     def blank(self) -> int:
@@ -86,7 +89,7 @@ class Pool:
             ) is not None:
                 members.setdefault(name, []).append(place)
         tracks = [
-            _track(experiment, name, {place: stimuli[place] for place in own}, levels, values)
+            _track(experiment, name, {at: stimuli[at] for at in own}, levels, values, is_log)
             for name, own in sorted(members.items())
         ]
         if not tracks:
@@ -162,28 +165,23 @@ def _check_cells(adaptation: Adaptation, stimuli: Sequence[Described], lacks_lev
 
 
 def _is_log(adaptation: Adaptation, values: Floats) -> bool:
-    """Unless the design says, whichever scale the levels are spread more evenly on."""
-    has_negatives = bool((values < 0).any())
-    if adaptation.scale == "log" and has_negatives:
+    if adaptation.scale == "log" and (values < 0).any():
         raise Refused(
             f"{adaptation.column} has values below 0, which have no logarithm. If it is in "
             "decibels or log units already, choose the linear scale."
         )
     if adaptation.scale != "automatic":
         return adaptation.scale == "log"
-    positive = np.unique(values[values > 0])
-    if has_negatives or len(positive) < MIN_LEVELS:
-        return False
-    return _unevenness(np.log(positive)) < _unevenness(positive) / 2
-
-
-def _unevenness(rising: Floats) -> float:
-    shares = (rising - rising[0]) / (rising[-1] - rising[0])
-    return float(np.abs(shares - np.linspace(0, 1, len(shares))).mean())
+    return is_ratio_spaced(values)
 
 
 def _track(
-    experiment: Experiment, name: str, own: dict[int, Described], levels: Floats, values: Floats
+    experiment: Experiment,
+    name: str,
+    own: dict[int, Described],
+    levels: Floats,
+    values: Floats,
+    is_log: bool,
 ) -> Track:
     places = np.array(list(own))
     is_blank = np.isnan(levels[places])
@@ -203,7 +201,19 @@ def _track(
     columns = _columns([own[place] for place in targets.tolist()])
     ends = float(values[targets].min()), float(values[targets].max())
     stimuli.append(places[is_blank].tolist())
-    return Track(name, distinct, stimuli, ends, _guess(experiment, columns))
+    column = adaptation_of(experiment).column
+    of_blanks = {place: own[place].conditions.get(column) for place in stimuli[-1]}
+    guess = _guess(experiment, columns)
+    return Track(name, distinct, stimuli, ends, guess, _blank_levels(of_blanks, is_log))
+
+
+def _blank_levels(values: dict[int, Any], is_log: bool) -> dict[int, float]:
+    levels = {
+        place: math.log10(value) if is_log else value
+        for place, value in values.items()
+        if isinstance(value, int | float) and (value > 0 or not is_log)
+    }
+    return levels if len({*levels.values()}) > 1 else {}
 
 
 def _columns(stimuli: Sequence[Described]) -> dict[str, Any]:

@@ -76,6 +76,8 @@ class Tracks:
             if is_left[: track.blank].any() and not self._is_over(track, past):
                 level, is_catch = self._level(track, past, correct, is_left, rng)
                 left = [place for place in track.stimuli[level] if place not in taken]
+                if level == track.blank and track.blank_levels:
+                    left = _nearest(track, left, self._next_level(track, past, correct, is_left))
                 return Pick(left[rng.integers(len(left))], is_catch)
         return None
 
@@ -151,10 +153,17 @@ class Tracks:
         may_catch = correct and blanks_owed <= drawn < blanks_owed + catches_owed
         if may_catch and (sign := self._easier_sign(track, past)):
             return int(left[-1] if sign > 0 else left[0]), True
+        return self._next_level(track, past, correct, is_left), False
+
+    def _next_level(
+        self, track: Track, past: _Past, correct: Sequence[bool], is_left: Flags
+    ) -> int:
+        """The index of the one that the procedure wants."""
+        left = np.flatnonzero(is_left[: track.blank])
         if self.adaptation.method == "staircase":
-            return self._step(track, past, correct, left), False
+            return self._step(track, past, correct, left)
         information = self.psi_of(track).information(self._posterior(track, past))
-        return int(left[information[left].argmax()]), False
+        return int(left[information[left].argmax()])
 
     def _easier_sign(self, track: Track, past: _Past) -> int:
         """0 while the answers leave it open."""
@@ -180,3 +189,10 @@ class Tracks:
         onward = left[(left - latest) * shift > 0]
         options = onward if len(onward) else left
         return int(options[np.abs(levels[options] - wanted).argmin()])
+
+
+def _nearest(track: Track, blanks: list[int], level: int) -> list[int]:
+    """Those nearest to where a target would be. At any other level, they would be known by it."""
+    away = [abs(track.blank_levels.get(each, math.inf) - track.levels[level]) for each in blanks]
+    least = min(away)
+    return [place for place, own in zip(blanks, away, strict=True) if own == least]

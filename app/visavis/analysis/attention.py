@@ -19,7 +19,7 @@ ABOVE_CHANCE_P = 0.01
 REPEATED_SHARE = 0.95
 SAME_SPOT_SHARE = 0.05
 """Of the picture's width."""
-_BELOW_HALF_KNOWN_P = 0.05
+_UNLIKELY_P = 0.05
 _FEWEST_REPEATS = 5
 _FEWEST_IN_A_ROW = 20
 _FEWEST_AFFECTED = 3
@@ -45,27 +45,37 @@ def own_chance(response: Choices, answer: Choices) -> Floats:
     return rates
 
 
-def is_at_chance(correct: Flags, chance: Floats, easiest: Sequence[Flags]) -> bool:
+def is_at_chance(
+    correct: Flags, chance: Floats, easiest: Sequence[Flags], wider: Sequence[Flags]
+) -> bool:
     """Whether no set of `easiest` trials, nor the whole session, was done better than chance.
 
     Too few trials show nothing either way. So each set must also score less than someone who
-    knows half of the answers, and a set or the whole session clearly less.
+    knows half of the answers, and a set or the whole session clearly less. A guesser often does
+    that well on one of two small sets. So it counts only if it is unlikely, or holds on the
+    `wider` set around it.
     """
     half_known, parts = (1 + chance) / 2, [*easiest, np.ones_like(correct)]
     if any(_beats(correct[each], chance[each]) for each in parts):
         return False
-    if any(correct[each].mean() >= half_known[each].mean() for each in easiest):
-        return False
+
+    def knows_half(chosen: Flags) -> bool:
+        return bool(correct[chosen].mean() >= half_known[chosen].mean())
+
+    for own, around in zip(easiest, wider, strict=True):
+        is_no_luck = knows_half(around) or _beats(correct[own], chance[own], _UNLIKELY_P)
+        if knows_half(own) and is_no_luck:
+            return False
     return any(_falls_short(correct[each], half_known[each]) for each in parts)
 
 
 # With unequal rates the count varies less than this binomial, so both tests err on the safe side.
-def _beats(correct: Flags, rates: Floats) -> bool:
-    return bool(bdtrc(correct.sum() - 1, len(correct), rates.mean()) < ABOVE_CHANCE_P)
+def _beats(correct: Flags, rates: Floats, p: float = ABOVE_CHANCE_P) -> bool:
+    return bool(bdtrc(correct.sum() - 1, len(correct), rates.mean()) < p)
 
 
 def _falls_short(correct: Flags, rates: Floats) -> bool:
-    return bool(bdtr(correct.sum(), len(correct), rates.mean()) < _BELOW_HALF_KNOWN_P)
+    return bool(bdtr(correct.sum(), len(correct), rates.mean()) < _UNLIKELY_P)
 
 
 def repeats_a_choice(response: Choices, answer: Choices) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from visavis.analysis.censored import Bounds, censored_mean
 from visavis.analysis.trials import Floats
 
 MIN_IN_A_GROUP = 3
@@ -23,26 +24,19 @@ class Difference(NamedTuple):
     p: float = np.nan
 
 
-def paired(first: Mapping[str, float], second: Mapping[str, float]) -> Difference:
-    """Student's test on the subjects who have both values."""
-    gaps = np.array([second[name] - value for name, value in first.items() if name in second])
-    if len(gaps) < 2:
-        return Difference(float(gaps[0]) if len(gaps) else np.nan)
-    return _tested(float(gaps.mean()), gaps.var(ddof=1) / len(gaps), len(gaps) - 1)
+def paired(first: Mapping[str, Bounds], second: Mapping[str, Bounds]) -> Difference:
+    """Student's test on the subjects who are in both."""
+    gaps = (second[name].minus(own) for name, own in first.items() if name in second)
+    return _tested(*censored_mean(gaps))
 
 
-def unpaired(first: Mapping[str, float], second: Mapping[str, float]) -> Difference:
+def unpaired(first: Mapping[str, Bounds], second: Mapping[str, Bounds]) -> Difference:
     """Welch's test on two groups of subjects."""
-    if not (first and second):
-        return Difference(np.nan)
-    groups = [np.array(list(each.values())) for each in (first, second)]
-    value, sizes = float(groups[1].mean() - groups[0].mean()), np.array([len(first), len(second)])
-    if sizes.min() < MIN_IN_A_GROUP:
+    means, variances, df = np.transpose([censored_mean(each.values()) for each in (first, second)])
+    value = float(means[1] - means[0])
+    if not (df >= MIN_IN_A_GROUP - 1).all():
         return Difference(value)
-    variances = np.array([each.var(ddof=1) for each in groups]) / sizes
-    if not variances.any():
-        return Difference(value)
-    return _tested(value, variances.sum(), variances.sum() ** 2 / sum(variances**2 / (sizes - 1)))
+    return _tested(value, variances.sum(), variances.sum() ** 2 / sum(variances**2 / df))
 
 
 def holm(p: Floats) -> Floats:

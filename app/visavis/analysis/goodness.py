@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import Flags, Floats, Indices
+from visavis.analysis.trials import Flags, Floats, Indices, rows_by_group
 
 MAX_GROUPS = 10
 _FITTED_PARAMETERS = 2
@@ -44,9 +44,8 @@ def goodness_of_fit(observer: Indices, x: Floats, outcome: Flags, predicted: Flo
 
 
 def _groups(observer: Indices, x: Floats) -> Indices:
-    order = np.argsort(observer, kind="stable")
     group = np.empty_like(observer)
-    for own in np.split(order, np.cumsum(np.bincount(observer))[:-1]):
+    for own in rows_by_group(observer):
         group[own] = make_levels(x[own], np.ones(len(own)), MAX_GROUPS).of_stimulus
     return group
 

@@ -9,8 +9,6 @@ from visavis.analysis.trials import Floats, ratio
 
 Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489
-SHARED_ERROR = 0.25
-"""Of a subject's own half-width: the allowance for bias, chosen by simulation."""
 _RARE_COUNT = 2
 _MIN_CLUSTERS = 10
 
@@ -19,6 +17,9 @@ class Interval(NamedTuple):
     value: float
     low: float
     high: float
+
+
+NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 
 
 def wilson(rate: Floats, trials: Floats) -> tuple[Floats, Floats]:
@@ -48,19 +49,6 @@ def mean_interval(values: Floats) -> Interval:
         return Interval(float(values[0]) if len(values) else np.nan, np.nan, np.nan)
     mean = float(values.mean())
     half = float(student_multiplier(len(values)) * values.std(ddof=1) / np.sqrt(len(values)))
-    return Interval(mean, mean - half, mean + half)
-
-
-def mean_of_fits_interval(values: Floats, widths: Floats) -> Interval:
-    """For the mean of subjects' fitted values, given the widths of their own intervals.
-
-    A prior pulls every fit the same way, so that part of their error does not shrink with more
-    subjects. Student's interval alone covered as little as 90% at 12 subjects, and less beyond.
-    """
-    mean, _, high = mean_interval(values)
-    if np.isnan(high):
-        return Interval(mean, np.nan, np.nan)
-    half = float(np.hypot(high - mean, SHARED_ERROR * widths.mean() / 2))
     return Interval(mean, mean - half, mean + half)
 
 

@@ -21,6 +21,7 @@ Model = Callable[[Singles, Singles, Singles, Singles, Singles], tuple[Singles, S
 _MAX_LEVELS = 100
 _OBSERVERS_AT_ONCE = 250
 _ZOOMS = 4
+_SHARP_MASS = 0.45
 _BEYOND = (0.05, 0.12, 0.25, 0.5, 1, 4)
 FAR_BELOW = -_BEYOND[-1]
 """A level at which every function is at its floor."""
@@ -66,6 +67,10 @@ class Axis:
         return Axis(edges[max(held[0] - 1, 0)], edges[min(held[-1] + 2, self.cells)], self.cells)
 
 
+LogPosterior = Callable[[list[Axis]], Singles]
+"""From a grid's axes: one row, with a column for each of its cells."""
+
+
 def summarise_posteriors(
     tallies: Tallies, observers: Indices, axes: list[Axis], model: Model
 ) -> Floats:
@@ -79,11 +84,26 @@ def summarise_posteriors(
         masses = _marginals(answers[some] @ table, axes)
         summaries[some] = _summarise(masses, axes)
         # Many trials put the posterior in a cell or two; such an observer gets a finer grid.
-        is_sharp = (masses[0].max(axis=1) > 0.45) | (answers[some].sum(axis=1) > 1000)
+        is_sharp = (masses[0].max(axis=1) > _SHARP_MASS) | (answers[some].sum(axis=1) > 1000)
         for at in np.flatnonzero(is_sharp):
             own = [mass[at : at + 1] for mass in masses]
             summaries[start + at] = _zoom(tallies, observers[start + at], axes, model, own)
     return summaries
+
+
+def summarise_posterior(log_posterior: LogPosterior, axes: list[Axis]) -> Floats:
+    """One such row, for an observer whose likelihood is not binomial."""
+    masses = _marginals(log_posterior(axes), axes)
+    if masses[0].max() > _SHARP_MASS:
+        return _refine(log_posterior, axes, masses)
+    return np.asarray(_summarise(masses, axes)[0])
+
+
+def on_grid(model: Model, level: Floats, axes: list[Axis]) -> tuple[Singles, Singles]:
+    """Its rates, as levels × the axes from the last to the first; and its log prior."""
+    # The first axis runs fastest, which keeps NumPy's inner loops long.
+    parameters = np.ix_(*(axis.centres for axis in reversed(axes)))[::-1]
+    return model(level.clip(-1e6, 1e6).astype(np.float32).reshape(-1, 1, 1, 1, 1), *parameters)
 
 
 def _on_lattice(tallies: Tallies, lattice: Floats) -> Singles:
@@ -114,9 +134,15 @@ def _zoom(
     )
     used = counts > 0
     answers = np.concatenate([hits[used], (counts - hits)[used], [1]], dtype=np.float32)[None]
+    return _refine(
+        lambda finer: answers @ _log_probabilities(levels.x[used], finer, model), axes, masses
+    )
+
+
+def _refine(log_posterior: LogPosterior, axes: list[Axis], masses: list[Floats]) -> Floats:
     for _ in range(_ZOOMS):
         axes = [axis.around(mass[0]) for axis, mass in zip(axes, masses, strict=True)]
-        masses = _marginals(answers @ _log_probabilities(levels.x[used], axes, model), axes)
+        masses = _marginals(log_posterior(axes), axes)
         if masses[0].max() < 12 / axes[0].cells and masses[1].max() < 0.5:
             break
     return np.asarray(_summarise(masses, axes)[0])
@@ -124,10 +150,7 @@ def _zoom(
 
 def _log_probabilities(level: Floats, axes: list[Axis], model: Model) -> Singles:
     """Rows: a hit at each level, a miss at each level, the prior. Columns: the grid."""
-    # The first axis runs fastest, which keeps NumPy's inner loops long.
-    parameters = np.ix_(*(axis.centres for axis in reversed(axes)))[::-1]
-    levels = level.clip(-1e6, 1e6).astype(np.float32).reshape(-1, 1, 1, 1, 1)
-    rate, log_prior = model(levels, *parameters)
+    rate, log_prior = on_grid(model, level, axes)
     rate = np.clip(rate, 1e-6, 1 - 1e-6)
     rows = [np.log(rate), np.log(1 - rate), np.broadcast_to(log_prior, (1, *rate.shape[1:]))]
     return np.concatenate(rows, dtype=np.float32).reshape(2 * len(level) + 1, -1)

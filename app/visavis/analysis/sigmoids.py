@@ -49,3 +49,8 @@ SIGMOIDS: dict[Family, Sigmoid] = {
     "normal": Sigmoid("cumulative normal", ndtr, ndtri),
     "weibull": Sigmoid("Weibull", _gumbel, lambda height: np.log(-np.log1p(-height) / _LOG_2)),
 }
+
+
+def from_below(family: Family, *, rising: bool) -> Sigmoid:
+    """The shape as seen from the end at which the outcome is rarer."""
+    return SIGMOIDS[family] if rising else SIGMOIDS[family].turned()

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import helmert
 
+from visavis.analysis.spacing import is_ratio_spaced
 from visavis.analysis.trials import Floats, is_text
 
-_LOG_FROM_RATIO = 4
 _SPLINE_KNOTS = (0, 1 / 3, 2 / 3, 1)
 
 
@@ -43,7 +43,7 @@ def condition_term(name: str, values: NDArray[Any], *, prefer_log: bool = False)
         differences = np.eye(len(levels))[level, 1:]
         contrasts = helmert(len(levels)).T[level]
         return Term(name, differences, contrasts, Coding(tuple(levels.tolist())))
-    is_log = takes_log(levels, prefer_log=prefer_log)
+    is_log = _takes_log(levels, prefer_log)
     spaced = np.log2(values) if is_log else values
     centred = (spaced - np.median(spaced))[:, None]
     return Term(name, centred, centred, Coding(is_per_doubling=is_log))
@@ -57,7 +57,7 @@ def free_curve(values: NDArray[Any], *, prefer_log: bool = False) -> Floats:
     levels, level = np.unique(values, return_inverse=True)
     if is_text(values) or len(levels) <= len(_SPLINE_KNOTS):
         return np.eye(len(levels))[level, 1:]
-    spaced = np.log(values) if takes_log(levels, prefer_log=prefer_log) else values
+    spaced = np.log(values) if _takes_log(levels, prefer_log) else values
     x = (spaced - spaced.min()) / np.ptp(spaced)
     knots = np.unique(np.quantile(x, _SPLINE_KNOTS))
     if len(knots) < len(_SPLINE_KNOTS):  # A third of the trials have one value.
@@ -68,10 +68,6 @@ def free_curve(values: NDArray[Any], *, prefer_log: bool = False) -> Floats:
     return np.asarray(basis - basis.mean(axis=0))
 
 
-def takes_log(levels: Floats, *, prefer_log: bool = False) -> bool:
-    """Whether these distinct, sorted levels are spaced by ratios more than by differences."""
-    least, middle, most = levels[0], np.median(levels), levels[-1]
-    if least <= 0 or prefer_log:
-        return bool(least > 0)
-    is_crowded_low = middle - np.sqrt(least * most) < (least + most) / 2 - middle
-    return bool(is_crowded_low and most >= _LOG_FROM_RATIO * least)
+def _takes_log(levels: Floats, prefer_log: bool) -> bool:
+    """A column of a model cannot hold the log of zero."""
+    return bool(levels.min() > 0) and (prefer_log or is_ratio_spaced(levels))

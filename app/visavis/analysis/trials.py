@@ -174,3 +174,9 @@ def count_earlier(keys: Indices) -> Indices:
     earlier = np.empty_like(keys)
     earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return earlier
+
+
+def rows_by_group(group: Indices, groups: int = 0) -> list[Indices]:
+    """For each group, numbered from 0: its rows, in their order."""
+    ends = np.bincount(group, minlength=groups).cumsum()
+    return np.split(np.argsort(group, kind="stable"), ends[:-1])

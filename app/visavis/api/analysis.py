@@ -51,7 +51,7 @@ def analyze(
     by: str | Sequence[str] | None = (),
     add: str | Sequence[str] = (),
     guess: float | None = None,
-    log: bool = False,
+    log: bool | None = None,
     family: Family = "logistic",
     columns: Mapping[str, str | None] | None = None,
     keep: Values | None = None,
@@ -71,7 +71,8 @@ def analyze(
         by: The columns to split by.
         add: The columns to test for adding to `x`. By default `by`, or the design's conditions.
         guess: A guesser's rate. By default, the task's.
-        log: Whether to plot and fit against the logarithm of `x`.
+        log: Whether to plot and fit against the logarithm of `x`. By default, if its
+            levels are spaced by ratios.
         family: The shape of the psychometric functions. "weibull" implies `log`.
         columns: For names of ours, the table's own, as in `{"rt_s": "key_resp.rt"}`.
         keep: Only the rows with these values, as in `{"block": [2, 3]}`.

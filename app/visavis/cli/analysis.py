@@ -90,7 +90,12 @@ _pairs_option = partial(click.option, multiple=True, callback=_pairs)
 @click.option(
     "--add", "added", metavar="COLUMN", multiple=True, help="Test whether it adds to x. Repeatable."
 )
-@click.option("--log", "log_x", is_flag=True, help="Plot and fit against the logarithm of x.")
+@click.option(
+    "--log/--linear",
+    "log_x",
+    default=None,
+    help="The scale of x, to plot and fit on. By default, log if its levels are spaced by ratios.",
+)
 @click.option(
     "--family",
     type=click.Choice(["logistic", "normal", "weibull"], case_sensitive=False),
@@ -125,7 +130,7 @@ def analyze(
     x: str | None,
     by: tuple[str, ...],
     added: tuple[str, ...],
-    log_x: bool,
+    log_x: bool | None,
     family: "Family",
     guess: float | None,
     columns: list[Pair],

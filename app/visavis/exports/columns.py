@@ -8,6 +8,7 @@ from sqlalchemy import select
 from visavis.adaptive.search import COLUMNS as SEARCH_COLUMNS
 from visavis.adaptive.search import Search
 from visavis.lab import Lab, cached_in_lab
+from visavis.results.specification import DIFFICULTY_COLUMN
 from visavis.sessions.reports import Report
 from visavis.sessions.wordings import question_columns
 from visavis.store.tables import responses, sessions, stimuli
@@ -18,6 +19,7 @@ from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import SequenceTrial
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
+from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.registry import paradigms
 from visavis_stimuli.stimulus import VARIANT
@@ -48,6 +50,7 @@ PLACE_COLUMNS = {
     "subject did not need are skipped.",
 }
 _STIMULUS = "The stimulus's name, the same for everyone who saw it."
+_DIFFICULTY = "The condition that the study fits thresholds against."
 _IS_CATCH = "1 for an easy trial that the adaptive procedure slipped in."
 _SERVERS_COLUMNS = {
     "received_at": "When the server stored the answer, in Unix seconds.",
@@ -60,6 +63,7 @@ OWN_COLUMNS = {
     *_SERVERS_COLUMNS,
     *SEARCH_COLUMNS,
     "is_catch",
+    DIFFICULTY_COLUMN,
     *Report.model_fields.keys() - {"choice"},
     *("stimulus", "answer", "response", "correct", "response_time", "seed", VARIANT),
     "probability",
@@ -74,6 +78,8 @@ class Columns:
     has_right_answer: bool
     has_deadline: bool
     has_rating: bool
+    difficulty: str | None = None
+    """The column for thresholds, if the study names it rather than its paradigm."""
     questions: dict[str, str] = field(default_factory=dict)
     search: Search | None = None
 
@@ -86,10 +92,12 @@ class Columns:
         """The columns that `cells_of` fills."""
         right = {"answer": "The right choice."} if self.choices and self.has_right_answer else {}
         procedure = SEARCH_COLUMNS if self.search else {}
-        return procedure | {"stimulus": _STIMULUS} | self.conditions | right
+        named = {DIFFICULTY_COLUMN: _DIFFICULTY} if self.difficulty else {}
+        return procedure | named | {"stimulus": _STIMULUS} | self.conditions | right
 
     def cells_of(self, shown: SequenceTrial) -> list[Cell]:
         known = shown.conditions | {"stimulus": shown.name, "answer": shown.answer}
+        known[DIFFICULTY_COLUMN] = self.difficulty
         known |= self.search.cells(shown.conditions) if self.search else {}
         return [known.get(name) for name in self.stimulus]
 
@@ -132,13 +140,14 @@ class Columns:
 
 
 def columns_for(experiment: Experiment, conditions: Iterable[str]) -> Columns:
-    task = experiment.task
+    task, paradigm = experiment.task, experiment.paradigm
     return Columns(
-        _described(conditions, experiment.paradigm),
+        _described(conditions, paradigm),
         task.choices,
         task.has_right_answer,
         task.deadline_ms > 0,
         task.confidence_levels > 0,
+        paradigm.difficulty_column if isinstance(paradigm, TableParadigm) else None,
     )
 
 

@@ -68,7 +68,7 @@ def assume(layout: Layout, request: Request, pilots: Dataset | None) -> Assumpti
     if unused := stated.keys() - typical.keys():
         raise Refused(f"This design has no use for {min(unused)}. It takes: {', '.join(typical)}.")
     if layout.is_log and stated.get("threshold", 1) <= 0:
-        raise Refused(f"The threshold must be above 0, as every level of {layout.predictor} is.")
+        raise Refused(f"The threshold must be above 0, since {layout.predictor} is on a log axis.")
     simulated = _measure(layout.tryout, layout)
     of_pilots = _measure(pilots, layout) if pilots else {}
     offers = {
@@ -102,6 +102,7 @@ def _typical(layout: Layout, condition: str | None) -> dict[str, float]:
         typical["effect_sd"] = float(f"{_TYPICAL_EFFECT_SD_LOGITS / span:.2g}")
     if layout.predictor:
         x = layout.values(layout.predictor)
+        x = x[x > 0] if layout.is_log else x
         typical["threshold"] = float(np.median(x))
         typical["slope"] = _TYPICAL_RISE_LOGITS / float(np.ptp(np.log2(x) if layout.is_log else x))
     is_needed = {"rate": not layout.predictor, "false_alarms": layout.tryout.has_hits}
@@ -117,12 +118,13 @@ def _measure(dataset: Dataset, layout: Layout) -> dict[str, float]:
     if predictor:
         if predictor not in dataset.level_counts or is_text(trials.stimuli[predictor]):
             return {}
-        x = trials.stimuli[predictor][trials.stimulus]
-        if layout.is_log and x.min() <= 0:
+        if layout.is_log:
+            trials = trials.on_stimuli(trials.stimuli[predictor] > 0)
+        if not len(x := trials.stimuli[predictor][trials.stimulus]):
             return {}
         held = [(np.log2(x) if layout.is_log else x)[:, None]]
     centres = [float(each.mean()) for each in held]
-    outcomes = Outcomes(trials.outcome, floor_of(dataset, trials), LAPSE)
+    outcomes = Outcomes(trials.outcome, floor_of(dataset, trials, []), LAPSE)
     centred = [each - each.mean() for each in held]
     question = Question(outcomes, *units_of(dataset, trials), centred, [])
     if reason_against(question):

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from visavis.adaptive.simulation import take_session
+from visavis.analysis.mean_threshold import mean_of_one_study
 from visavis.analysis.term_tests import ALPHA, TermTest, answer
 from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Assumptions, effect_column
 from visavis.power.stock import Stock
 from visavis.results.dataset import Dataset
-from visavis.results.fitting.thresholds import alike, fit_thresholds, found
+from visavis.results.fitting.thresholds import fit_thresholds, found
 from visavis.results.specification import NO
 from visavis.results.testing.claims import Claim, finding_of
 
@@ -114,12 +115,12 @@ def _with_threshold(run: Run, dataset: Dataset, subjects: int) -> Run:
     fitted = fit_thresholds(dataset) if dataset.specification.x else []
     if not fitted:
         return run
-    fits = alike([*found(fitted[0].subjects).values()])
+    fits = found(fitted[0].subjects).values()
     run = replace(run, share_with_threshold=len(fits) / subjects)
     if not fits:
         return run
     return replace(
         run,
-        mean_threshold=float(np.mean([fit.threshold for fit in fits])),
-        own_half_width=float(np.median([fit.high - fit.low for fit in fits])) / 2,
+        mean_threshold=mean_of_one_study(fitted[0].subjects).value,
+        own_half_width=float(np.median([fit.width for fit in fits])) / 2,
     )

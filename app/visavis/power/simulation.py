@@ -33,6 +33,14 @@ class Simulation:
         pilots: Dataset | None = None,
         pause: Callable[[], None] = lambda: None,
     ) -> None:
+        if (selection := experiment.design.selection) and not (request.x or request.condition):
+            first, second = selection.models
+            raise Refused(
+                f"These stimuli were selected to tell “{first}” from “{second}”, and the power for "
+                "that cannot be simulated: it depends on how closely people follow either. "
+                "To plan for a condition's effect or a threshold instead, name the condition or "
+                "the predictor."
+            )
         self.request = request
         self.specification = Specification.of(experiment.paradigm, experiment.task)
         sequence_counts = sorted({*request.sequences} or {experiment.design.sequences})

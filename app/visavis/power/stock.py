@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
-from visavis.analysis.terms import takes_log
 from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, as_choices, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset
-from visavis.results.specification import CHANCE, Fitting, Specification, stimulus_columns
+from visavis.results.slices import with_usual_scale
+from visavis.results.specification import CHANCE, Specification, stimulus_columns
 from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.validation import check
 from visavis_stimuli.experiment import Experiment
@@ -96,13 +96,12 @@ def lay_out(
     tryout = _tryout(most, made, stock, seed)
     usual = most.adaptation.column if most.adaptation else paradigm.difficulty_column
     predictor = _predictor(tryout, x or usual, x)
-    is_log = False
-    if predictor:
-        is_log = takes_log(np.unique(stock.stimuli[predictor][tryout.has_levels]))
-    wanted = replace(stock.specification, x=predictor, fitting=Fitting(log_x=is_log))
+    wanted = replace(stock.specification, x=predictor)
     if most.adaptation:
         search = Search.of(most, [stimulus for sequence in made for stimulus in sequence])
-        wanted = replace(wanted, fitting=Fitting()).with_search(search)
+        wanted = wanted.with_search(search)
+    elif predictor:
+        wanted = with_usual_scale(replace(tryout, specification=wanted)).specification
     stock = replace(stock, specification=wanted)
     stocks = dict.fromkeys(variants, stock)
     if made[0][0].name:  # A table's rows are dealt to the sequences, so their number matters.

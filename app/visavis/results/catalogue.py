@@ -30,7 +30,7 @@ from visavis.results.fitting import (
 )
 from visavis.results.persons import by_person
 from visavis.results.rates import confusions, curve_charts, curves, observers, sensitivity_tables
-from visavis.results.slices import check_axes
+from visavis.results.slices import check_axes, with_usual_scale
 from visavis.results.specification import Fitting
 from visavis.results.testing import claim_charts, claim_tables
 from visavis.results.testing.claims import Answerer, Claim, finding_of, plans_of, with_added
@@ -75,7 +75,7 @@ class Results:
         dataset = with_models(pooled(*self.studies), self.chosen_models)
         dataset = with_axes(dataset, self.x, self.by, self.fitting)
         check_axes(dataset)
-        return with_added(dataset, self.added)
+        return with_added(with_usual_scale(dataset), self.added)
 
     @cached_property
     def _drawn(self) -> Dataset:

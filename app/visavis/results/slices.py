@@ -5,15 +5,16 @@ one value for all. They then serve every level, and every panel.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from visavis.analysis.curves import Levels, make_levels
+from visavis.analysis.spacing import is_ratio_spaced
 from visavis.analysis.trials import Flags, Indices, group_codes, is_text
 from visavis.errors import Refused
-from visavis.results.dataset import Dataset
+from visavis.results.dataset import Dataset, with_axes
 from visavis_stimuli.paradigm import Curve
 
 MAX_LEVELS = 48
@@ -84,6 +85,17 @@ def difficulty(dataset: Dataset) -> str | None:
     return None if column in wanted.by else column
 
 
+def with_usual_scale(dataset: Dataset) -> Dataset:
+    """Unless a scale was asked for: on a log one if the predictor's levels are spaced by ratios."""
+    wanted, column = dataset.specification, difficulty(dataset)
+    if wanted.fitting.log_x is not None or column not in dataset.level_counts:
+        return dataset
+    values = dataset.trials.stimuli[column][~dataset.lacks_target]
+    if is_text(values) or not is_ratio_spaced(values):
+        return dataset
+    return with_axes(dataset, wanted.x, wanted.by, replace(wanted.fitting, log_x=True))
+
+
 def check_axes(dataset: Dataset) -> None:
     """Refuses a choice of columns that gives no curves."""
     wanted = dataset.specification
@@ -130,6 +142,12 @@ def slices_of(dataset: Dataset, curve: Curve) -> list[Slice]:
         return []
     axis = _axis(dataset, curve.column, curve.bins)
     return [Slice(curve, split, axis, own) for split, own in _splits(dataset, curve.split_by)]
+
+
+def absent_have(dataset: Dataset, column: str) -> bool:
+    """Whether target-absent stimuli come at this condition's levels, as with presentation times."""
+    is_usable = bool(dataset.lacks_target.any()) and column in dataset.level_counts
+    return is_usable and not _axis(dataset, column).shares_absent
 
 
 def text_levels(dataset: Dataset, column: str) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ from visavis_stimuli.task import YES_NO, Kind
 
 YES, NO = YES_NO.index("yes"), YES_NO.index("no")
 CHANCE = "chance"
+DIFFICULTY_COLUMN = "difficulty_column"
+"""In an export of own images: the name of the condition that thresholds are fitted against."""
 MAX_GUESS = 0.7
 """With the highest lapse rate, a function from there would have no room to rise."""
 
@@ -27,7 +29,8 @@ class Fitting:
     """How the outcome is taken to depend on x."""
 
     family: Family = "logistic"
-    log_x: bool = False
+    log_x: bool | None = None
+    """None leaves it to the spacing of the levels."""
     guess: float | None = None
     """The rate of a guesser, instead of the task's."""
 
@@ -42,7 +45,7 @@ class Fitting:
     @property
     def is_log(self) -> bool:
         """A Weibull function is one of log x."""
-        return self.log_x or self.family == "weibull"
+        return bool(self.log_x) or self.family == "weibull"
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,9 @@ class Specification:
         return replace(self, x=x, by=tuple(name for name in dict.fromkeys(by) if name != x))
 
     def with_fitting(self, fitting: Fitting) -> "Specification":
-        is_log = fitting.log_x or bool(self.search and self.search.is_log)
-        return replace(self, fitting=replace(fitting, log_x=is_log))
+        if self.search:
+            fitting = replace(fitting, log_x=fitting.log_x or self.search.is_log)
+        return replace(self, fitting=fitting)
 
     # The outcome
 

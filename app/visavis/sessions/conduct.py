@@ -13,7 +13,7 @@ from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.task import YES_NO
 
-_END_SHARE = 0.15
+_END_SHARE, _WIDER_END_SHARE = 0.15, 1 / 3
 _NO = YES_NO.index("no")
 
 
@@ -69,22 +69,26 @@ class Conduct:
     def easiest_rate(self) -> float:
         if not self.experiment.task.has_right_answer:
             return np.nan
-        return best_rate(self.correct, self._easiest)
+        return best_rate(self.correct, self._easiest(_END_SHARE))
 
     @cached_property
     def is_at_chance(self) -> bool:
-        task, easiest = self.experiment.task, self._easiest
+        task = self.experiment.task
         if not task.has_right_answer:
             return False
-        if task.kind == "yes/no":  # Hits mean nothing without the false alarms.
-            easiest = [each | (self.answer == _NO) for each in easiest]
+        # Hits mean nothing without the false alarms.
+        is_absent = (task.kind == "yes/no") & (self.answer == _NO)
+        easiest, wider = (
+            [each | is_absent for each in self._easiest(share)]
+            for share in (_END_SHARE, _WIDER_END_SHARE)
+        )
         if task.choices:
             chance = attention.own_chance(self.response, self.answer)
         elif (known := self.experiment.paradigm.chance(self.conditions)) is not None:
             chance = known
         else:
             chance = np.zeros(len(self.correct))  # Only someone who finds nothing is then at it.
-        return attention.is_at_chance(self.correct, chance, easiest)
+        return attention.is_at_chance(self.correct, chance, easiest, wider)
 
     @cached_property
     def repeats_one_answer(self) -> bool:
@@ -92,15 +96,21 @@ class Conduct:
             return attention.repeats_a_choice(self.response, self.answer)
         return attention.repeats_a_click(self.clicks, self.correct, self.experiment.picture_px[0])
 
-    @cached_property
-    def _easiest(self) -> list[Flags]:
-        return easiest_sets(self.experiment, self.conditions, self.answer, self.is_catch)
+    def _easiest(self, share: float) -> list[Flags]:
+        return easiest_sets(self.experiment, self.conditions, self.answer, self.is_catch, share)
 
 
 def easiest_sets(
-    experiment: Experiment, conditions: Columns, answer: Choices, is_catch: Flags
+    experiment: Experiment,
+    conditions: Columns,
+    answer: Choices,
+    is_catch: Flags,
+    share: float = _END_SHARE,
 ) -> list[Flags]:
-    """The sets of one session's trials that may be its easiest. None is empty."""
+    """The sets of one session's trials that may be its easiest. None is empty.
+
+    Unless some are known to be easy, they are this `share` at each end of the difficulty.
+    """
     named = experiment.paradigm.easiest(conditions)
     easy = is_catch if named is None else is_catch | named
     if easy.any():
@@ -110,7 +120,7 @@ def easiest_sets(
     if levels is None or is_text(levels) or np.isnan(levels[has_target]).all():
         return [np.ones_like(easy)]
     # Nothing says which end of the column is the easy one, so the better one will count.
-    low, high = np.nanquantile(levels[has_target], [_END_SHARE, 1 - _END_SHARE])
+    low, high = np.nanquantile(levels[has_target], [share, 1 - share])
     return [has_target & (levels <= low), has_target & (levels >= high)]
 
 

@@ -88,7 +88,9 @@ class Exclusion(Checked):
             "impossible_time": "claiming more time than had passed on the server",
             "at_chance": "doing no better than chance, both on the easiest trials and overall "
             f"(one-sided binomial tests, p ≥ {ABOVE_CHANCE_P}), while scoring less than halfway "
-            "from chance to perfect on the easiest, and significantly less on those or overall",
+            "from chance to perfect on the easiest, and significantly less on those or overall (if "
+            "either end of the levels may be the easy one, more than halfway there counts only at "
+            "p < 0.05, or if it holds on that third of the trials)",
             "one_answer": f"{repeated} whatever was shown",
             "easiest_under_percent": f"getting under {self.easiest_under_percent}% of the easiest "
             "trials right",

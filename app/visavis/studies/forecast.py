@@ -10,11 +10,12 @@ import numpy as np
 from visavis.adaptive.search import Search
 from visavis.adaptive.simulation import picks_of_session
 from visavis.adaptive.tracks import Pick, Tracks
+from visavis.analysis.psychometric import Reason
 from visavis.analysis.trials import Trials, as_choices
 from visavis.errors import Refused
 from visavis.results.catalogue import Results
 from visavis.results.dataset import Dataset
-from visavis.results.fitting.thresholds import fit_thresholds, found
+from visavis.results.fitting.thresholds import fit_thresholds, found, without_for
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.experiment import Experiment
@@ -125,9 +126,11 @@ class _Rehearsal:
         if column != self.experiment.paradigm.difficulty_column:
             return
         for fitted in fit_thresholds(self.adaptive):
-            for end, remedy in (("easy", "easier"), ("hard", "harder")):
-                reason = f"ran off the {end} end of the pool"
-                lost = sum(fit == reason for fit in fitted.subjects.values())
+            for reason, end, remedy in (
+                (Reason.OFF_THE_EASY_END, "easy", "easier"),
+                (Reason.OFF_THE_HARD_END, "hard", "harder"),
+            ):
+                lost = len(without_for(reason, fitted.subjects))
                 if 2 * lost > len(fitted.subjects):
                     low, high = self.search.ends_of(fitted.slice.split)
                     condition = self.adaptive.say_condition(fitted.slice.split)
@@ -178,7 +181,7 @@ def _precision(rehearsal: _Rehearsal) -> Table:
 
 def _row(procedure: str, dataset: Dataset) -> list[Cell]:
     fitted = fit_thresholds(dataset)
-    widths = [fit.high - fit.low for each in fitted for fit in found(each.subjects).values()]
+    widths = [fit.width for each in fitted for fit in found(each.subjects).values()]
     return [
         procedure,
         float(dataset.trials.count_by_observer().mean()),

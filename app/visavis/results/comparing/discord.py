@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavis.analysis.discord import Discord, discord
-from visavis.analysis.trials import Floats, Indices, Trials, ratio
+from visavis.analysis.items import item_rates, item_scores
+from visavis.analysis.trials import Floats, Indices
+from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset, number
-from visavis.results.specification import identities
 from visavis.tabular.writing import Cell, Heading, Table
 
 
@@ -23,7 +24,7 @@ class Parting:
     """A row for each model: its probability of the outcome if it gives one, else its outcome."""
     answered: int
     """The stimuli that both models answered."""
-    subjects_trials: Floats
+    subjects_trials: Indices
     subjects_rate: Floats
 
 
@@ -32,35 +33,19 @@ def parting_of(dataset: Dataset) -> Parting | None:
     """None unless it is one study with two models."""
     if dataset.pool_of or not dataset.has_stimuli or len(dataset.models) != 2:
         return None
-    numbered: dict[tuple[str, int], int] = {}
-    known = identities(dataset.trials.stimuli)
-    item = np.array([numbered.setdefault(each, len(numbered)) for each in known], np.intp)
-
-    def count(trials: Trials, values: Floats | None = None) -> Floats:
-        return np.bincount(item[trials.stimulus], values, len(numbered)).astype(np.float64)
-
-    def mean(trials: Trials, values: Floats) -> Floats:
-        return ratio(count(trials, values), count(trials))
-
-    def outcome(trials: Trials) -> Floats:
-        return trials.outcome.astype(np.float64)
-
-    (first, second), both = dataset.models, dataset.models.values()
-    outcomes = np.array([mean(each, outcome(each)) for each in both])
-    scores = np.array(
-        [
-            mean(each, np.where(np.isnan(each.probability), outcome(each), each.probability))
-            for each in both
-        ]
-    )
+    item, (first, second) = items_of(dataset), dataset.models
+    showing = np.sort(np.unique(item, return_index=True)[1])
+    in_order, subjects = item[showing], dataset.subjects
+    outcomes = np.array([item_rates(own, item)[in_order] for own in dataset.models.values()])
+    scores = np.array([item_scores(own, item)[in_order] for own in dataset.models.values()])
     return Parting(
         (first, second),
         discord(outcomes, scores),
-        np.unique(item, return_index=True)[1],
+        showing,
         scores,
         int(np.isfinite(outcomes).all(axis=0).sum()),
-        count(dataset.subjects),
-        mean(dataset.subjects, outcome(dataset.subjects)),
+        np.bincount(item[subjects.stimulus], minlength=len(showing))[in_order],
+        item_rates(subjects, item)[in_order],
     )
 
 

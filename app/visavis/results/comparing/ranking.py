@@ -45,8 +45,10 @@ def models_table(dataset: Dataset) -> Table | None:
         Heading("behind_picked_half_width", "± as picked", ".3f"),
         Heading("verdict", "Verdict"),
         Heading("item_r", "Item r", "z.3f"),
+        Heading("item_r_half_width", "r ±", ".3f"),
         Heading("item_r_ceiling", "Ceiling of r", ".3f"),
         Heading("item_r_within", "r within conditions", "z.3f"),
+        Heading("item_r_within_half_width", "r within ±", ".3f"),
         Heading("item_r_within_ceiling", "Ceiling within", ".3f"),
     ]
     records = [_record(each, model) for each in studies for model in each.models]
@@ -73,8 +75,10 @@ def _record(among: Standings, model: Standing) -> dict[str, Cell]:
         "behind_half_width": gap.half_width,
         "behind_picked_half_width": gap.picked_half_width if among.contenders > 2 else np.nan,
         "item_r": model.overall.value,
+        "item_r_half_width": (model.overall.high - model.overall.low) / 2,
         "item_r_ceiling": model.overall.ceiling,
         "item_r_within": model.within.value,
+        "item_r_within_half_width": (model.within.high - model.within.low) / 2,
         "item_r_within_ceiling": model.within.ceiling,
     }
     if model is among.best and any(each.gap.half_width > 0 for each in among.models):
@@ -128,7 +132,7 @@ def _strips(among: Standings) -> list[Strip]:
     if among.contenders > 2:
         gaps.append(Marks(PICKED, "thin bar", gap + 0 * picked, gap - picked, gap + picked))
     correlations = [
-        Marks("", "dot", each(lambda model: model.overall.value)),
+        Marks("", "dot", *each(lambda model: model.overall[:3])),
         Marks(LIMIT, "limit", each(lambda model: model.overall.ceiling)),
         Marks(WITHIN, "ring", each(lambda model: model.within.value)),
         Marks(WITHIN_LIMIT, "dotted limit", each(lambda model: model.within.ceiling)),

@@ -234,6 +234,8 @@ def _say_items(studies: Sequence[Standings]) -> list[str]:
     if graded and not all(model.has_probabilities for model in models):
         score = f"outcome, or for {say_names(graded)} its probability,"
     said = [f"Item r is Pearson's, between a model's {score} and subjects' rate on each stimulus."]
+    if any(np.isfinite(model.overall.low) for model in models):
+        said.append("Its 95% interval is for as many new subjects, on new stimuli.")
     if any(np.isfinite(model.overall.ceiling) for model in models):
         said.append("Its ceiling is what a model would reach by knowing their true rates.")
         if not all(model.has_probabilities for model in models):

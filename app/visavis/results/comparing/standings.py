@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.consistency import consistency
 from visavis.analysis.curves import Levels
-from visavis.analysis.intervals import Interval
+from visavis.analysis.intervals import NO_INTERVAL, Interval
 from visavis.analysis.items import Items, item_scores
 from visavis.analysis.ranking import Gap, Kappa, Ranking, rank
 from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, group_codes, ratio
@@ -19,8 +19,7 @@ from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.measures import model_points
 from visavis.results.slices import MAX_LEVELS
 
-_NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
-_NO_KAPPA = Kappa(_NO_INTERVAL, np.nan, 0)
+_NO_KAPPA = Kappa(NO_INTERVAL, np.nan, 0)
 _NO_GAP = Gap(np.nan, np.nan, np.nan, 0, 0)
 
 
@@ -36,10 +35,14 @@ class Verdict(Enum):
     NONE = "no κ"
 
 
-@dataclass(frozen=True)
-class ItemR:
+class ItemR(NamedTuple):
     value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
     ceiling: float = np.nan
+
+
+_NO_R = ItemR()
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,8 @@ class Standing:
     kappa: Kappa = _NO_KAPPA
     gap: Gap = _NO_GAP
     verdict: Verdict = Verdict.NONE
-    overall: ItemR = ItemR()
-    within: ItemR = ItemR()
+    overall: ItemR = _NO_R
+    within: ItemR = _NO_R
 
 
 @dataclass(frozen=True)
@@ -130,7 +133,7 @@ def _rates(study: Dataset, name: str, model: Trials) -> Standing:
     showings = study.showings
     shared = model.stimulus[showings[model.stimulus] > 0]
     points = model_points(study, model, Levels.single(len(showings)), "nested")
-    rate = Interval(*points.mean, *points.low, *points.high) if len(shared) else _NO_INTERVAL
+    rate = Interval(*points.mean, *points.low, *points.high) if len(shared) else NO_INTERVAL
     subjects_rate = ratio(_subjects_outcomes(study)[shared].sum(), showings[shared].sum())
     return Standing(
         name,
@@ -179,16 +182,16 @@ class _Correlations:
     def of(self, model: Trials) -> tuple[ItemR, ItemR]:
         """Over all the stimuli that it answered, and within conditions."""
         if self._study.specification.search:
-            return ItemR(), ItemR()
+            return _NO_R, _NO_R
         scores = item_scores(model, self._item)
         answered = ~np.isnan(scores)
         if (key := answered.tobytes()) not in self._by_answered:
             own = [each.on(answered) for each in self._items]
             self._by_answered[key] = [(each, each.ceiling()) for each in own]
         overall, *within = (
-            ItemR(items.correlation(scores), ceiling) for items, ceiling in self._by_answered[key]
+            ItemR(*items.correlation(scores), ceiling) for items, ceiling in self._by_answered[key]
         )
-        return overall, within[0] if within else ItemR()
+        return overall, within[0] if within else _NO_R
 
     @cached_property
     def conditions(self) -> dict[str, NDArray[Any]]:

@@ -1,15 +1,22 @@
 """How thresholds and slopes differ between conditions, and between pooled studies."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from visavis.analysis.censored import UNKNOWN, Bounds
 from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
+from visavis.analysis.mean_threshold import counted, mostly_rise
 from visavis.results.dataset import Dataset, kept_with_dataset, number
-from visavis.results.fitting.thresholds import alike, fit_thresholds, found, threshold_label
+from visavis.results.fitting.thresholds import (
+    WITHOUT_THEIR_OWN,
+    fit_thresholds,
+    found,
+    lacks_any,
+    threshold_label,
+)
 from visavis.results.headings import Coded, Scientific, interval_headings, say_p
 from visavis.results.slices import Split, difficulty
 from visavis.tabular.writing import Cell, Heading, Table
@@ -27,7 +34,7 @@ class Estimates:
 
     study: Dataset
     split: Split
-    values: Mapping[str, Mapping[str, float]]
+    values: Mapping[str, Mapping[str, Bounds]]
     """By measure, then by subject. Those of a measure whose name ends in _ratio are log₁₀."""
     tested: frozenset[str]
     """The subjects who had trials here, with a value or without."""
@@ -57,23 +64,22 @@ class _Comparison:
 @kept_with_dataset
 def threshold_differences(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
-    usual = alike([fit for each in fitted for fit in found(each.subjects).values()])
+    rising = mostly_rise(fit for each in fitted for fit in each.subjects.values())
     threshold = (
         "threshold_ratio" if dataset.specification.fitting.is_log else "threshold_difference"
     )
     estimates = []
-    for each in fitted if usual else ():
-        fits = {name: f for name, f in found(each.subjects).items() if f.rising == usual[0].rising}
+    for each in fitted:
+        fits = counted(each.subjects, rising)
         values = {
-            threshold: {name: fit.threshold for name, fit in fits.items()},
-            "slope_ratio": {name: math.log10(abs(fit.slopes()[0])) for name, fit in fits.items()},
+            threshold: {name: fit.bounds for name, fit in fits.items()},
+            "slope_ratio": {name: Bounds.at(fit.log10_slope) for name, fit in found(fits).items()},
         }
         estimates.append(Estimates(each.study, each.slice.split, values, frozenset(each.subjects)))
-    return differences_table(dataset, estimates, dataset.axis_label(difficulty(dataset) or ""))
+    return _table(dataset, estimates)
 
 
-def differences_table(dataset: Dataset, estimates: Sequence[Estimates], unit: str) -> Table | None:
-    """`unit` is the label of what thresholds are measured in."""
+def _table(dataset: Dataset, estimates: Sequence[Estimates]) -> Table | None:
     measures = list(dict.fromkeys(name for each in estimates for name in each.values))
     pairs = list(_pairs(estimates))
     rows: list[list[Cell]] = []
@@ -110,8 +116,11 @@ def differences_table(dataset: Dataset, estimates: Sequence[Estimates], unit: st
         Scientific("p", "p", ".2g"),
         Scientific("p_holm", "p, Holm", ".2g"),
     ]
-    note = " ".join([*sentences, dataset.included, *_say_method(pairs)])
-    return Table(f"Differences between conditions: {unit}", headings, rows, note)
+    said = [*sentences, dataset.included, *_say_method(pairs)]
+    if lacks_any(fit_thresholds(dataset)):
+        said.append(f"{WITHOUT_THEIR_OWN} Slopes are of those who have one.")
+    unit = dataset.axis_label(difficulty(dataset) or "")
+    return Table(f"Differences between conditions: {unit}", headings, rows, " ".join(said))
 
 
 def _pairs(estimates: Sequence[Estimates]) -> Iterator[tuple[str | None, Estimates, Estimates]]:
@@ -141,7 +150,8 @@ def _compare(
 ) -> _Comparison | None:
     before, after = first.values[measure], second.values[measure]
     if is_paired := _share_subjects(first, second):
-        subjects, difference = len(before.keys() & after.keys()), paired(before, after)
+        gaps = (after[name].minus(before[name]) for name in before.keys() & after.keys())
+        subjects, difference = sum(each != UNKNOWN for each in gaps), paired(before, after)
     else:
         subjects, difference = len(before) + len(after), unpaired(before, after)
     if np.isnan(difference.value):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from visavis.analysis.curves import Bars
+from visavis.analysis.mean_threshold import mean_of_one_study
 from visavis.analysis.psychometric import Psychometric
 from visavis.analysis.trials import Floats
 from visavis.figures.charts import Chart, Panel, Series, Style
@@ -91,9 +92,10 @@ def _ranks(fitted: Thresholds, among: Dataset) -> list[Series]:
     if subjects:
         places = (np.arange(len(subjects)) + 0.5) / len(subjects)
         series.append(_ranked(study, study.subjects_label, "subjects", subjects, places))
-    if len(averaged := thresholds.alike(subjects)) > 1:
-        mean = own_scale(study, np.full(2, np.mean([fit.threshold for fit in averaged])))
-        series.append(Series("Subjects' mean", "published", np.array([0.0, 1.0]), mean))
+    mean = mean_of_one_study(fitted.subjects)
+    if len(subjects) > 1 and not np.isnan(mean.value):
+        line = own_scale(study, np.full(2, mean.value))
+        series.append(Series("Subjects' mean", "published", np.array([0.0, 1.0]), line))
     return series
 
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
-from visavis.analysis.intervals import mean_of_fits_interval
+from visavis.analysis.mean_threshold import counted, mean_threshold
 from visavis.analysis.psychometric import Fit, Psychometric
-from visavis.analysis.trials import Trials
+from visavis.analysis.trials import Trials, rows_by_group
 from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.fitting.thresholds import (
     Fits,
     Thresholds,
-    alike,
     fit_thresholds,
     fitted_trials,
     found,
@@ -50,7 +49,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
         Heading("threshold", threshold_label(dataset), style),
         *interval_headings(style),
         _SLOPE,
-        Heading("scale", "Scale", decimals_for(fit.high - fit.low for fit in fits)),
+        Heading("scale", "Scale", decimals_for(fit.width for fit in fits)),
         Heading("guess", floor, ".3f"),
         Heading("lapse", "Lapse", ".3f"),
         Heading("direction", "Direction"),
@@ -60,7 +59,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
     title = f"{kind}: {dataset.axis_label(fitted[0].slice.curve.column)}"
     note = (
         f"{dataset.included} {say_method(dataset)} {_say_slope(dataset, fitted)} The group's slope "
-        "is a geometric mean."
+        "is the geometric mean of those who have one."
     )
     return by_study(dataset, Table(title, _with_conditions(dataset, by, headings), rows, note))
 
@@ -96,8 +95,8 @@ def slopes_table(dataset: Dataset) -> Table | None:
         f"{_say_slope(dataset, fitted)} It is a posterior median, with a 95% credible interval. "
         f"The deviance is from the observer's own rate at each level, or in {MAX_GROUPS} groups of "
         "levels if there are more. p is from a χ² that is scaled to the deviance's binomial mean "
-        "and variance, and is empty if too few levels can tell. A large p does not show that the "
-        "shape is right."
+        "and variance, and is empty if too few levels can tell, or each has its own criterion. A "
+        "large p does not show that the shape is right."
     )
     headings = _with_conditions(dataset, by, headings)
     return by_study(dataset, Table("Slopes and goodness of fit", headings, rows, " ".join(said)))
@@ -160,7 +159,7 @@ def _say_slope(dataset: Dataset, fitted: Sequence[Thresholds]) -> str:
 
 def _fit_cells(dataset: Dataset, fit: Fit) -> list[Cell]:
     if not isinstance(fit, Psychometric):
-        return [*[None] * 8, fit]
+        return [*[None] * 8, fit.reason.value]
     threshold = own_scale(dataset, np.array([fit.threshold, fit.low, fit.high])).tolist()
     return [*threshold, fit.slopes()[0], fit.scale, fit.guess, fit.lapse, _direction(fit), ""]
 
@@ -188,24 +187,30 @@ def _mean_rows(dataset: Dataset, fitted: Sequence[Thresholds], by: list[str]) ->
 
 
 def _mean_cells(dataset: Dataset, people: Sequence[Sequence[Fit]]) -> list[Cell]:
-    usable = [[fit for fit in own if isinstance(fit, Psychometric)] for own in people]
-    averaged = alike([fit for own in usable for fit in own])
-    if not averaged:
-        return [*[None] * 8, f"0 of {len(people):,} with a threshold"]
-    rising = averaged[0].rising
-    values = [
-        [
-            (fit.threshold, fit.high - fit.low, math.log(abs(fit.slopes()[0])))
-            for fit in own
-            if fit.rising == rising
-        ]
-        for own in usable
-    ]
-    thresholds, widths, log_slopes = np.transpose([np.mean(own, axis=0) for own in values if own])
-    mean = own_scale(dataset, np.array(mean_of_fits_interval(thresholds, widths)))
-    slope = math.exp(log_slopes.mean()) * (1 if rising else -1)
-    remark = f"{len(thresholds):,} of {len(people):,} with a threshold"
-    return [*map(number, mean), slope, None, None, None, _direction(averaged[0]), remark]
+    every = {(person, at): fit for person, own in enumerate(people) for at, fit in enumerate(own)}
+    by_person: dict[int, list[Fit]] = {}
+    for (person, _), fit in counted(every).items():
+        by_person.setdefault(person, []).append(fit)
+    in_mean = list(by_person.values())
+    mean = mean_threshold(in_mean)
+    if np.isnan(mean.value):
+        remark = f"{len(_functions(people)):,} of {len(people):,} with a threshold"
+        return [*[None] * 8, f"{remark}, too few for a mean"]
+    functions = _functions(in_mean)
+    remark = f"{len(functions):,} of {len(people):,} with a threshold"
+    if others := len(in_mean) - len(functions):
+        remark += f", and {others:,} more in the mean"
+    log_slope = np.mean([np.mean([fit.log10_slope for fit in own]) for own in functions])
+    example = functions[0][0]
+    slope = math.copysign(10**log_slope, example.slopes()[0])
+    estimate = map(number, own_scale(dataset, np.array(mean)))
+    return [*estimate, slope, None, None, None, _direction(example), remark]
+
+
+def _functions(people: Sequence[Sequence[Fit]]) -> list[list[Psychometric]]:
+    """Of those who have any."""
+    each = ([fit for fit in own if isinstance(fit, Psychometric)] for own in people)
+    return [own for own in each if own]
 
 
 def _slope_cells(fitted: Thresholds, fits: Fits, everyone: Trials) -> dict[str, list[Cell]]:
@@ -217,11 +222,12 @@ def _slope_cells(fitted: Thresholds, fits: Fits, everyone: Trials) -> dict[str, 
     chosen = everyone.where(has_function[everyone.observer])
     trials, x = fitted_trials(fitted.study, chosen, fitted.slice)
     _, observer, counts = np.unique(trials.observer, return_inverse=True, return_counts=True)
-    own_trials = np.split(np.argsort(observer, kind="stable"), np.cumsum(counts)[:-1])
     predicted = np.empty(len(x))
-    for own, fit in zip(own_trials, functions.values(), strict=True):
+    for own, fit in zip(rows_by_group(observer), functions.values(), strict=True):
         predicted[own] = fit.rate(x[own])
     groups, deviance, p = goodness_of_fit(observer, x, trials.outcome, predicted)
+    # A criterion for each level takes up so much of any misfit that no function would be rejected.
+    p[[bool(fit.shifts) for fit in functions.values()]] = np.nan
     return {
         name: [*fit.slopes(), int(counts[at]), int(groups[at]), number(deviance[at]), number(p[at])]
         for at, (name, fit) in enumerate(functions.items())

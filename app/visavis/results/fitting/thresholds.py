@@ -6,22 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavis.analysis.echoes import without_echoes
-from visavis.analysis.psychometric import (
+from visavis.analysis.own_criteria import SCATTER_P, TREND_P, criteria_differ
+from visavis.analysis.psychometric import Fit, NoThreshold, Psychometric, Reason
+from visavis.analysis.psychometric_fits import (
     ADAPTIVE_MAX_LAPSE,
-    Fit,
-    Psychometric,
-    Searched,
     fit_equality,
     fit_psychometric,
     fit_yes_no,
+    fit_yes_no_by_level,
 )
 from visavis.analysis.sigmoids import SIGMOIDS
-from visavis.analysis.trials import Floats, Trials
+from visavis.analysis.tested_levels import Searched, tally
+from visavis.analysis.trials import Flags, Floats, Indices, Trials
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.measures import curve_trials
-from visavis.results.slices import Slice, difficulty, slices_of
-from visavis_stimuli.words import count_of
+from visavis.results.slices import Slice, absent_have, difficulty, slices_of
+from visavis_stimuli.words import count_of, joined
 
 _MIDPOINT = (
     "The threshold is the midpoint of a {function} between the guess rate (chance where it is "
@@ -29,8 +30,13 @@ _MIDPOINT = (
 )
 _D_PRIME_1 = (
     "The threshold is the level at which d′ is 1, so it discounts the criterion. It is read off a "
-    "{function} for the hit rate, between one false-alarm rate for all levels and one minus a "
+    "{function} for the hit rate, between the false-alarm rate and one minus a "
     "lapse rate, both fitted too"
+)
+_OWN_CRITERIA = (
+    "The false alarms of {whose} changed with the level (a trend at p < {trend_p}, or any "
+    "difference at p < {scatter_p}). So each level has its own rate and criterion there, and the "
+    "function is of the hit rate that its d′ would give at the observer's overall rate."
 )
 _EQUALITY = (
     "The threshold is the point of subjective equality (PSE), at which both choices are equally "
@@ -38,9 +44,16 @@ _EQUALITY = (
 )
 _METHOD = (
     "Each observer was fitted alone. {threshold}: its posterior median, with a 95% credible "
-    "interval. {unless} The group's is the {mean} of the subjects who have one, with Student's "
-    "interval for these stimuli, widened by a quarter of their own intervals (in quadrature) for "
-    "the bias that their fits share."
+    "interval. {unless}"
+)
+_MEAN = (
+    "The group's is the subjects' {mean}, with Student's interval for these stimuli, widened by a "
+    "quarter of their own intervals (in quadrature) for the bias that their fits share."
+)
+WITHOUT_THEIR_OWN = (
+    "A subject with no threshold still counts, unless they saw fewer than three levels: at their "
+    "posterior median, or if that is beyond the range of the levels, as a censored value from a "
+    "normal population (Tobit). At least half of the subjects must have a threshold."
 )
 _UNLESS = (
     "An observer has none unless their answers change with the level{beats} p < 0.01), and the "
@@ -141,6 +154,9 @@ def fit_each(study: Dataset, everyone: Trials, part: Slice) -> Fits:
     searched = None if trials.is_model[fitted].all() else searched_in(study, part)
     if not study.specification.has_right_answer:
         fits = fit_equality(*table, family)
+    elif _has_own_criteria(study, everyone, part.curve.column):
+        columns = _with_absent(study, everyone, part, fitted)
+        fits = fit_yes_no_by_level(*columns, family, searched)
     elif study.has_hits:
         absent = curve_trials(study, everyone.on_stimuli(part.in_split & study.lacks_target))
         noise = absent.count_by_observer(absent.outcome)[fitted], absent.count_by_observer()[fitted]
@@ -154,14 +170,50 @@ def fit_each(study: Dataset, everyone: Trials, part: Slice) -> Fits:
     return {trials.observers[at]: fit for at, fit in zip(fitted, fits, strict=True)}
 
 
+def _has_own_criteria(study: Dataset, everyone: Trials, column: str) -> bool:
+    """Whether these observers' false alarms depend on the level, as on a presentation time."""
+    if not absent_have(study, column):
+        return False
+    absent = curve_trials(
+        study, everyone.on_stimuli(study.lacks_target & _is_within(study, column))
+    )
+    observer = np.unique(absent.observer, return_inverse=True)[1]
+    x = absent.stimuli[column][absent.stimulus]
+    return bool(len(x)) and criteria_differ(tally(observer, x, absent.outcome, np.ones(len(x))))
+
+
+def _is_within(study: Dataset, column: str) -> Flags:
+    """For each stimulus: whether its level is within the range of those with a target."""
+    levels = study.trials.stimuli[column]
+    of_targets = levels[~study.lacks_target]
+    return np.asarray((levels >= np.nanmin(of_targets)) & (levels <= np.nanmax(of_targets)))
+
+
+def _with_absent(
+    study: Dataset, everyone: Trials, part: Slice, fitted: Indices
+) -> tuple[Indices, Floats, Flags, Flags]:
+    """For each trial of these observers: their place, the level, a yes, and a target."""
+    column = part.curve.column
+    trials = curve_trials(study, everyone.on_stimuli(part.in_split & _is_within(study, column)))
+    trials = trials.where(np.isin(trials.observer, fitted))
+    x = fitted_scale(study, trials.stimuli[column][trials.stimulus])
+    has_target = ~study.lacks_target[trials.stimulus]
+    return np.searchsorted(fitted, trials.observer), x, trials.outcome, has_target
+
+
 def found(fits: Fits) -> dict[str, Psychometric]:
     return {name: fit for name, fit in fits.items() if isinstance(fit, Psychometric)}
 
 
-def alike(fits: Sequence[Psychometric]) -> list[Psychometric]:
-    """Those that run the way most do. Thresholds of rising and falling functions have no mean."""
-    mostly_rising = 2 * sum(fit.rising for fit in fits) > len(fits)
-    return [fit for fit in fits if fit.rising == mostly_rising]
+def without_for(reason: Reason, fits: Fits) -> list[str]:
+    """The observers who have no threshold for this reason."""
+    missing = {name: fit for name, fit in fits.items() if isinstance(fit, NoThreshold)}
+    return [name for name, fit in missing.items() if fit.reason is reason]
+
+
+def lacks_any(fitted: Sequence[Thresholds]) -> bool:
+    """Whether some subject has no threshold in some condition."""
+    return any(len(found(each.subjects)) < len(each.subjects) for each in fitted)
 
 
 def threshold_label(dataset: Dataset) -> str:
@@ -191,21 +243,38 @@ def say_method(dataset: Dataset) -> str:
             each.specification.search for each in dataset.studies
         )
         unless = f"{adaptive} {others}" if has_others else adaptive
-    method = _METHOD.format(
-        threshold=threshold.format(function=function),
-        unless=unless,
-        mean="geometric mean" if fitting.is_log else "mean",
-    )
+    said = [*_say_count(dataset, fitted), *_say_direction(fitted)]
+    said.append(_METHOD.format(threshold=threshold.format(function=function), unless=unless))
+    said += _say_criteria(dataset, fitted[0].slice.curve.column)
     if fitting.guess is not None and threshold != _MIDPOINT:
-        method += " The chance rate that was given has no part in this function."
-    return " ".join([*_say_count(dataset, fitted), *_say_direction(fitted), method])
+        said.append("The chance rate that was given has no part in this function.")
+    return " ".join(said + _say_mean(dataset, fitted))
+
+
+def _say_criteria(dataset: Dataset, column: str) -> list[str]:
+    whose = [
+        f"the {who} in {study.name}" if dataset.pool_of else f"the {who}"
+        for study in dataset.studies
+        for who, trials in (("subjects", study.subjects), ("models", model_trials(study)))
+        if _has_own_criteria(study, trials, column)
+    ]
+    if not whose:
+        return []
+    return [_OWN_CRITERIA.format(whose=joined(whose), trend_p=TREND_P, scatter_p=SCATTER_P)]
+
+
+def _say_mean(dataset: Dataset, fitted: Sequence[Thresholds]) -> list[str]:
+    if len(dataset.observers(models=False)) < 2:
+        return []
+    mean = "geometric mean" if dataset.specification.fitting.is_log else "mean"
+    return [_MEAN.format(mean=mean), *[WITHOUT_THEIR_OWN] * lacks_any(fitted)]
 
 
 def _say_count(dataset: Dataset, fitted: Sequence[Thresholds]) -> list[str]:
+    if not lacks_any(fitted):
+        return []
     with_one = sum(len(found(each.subjects)) for each in fitted)
     tried = sum(len(each.subjects) for each in fitted)
-    if with_one == tried:
-        return []
     of = count_of(tried, dataset.subject_noun)
     if any(each.slice.split for each in fitted):
         of = f"{count_of(tried, 'fit')} to a {dataset.subject_noun} in a condition"

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavis.adaptive.tracks import LAG
-from visavis.analysis.psychometric import Fit, Psychometric
+from visavis.analysis.psychometric import Fit, Psychometric, Reason
 from visavis.analysis.trials import Trials
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results.dataset import Dataset, number
 from visavis.results.fitting import each_subject
-from visavis.results.fitting.thresholds import Thresholds, fit_thresholds, fitted_scale, searched_in
+from visavis.results.fitting.thresholds import (
+    Thresholds,
+    fit_thresholds,
+    fitted_scale,
+    searched_in,
+    without_for,
+)
 from visavis.results.headings import Scientific
 from visavis.results.rates.observers import MEAN_RT
 from visavis.results.stacking import STUDY, by_study
@@ -23,6 +29,10 @@ NO_RATES = (
     "is the measure."
 )
 _MOST_NAMED = 8
+_RUN_OFFS = {
+    Reason.OFF_THE_EASY_END: "failed even the easiest",
+    Reason.OFF_THE_HARD_END: "passed even the hardest",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class _Track:
     def flag(self) -> str:
         """Empty if the pool encloses the threshold's interval."""
         if not isinstance(fit := self.fit, Psychometric):
-            return fit
+            return fit.reason.value
         searched = searched_in(self.fitted.study, self.fitted.slice)
         assert searched, "Only adaptive studies have tracks."
         is_below, is_above = fit.low < searched.low, fit.high > searched.high
@@ -145,17 +155,13 @@ def _row(track: _Track, by: Sequence[str]) -> list[Cell]:
 def say_run_off(dataset: Dataset) -> str:
     """Empty unless a subject's threshold lies beyond the pool."""
     said = []
-    for end, meaning in (("easy", "failed even the easiest"), ("hard", "passed even the hardest")):
+    for reason, meaning in _RUN_OFFS.items():
         names = [
             f"{each.study.name} {name}" if dataset.pool_of else name
             for each in fit_thresholds(dataset)
-            for name, fit in each.subjects.items()
-            if fit == f"ran off the {end} end of the pool"
+            for name in without_for(reason, each.subjects)
         ]
         if names := list(dict.fromkeys(names)):
-            said.append(
-                f"{say_list(names, _MOST_NAMED)} ran off the {end} end of the pool: they "
-                f"mostly {meaning} stimuli."
-            )
-    left_out = "Such a track has no threshold, so the mean leaves it out and is biased by that."
-    return " ".join([*said, left_out]) if said else ""
+            said.append(f"{say_list(names, _MOST_NAMED)} {reason}: they mostly {meaning} stimuli.")
+    counted = "Such a track has no threshold. A mean counts it as lying beyond that end."
+    return " ".join([*said, counted]) if said else ""

@@ -55,6 +55,13 @@ def own_column(table: TextTable, name: str) -> NDArray[Any]:
         return np.array(written)[place]
 
 
+def sole_value(table: TextTable, name: str) -> str:
+    values = set(table.cells(name))
+    if len(values) > 1:
+        raise Refused(f"{table.source}: {name} must be the same throughout a study.")
+    return str(values.pop())
+
+
 def has_chance_column(table: TextTable) -> bool:
     """Whether a column holds each trial's rate for a guesser."""
     if CHANCE not in table or is_text(rates := own_column(table, CHANCE)):

@@ -7,8 +7,9 @@ from itertools import dropwhile, takewhile
 import numpy as np
 
 from visavis.analysis.trials import is_known
-from visavis.results.reading.file_conditions import own_column
+from visavis.results.reading.file_conditions import own_column, sole_value
 from visavis.results.reading.file_layout import is_export
+from visavis.results.specification import DIFFICULTY_COLUMN
 from visavis.tabular.reading import TextTable
 from visavis.tabular.selection import heading
 from visavis_stimuli.materials import TableParadigm
@@ -52,7 +53,9 @@ def paradigm_of_own_table(table: TextTable) -> AnyParadigm | None:
         replace(each, label=table.titles[each.name]) if each.label == each.name else each
         for each in found.columns
     )
-    return replace(found, columns=tuple(as_written))
+    named = heading(sole_value(table, DIFFICULTY_COLUMN)) if DIFFICULTY_COLUMN in table else None
+    difficulty = named if named in levels else None
+    return replace(found, columns=tuple(as_written), difficulty_column=difficulty)
 
 
 def listed_conditions(names: Sequence[str]) -> list[str]:
@@ -69,6 +72,8 @@ def _is_recognised(paradigm: AnyParadigm, table: TextTable) -> bool:
     """One shared plain word, such as n, may be a coincidence."""
     own = {column.name for column in paradigm.columns}
     shared = own & table.columns.keys()
+    if DIFFICULTY_COLUMN in table:
+        return False
     if is_export(table):
         marks = [paradigm.difficulty_column] if paradigm.difficulty_column else []
         return bool(shared) and shared.issuperset(marks or paradigm.condition_columns)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from visavis.adaptive.pool import track_name
 from visavis.adaptive.search import COLUMNS, EASIER, Search
 from visavis.errors import Refused
-from visavis.results.reading.file_conditions import own_column
+from visavis.results.reading.file_conditions import own_column, sole_value
 from visavis.tabular.reading import MISSING, TextTable
 from visavis.tabular.selection import heading
 
@@ -22,9 +22,9 @@ def search_in(tests: TextTable) -> Search | None:
     if _MARK not in tests or tests.is_among(_MARK, MISSING).all():
         return None
     _require(tests, COLUMNS)
-    said = _only(tests, "adaptive_tracks").split("|")
+    said = sole_value(tests, "adaptive_tracks").split("|")
     by = tuple(heading(name) for name in said if name.lower() not in MISSING)
-    column = heading(_only(tests, "adaptive_column"))
+    column = heading(sole_value(tests, "adaptive_column"))
     _require(tests, [column, *by])
     conditions = {name: own_column(tests, name) for name in by}
     lows, highs = tests.numbers("pool_low"), tests.numbers("pool_high")
@@ -35,7 +35,7 @@ def search_in(tests: TextTable) -> Search | None:
     if any(low >= high for low, high in ends.values()):
         raise Refused(f"{tests.source}: pool_low must be below pool_high.")
     return Search(
-        _only(tests, _MARK),
+        sole_value(tests, _MARK),
         column,
         bool(tests.words("adaptive_scale", ("linear", "log"))[0] == "log"),
         str(tests.words("adaptive_easier", tuple(EASIER.values()))[0]),
@@ -50,13 +50,6 @@ def _require(tests: TextTable, names: Iterable[str]) -> None:
             f"{tests.source} is of an adaptive study, whose thresholds need the columns "
             f"{', '.join(missing)}. Export it again."
         )
-
-
-def _only(table: TextTable, name: str) -> str:
-    values = set(table.cells(name))
-    if len(values) > 1:
-        raise Refused(f"{table.source}: {name} must be the same throughout a study.")
-    return str(values.pop())
 
 
 def read_course(table: TextTable) -> dict[str, NDArray[Any]]:

@@ -20,7 +20,7 @@ from visavis.results.reading.file_paradigms import listed_conditions
 from visavis.results.reading.file_search import IS_CATCH
 from visavis.results.reading.file_studies import Notify
 from visavis.results.slices import MAX_SPLITS
-from visavis.results.specification import CHANCE
+from visavis.results.specification import CHANCE, DIFFICULTY_COLUMN
 from visavis.tabular.reading import MAX_ROWS, TextTable, read_selection
 from visavis.tabular.selection import Selection, heading
 from visavis_stimuli.registry import paradigms
@@ -35,6 +35,7 @@ BOOKKEEPING = (
     *file_answers.COLUMNS,
     *search.COLUMNS,
     IS_CATCH,
+    DIFFICULTY_COLUMN,
 )
 _LAST_OF_EXPORTS = "answered_elsewhere"
 _MAY_BE_RENAMED = (

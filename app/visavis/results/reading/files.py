@@ -107,7 +107,7 @@ def datasets_from(
 
 
 def _could_have_thresholds(dataset: Dataset) -> list[str]:
-    """An export of own images does not say which of its conditions the study's thresholds use."""
+    """The conditions that would do, in an export of own images whose study named none."""
     if not isinstance(dataset.specification.paradigm, TableParadigm) or difficulty(dataset):
         return []
     stimuli, counts = dataset.trials.stimuli, dataset.level_counts

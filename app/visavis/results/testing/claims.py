@@ -1,6 +1,6 @@
 """Which tests a table of trials gets, and what they find. A paradigm only gives the defaults."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.analysis.detection import false_alarm_rates
 from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.term_tests import Question, Tests
 from visavis.analysis.terms import Coding, condition_term, free_curve
-from visavis.analysis.trials import Floats, Indices, Trials, is_text
+from visavis.analysis.trials import Floats, Indices, Trials, group_codes, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.persons import first_places
 from visavis.results.rates.measures import curve_trials
-from visavis.results.slices import MAX_SPLITS, difficulty
+from visavis.results.slices import MAX_SPLITS, absent_have, difficulty
 from visavis.results.specification import Specification
 
 MAX_DEFAULT_LEVELS = 12
@@ -148,7 +149,7 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
     question = question_of(
         plan,
         columns,
-        Outcomes(trials.outcome, floor_of(dataset, trials)),
+        Outcomes(trials.outcome, floor_of(dataset, trials, list(columns))),
         units,
         difficulty(dataset) if specification.fitting.is_log else None,
     )
@@ -170,13 +171,16 @@ def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
     return subject, np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
 
 
-def floor_of(dataset: Dataset, trials: Trials) -> Floats:
-    """Each trial's rate for a guesser: chance, or in a yes/no task the subject's false alarms."""
+def floor_of(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Floats:
+    """Each trial's rate for a guesser: chance, or in a yes/no task the subject's false alarms.
+
+    Those are taken within the `conditions` that target-absent trials have too.
+    """
     if dataset.has_hits:
         absent = curve_trials(dataset, dataset.subjects).on_stimuli(dataset.lacks_target)
-        shown = absent.count_by_observer()
-        rate = (absent.count_by_observer(absent.outcome) + 0.5) / (shown + 1) * (shown > 0)
-        return np.asarray(rate[trials.observer])
+        own = [dataset.trials.stimuli[name] for name in conditions if absent_have(dataset, name)]
+        cell = group_codes(own, trials.stimulus_count)
+        return false_alarm_rates(absent, cell)[trials.observer, cell[trials.stimulus]]
     if dataset.chance is None:
         return np.zeros(len(trials.outcome))
     return np.nan_to_num(dataset.chance).clip(0, 0.99)[trials.stimulus]

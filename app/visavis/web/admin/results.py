@@ -74,7 +74,7 @@ def _fitting(dataset: Dataset) -> Fitting:
     guess = request.args.get("guess", type=float)
     if guess is None and request.args.get("guess"):
         abort(400, "Chance must be a rate, such as 0.5.")
-    fitting = Fitting(family, "log" in request.args, guess)
+    fitting = Fitting(family, {"on": True, "off": False}.get(request.args.get("log", "")), guess)
     g.why_not_log = fitting.is_log and slices.why_not_log(dataset)
     if g.why_not_log:
         return replace(fitting, log_x=False, family="logistic" if family == "weibull" else family)
@@ -202,5 +202,6 @@ def _stem(results: Results) -> str:
     """Of a download's name: whose data it holds, and along which columns."""
     names = "+".join(each.name for each in results.studies)
     wanted = results.dataset.specification
-    parts = [names, who() if who() != "subjects" else "", "log" * wanted.fitting.log_x, wanted.x]
+    scale = "log" if wanted.fitting.log_x else ""
+    parts = [names, who() if who() != "subjects" else "", scale, wanted.x]
     return "-".join(filter(None, [*parts, *(f"by-{name}" for name in wanted.by)]))
