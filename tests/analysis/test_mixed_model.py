@@ -100,6 +100,21 @@ def test_a_fit_stays_off_the_false_maximum_at_huge_sds(seed):
     assert test.lr < 1
 
 
+@pytest.mark.parametrize("seed", [0, 19, 39, 76])
+def test_an_interval_leaves_out_0_exactly_when_its_test_rejects(seed):
+    """In these studies Wald's interval would contradict the test."""
+    rng = np.random.default_rng(seed)
+    (test,) = answer(question(answered(Study(3, stimuli=40).trials(rng), rng), [], ["n"])).values()
+    (effect,) = test.effects
+    assert (test.p < 0.05) == (effect.low > 0)
+    assert abs(effect.low) < 0.1 * effect.value
+
+
+def test_a_full_model_that_stopped_at_a_lesser_maximum_climbs_on():
+    (test,) = answer(error_rates.variant(1, np.random.default_rng([1, 1, 0]))).values()
+    assert 0 < test.lr < 4
+
+
 def test_a_model_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(random_effects, "MAX_ENTRIES", 1000)
     assert set(answer(question(REFERENCE, [], ADDED)).values()) == {NoTest.TOO_LARGE}

@@ -6,8 +6,9 @@ The approximate log likelihood is ℓ(û) − |û|²/2 − log det H/2 at the mo
 information in H, as in lme4's glmer. It is maximised over β and the SDs, with its exact gradient.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
 _FIRST_DOUBT = 0.1
 _FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-4
 """Of log likelihood left to gain: where the estimates are wanted, and where only its value is."""
+_VALUE_ERROR = 0.002
+_HEIGHT = attrgetter("value")
 _RIDGE = 1e-6
 """Keeps the variance of a coefficient finite where the answers do not bound it."""
 
@@ -124,16 +127,30 @@ class MixedModel:
         by_factor = first.T @ first, second.T @ second
         return MixedFit(top.value, coefficients, covariance, by_factor, sds, top.has_converged)
 
-    def log_likelihood_without(self, is_dropped: Flags) -> float | None:
-        """Of the best fit that has these coefficients at 0. None if it does not converge."""
+    def log_likelihoods_without(self, dropped: Sequence[Flags]) -> list[float | None]:
+        """For each set of coefficients: of the best fit with those at 0. None if there is none.
+
+        With a floor the likelihood can have several maxima. If one of these fits shows that `fit`
+        stopped at a lesser one, that climbs on from there.
+        """
+        tops = [self._top_without(each) for each in dropped]
+        best = max(tops, key=_HEIGHT)
+        if best.value > self._top.value + _VALUE_ERROR:
+            nothing = np.zeros(self._count, bool)
+            self._top = self._climb(best.parameters, best.last.mode, nothing, _FIT_TOLERANCE)
+            again = map(self._top_without, dropped)
+            tops = [max(both, key=_HEIGHT) for both in zip(tops, again, strict=True)]
+        ceiling = self._top.value + _VALUE_ERROR
+        return [top.value if top.has_converged and top.value < ceiling else None for top in tops]
+
+    def _top_without(self, is_dropped: Flags) -> Top[_Point]:
         start, covariance = self._top.parameters.copy(), self.fit.covariance
         coefficients = start[: self._count]
         # The other coefficients make up for them as far as they can.
         own = np.linalg.solve(covariance[is_dropped][:, is_dropped], coefficients[is_dropped])
         coefficients -= covariance[:, is_dropped] @ own
         coefficients[is_dropped] = 0
-        top = self._climb(start, self._top.last.mode, is_dropped, _LIKELIHOOD_TOLERANCE)
-        return top.value if top.has_converged else None
+        return self._climb(start, self._top.last.mode, is_dropped, _LIKELIHOOD_TOLERANCE)
 
     def _climb(
         self, start: Floats, near: _Mode, is_dropped: Flags, tolerance: float

@@ -26,7 +26,6 @@ from visavis.analysis.trials import Flags, Floats, Indices
 ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2
 _UNBOUNDED_SE_LOGITS = 5
-_LIKELIHOOD_ERROR = 0.01
 _NOISE_WEIGHT = 0.5
 """How much of the binomial noise counts as a factor's own variance. With few levels that variance
 is often estimated as 0 when it is not, and at a weight of 0 the test would then trust it."""
@@ -121,7 +120,7 @@ def answer(
             models = NestedModels(question, pause)
         except TooLarge:
             return tests | dict.fromkeys(testable, NoTest.TOO_LARGE)
-        return tests | {names: models.test(names) for names in testable}
+        return tests | models.test_each(testable)
 
 
 @cache
@@ -167,15 +166,18 @@ class NestedModels:
         factor = Factor(level, np.hstack(columns), sd_of_column)
         return _Units(len(first), is_between, too_few), factor
 
-    def test(self, names: Sequence[str]) -> TermTest | NoTest:
-        is_tested = np.isin(self._term_of_column, names)
+    def test_each(self, tested: Sequence[tuple[str, ...]]) -> Tests:
+        dropped = [np.isin(self._term_of_column, names) for names in tested]
+        nulls = self._model.log_likelihoods_without(dropped)
+        self.full = self._model.fit
+        return dict(zip(tested, map(self._test, dropped, nulls), strict=True))
+
+    def _test(self, is_tested: Flags, null: float | None) -> TermTest | NoTest:
         columns = np.flatnonzero(is_tested).tolist()
         sizes = self._sample_sizes(columns)
         if isinstance(sizes, NoTest):
             return sizes
-        null = self._model.log_likelihood_without(is_tested) if self.full.has_converged else None
-        # If the model that lacks terms fits better, the full one stopped at a lesser maximum.
-        if null is None or null > self.full.log_likelihood + _LIKELIHOOD_ERROR:
+        if null is None or not self.full.has_converged:
             return NoTest.NOT_CONVERGED
         lr, df = max(2 * (self.full.log_likelihood - null), 0), len(columns)
         ratios = [(math.expm1(min(lr / m, 700)) * left / df, left) for m, left in sizes]
@@ -184,7 +186,10 @@ class NestedModels:
         subjects = self._units[0]
         if subjects and subjects.count < MIN_SUBJECTS_FOR_BARS * subjects.is_between.sum():
             reach = math.nan  # With two in a group it would be too wide to hold just 95%.
-        return TermTest(lr, f, df, residual_df, p, [self._effect(at, reach) for at in columns])
+        effects = [self._effect(at, reach) for at in columns]
+        if df == 1 and effects[0]:
+            effects = [_in_step_with_test(effects[0], f, residual_df)]
+        return TermTest(lr, f, df, residual_df, p, effects)
 
     def _sample_sizes(self, columns: list[int]) -> list[tuple[float, float]] | NoTest:
         """The m and m − p of the trials, and of each factor."""
@@ -214,6 +219,20 @@ class NestedModels:
         if error * self._fixed[:, column].std() > _UNBOUNDED_SE_LOGITS:
             return None
         return Effect(value, value - reach * error, value + reach * error)
+
+
+def _in_step_with_test(effect: Effect, f: float, residual_df: float) -> Effect:
+    """An interval that leaves out 0 exactly when its test rejects.
+
+    Where Wald's would contradict the test, its limit next to 0 is where √F would reach the critical
+    value, if it rose evenly from the estimate to 0.
+    """
+    critical, value = float(stdtrit(residual_df, 1 - ALPHA / 2)), effect.value
+    is_rejected, holds_0 = math.sqrt(f) > critical, effect.low <= 0 <= effect.high
+    if math.isnan(effect.low) or is_rejected != holds_0:
+        return effect
+    limit = value * (1 - critical / max(math.sqrt(f), 1))
+    return replace(effect, low=limit) if value > 0 else replace(effect, high=limit)
 
 
 def _is_above_chance(outcomes: Outcomes) -> bool:

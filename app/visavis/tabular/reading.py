@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress, islice
+from itertools import chain, compress, count, islice
 from pathlib import Path
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -22,6 +23,8 @@ from visavis.tabular.selection import Selection, heading
 from visavis.tabular.writing import unguard
 
 MAX_ROWS = 3_000_000
+_ROWS_AT_ONCE = 200
+"""So few that their cells stay in the processor's cache."""
 MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan", "undefined"}
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "t", "y"], True)
 FLAGS |= dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "f", "n"], False)
@@ -218,18 +221,20 @@ def _collect(
 ) -> TextTable:
     header, rows = _find_header(rows, selection)
     places, limits = selection.places(header, source)
-    distinct: dict[str, dict[str, int]] = {name: {} for name in places}
+    # Each numbers the cells that it is asked for, in order of appearance.
+    distinct = {name: defaultdict[str, int](count().__next__) for name in places}
     indices: dict[str, list[NDArray[np.int32]]] = {name: [] for name in places}
     lines = array("l")
     records = _records(rows, source, header, separator)
-    while some := list(islice(records, 2000)):
-        lines.extend(line for line, _ in some)
+    while some := list(islice(records, _ROWS_AT_ONCE)):
+        numbers, cells = zip(*some, strict=True)
+        lines.extend(numbers)
         if len(lines) > max_rows:
             raise Refused(f"{source} has more than {max_rows:,} rows, which is the limit.")
+        by_column = list(zip(*cells, strict=True))
         for name, at in list(places.items()):
             seen = distinct[name]
-            index = [seen.setdefault(row[at], len(seen)) for _, row in some]
-            indices[name].append(np.array(index, dtype=np.int32))
+            indices[name].append(np.fromiter(map(seen.__getitem__, by_column[at]), np.int32))
             if len(seen) > limits.get(name, max_rows):
                 del places[name], distinct[name], indices[name]
     if not lines:

@@ -68,7 +68,7 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
         "A tested number with more than two values entered as a straight trend. Each term was "
         "tested with the others in the model, and no p is corrected for their number. "
         f"Likelihood ratios (LR) were read as F, with degrees of freedom from the {factors}; "
-        "intervals are Wald's, widened to match."
+        "intervals are Wald's, widened to match, with the test's own limit where the two disagree."
     )
     if not has_stimuli:
         said.append("With no stimuli named, the result holds for these stimuli only.")
