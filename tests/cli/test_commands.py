@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests.support.labs import column, read_csv
 from tests.support.programs import ROOT
+from tests.support.server import environment
 from visavis.accounts.logins import log_in
 from visavis.cli import main
 from visavis.cli.data import EXPORT_FORMATS
@@ -73,14 +74,21 @@ def test_detect_says_what_is_wrong_and_goes_on(tmp_path):
     assert len(run("detect --neighbours 4", ARRAYS).splitlines()) == 8
 
 
-def test_detect_loads_no_server():
-    heavy = ("flask", "sqlalchemy", "pydantic", "matplotlib", "rich", "PIL")
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [
+        (["detect", ARRAYS / "n100-easy.csv"], ["sqlalchemy", "pydantic", "rich", "PIL"]),
+        (["study", "preset", "light"], ["scipy.spatial", "scipy.sparse"]),
+    ],
+)
+def test_a_command_loads_only_what_it_uses(command, unused, tmp_path):
+    heavy = ["flask", "matplotlib", "pandas", *unused]
     script = (
         "import sys, visavis.cli as cli; cli.main(sys.argv[1:], standalone_mode=False); "
         f"print(set({heavy}) & set(sys.modules))"
     )
     printed = subprocess.check_output(
-        [sys.executable, "-c", script, "detect", ARRAYS / "n100-easy.csv"], text=True
+        [sys.executable, "-c", script, *command], text=True, env=environment(data=tmp_path)
     )
     assert printed.endswith("set()\n")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 from scipy.special import bdtr, ndtr
 
 from visavis_stimuli.alignments.arrays import (
@@ -79,12 +79,12 @@ def cue_test(trials: Sequence[Geometry], cue: Cue) -> CueTest | None:
 def close_pairs(picture: Geometry) -> float:
     xy = positions(picture)
     # The margin takes in a step that rounding has lengthened.
-    return len(cKDTree(xy).query_pairs(display_of(picture).spacing_px(len(xy)) + 0.1))
+    return len(scipy.spatial.cKDTree(xy).query_pairs(display_of(picture).spacing_px(len(xy)) + 0.1))
 
 
 def least_distance_px(picture: Geometry) -> float:
     xy = positions(picture)
-    return float(np.asarray(cKDTree(xy).query(xy, 2)[0])[:, 1].min())
+    return float(np.asarray(scipy.spatial.cKDTree(xy).query(xy, 2)[0])[:, 1].min())
 
 
 def mean_grey(picture: Geometry) -> float:

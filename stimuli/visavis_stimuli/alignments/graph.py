@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial import cKDTree
 
 from visavis_stimuli.alignments.nfa import link_omega, log10_nfa
 from visavis_stimuli.array_types import Floats, Indices
@@ -59,7 +59,8 @@ def build_graph(xy: ArrayLike, theta: ArrayLike, neighbours: int) -> Graph:
     found = min(neighbours, len(xy) - 1)
     distance = np.zeros((neighbours, len(xy)))
     head = np.zeros((neighbours, len(xy)), np.intp)
-    nearest = cKDTree(xy, balanced_tree=False, compact_nodes=False).query(xy, found + 1)
+    tree = scipy.spatial.cKDTree(xy, balanced_tree=False, compact_nodes=False)
+    nearest = tree.query(xy, found + 1)
     distance[:found], head[:found] = (np.asarray(column).T[1:] for column in nearest)
     # The margin keeps a grid's links of exactly 2 d_avg, whichever way they were rounded.
     missing = (distance == 0) | (distance > 2 * distance[0].mean() * (1 + 1e-12))

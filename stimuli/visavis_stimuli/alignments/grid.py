@@ -7,7 +7,7 @@ import cmath
 import math
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy
 
 from visavis_stimuli.alignments.layout import DECIMALS
 from visavis_stimuli.array_types import Floats, Indices
@@ -48,7 +48,7 @@ def place_grid_path(
             xy = _to_pixels(in_cells, elements)
             # Rounding may move an element over its cell's edge.
             has_own_cells = len(set(_cells(xy, elements).tolist())) == points
-            if has_own_cells and pdist(in_cells).min() >= MAX_PATCH_CELLS:
+            if has_own_cells and scipy.spatial.distance.pdist(in_cells).min() >= MAX_PATCH_CELLS:
                 return xy, np.degrees(headings)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from visavis_stimuli.alignments.arrays import Geometry, display_of, positions
 from visavis_stimuli.alignments.design import AlignmentDesign
@@ -114,7 +114,7 @@ def _neighbour_totals(array: Geometry) -> tuple[Floats, Floats] | None:
     targets, others = inside & on_path, inside & ~on_path
     if not (targets.any() and others.any()):
         return None
-    pairs = cKDTree(xy).query_pairs(radii_px[-1], output_type="ndarray")
+    pairs = scipy.spatial.cKDTree(xy).query_pairs(radii_px[-1], output_type="ndarray")
     distance = np.hypot(*(xy[pairs[:, 0]] - xy[pairs[:, 1]]).T)
     within = distance[:, None] <= radii_px
     of_targets, of_others = (kind[pairs].sum(axis=1) @ within for kind in (targets, others))
@@ -140,7 +140,8 @@ def _likeliest_chain(design: AlignmentDesign, xy: Floats) -> tuple[int, float]:
     Each step and turn scores a log likelihood ratio, with the design's jitters taken as Gaussian,
     and dynamic programming finds the best chain of any of the design's lengths.
     """
-    distance, head = (np.asarray(a)[:, 1:] for a in cKDTree(xy).query(xy, LINK_NEIGHBOURS + 1))
+    nearest = scipy.spatial.cKDTree(xy).query(xy, LINK_NEIGHBOURS + 1)
+    distance, head = (np.asarray(each)[:, 1:] for each in nearest)
     points = xy[:, 0] + 1j * xy[:, 1]
     heading = np.angle(points[head] - points[:, None]).astype(np.float32)
 

@@ -3,8 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import pdist
+import scipy
 
 from visavis_stimuli.array_types import Floats
 
@@ -54,7 +53,7 @@ def place_path(
         xy = np.column_stack([path.real, path.imag])
         room = FIELD_PX - np.ptp(xy, axis=0)
         xy = (xy - xy.min(axis=0) + FIELD_LOW + room * rng.random(2)).round(DECIMALS)
-        if room.min() >= 0 and pdist(xy).min() > min_distance_px(elements):
+        if room.min() >= 0 and scipy.spatial.distance.pdist(xy).min() > min_distance_px(elements):
             return xy, np.degrees(tangent)
 
 
@@ -66,7 +65,7 @@ def fill_field(rng: np.random.Generator, elements: int, placed: Floats) -> Float
     while len(placed) < elements:
         darts = rng.uniform(FIELD_LOW, FIELD_HIGH, (2 * elements, 2)).round(DECIMALS)
         points = np.concatenate([placed, darts])
-        tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+        tree = scipy.spatial.cKDTree(points, balanced_tree=False, compact_nodes=False)
         earlier, later = tree.query_pairs(min_distance_px(elements), output_type="ndarray").T
         kept = np.ones(len(points), bool)
         kept[later[earlier < len(placed)]] = False

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 from scipy.special import i0e
 
 from visavis_stimuli.alignments.graph import build_graph
@@ -52,7 +52,9 @@ def weigh_paths(
     # The product of two directions is their bisector, doubled.
     passing = turn_ratio * orientation_ratio(head[into], before * after)
     passing[head[onward] == tail[into]] = 0
-    transitions = csr_array((passing, onward, row_starts), shape=(len(tail), len(tail)))
+    transitions = scipy.sparse.csr_array(
+        (passing, onward, row_starts), shape=(len(tail), len(tail))
+    )
 
     # forward[k] weighs the ways to reach a link after k others; backward[k], to end k after it.
     forward = [orientation_ratio(tail, heading**2)]

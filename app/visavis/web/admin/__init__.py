@@ -1,12 +1,23 @@
 """The experimenter's pages. Every route here is behind the one login check below."""
 
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 from threading import Thread
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Response, g, make_response, redirect, request, session, url_for
+from flask import (
+    Blueprint,
+    Response,
+    current_app,
+    g,
+    make_response,
+    redirect,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
+from jinja2 import Environment
 from werkzeug.http import parse_options_header
 
 from visavis.accounts import logins
@@ -62,7 +73,7 @@ def require_login() -> ResponseReturnValue | None:
     become(g.account)
     request.max_content_length = MAX_UPLOAD_BYTES
     csrf.protect()
-    _load_matplotlib_ahead()
+    _prepare_results_ahead(current_app.jinja_env)
     return None
 
 
@@ -80,10 +91,16 @@ def record_download(response: Response) -> Response:
     return response
 
 
-@cache
-def _load_matplotlib_ahead() -> None:
-    """It takes longer than a page may, and a server with only subjects never needs it."""
-    Thread(target=import_module, args=["visavis.figures.drawing"], daemon=True).start()
+@lru_cache(1)
+def _prepare_results_ahead(templates: Environment) -> None:
+    """This takes longer than a page may, and a server with only subjects never needs it."""
+
+    def prepare() -> None:
+        import_module("visavis.figures.drawing")
+        for name in ("admin/study.html", "admin/parts.html", "admin/results.html", "table.html"):
+            templates.get_template(name)
+
+    Thread(target=prepare, daemon=True).start()
 
 
 @admin.post("/logout")
