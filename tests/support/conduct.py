@@ -62,7 +62,7 @@ def take(lab, book, study, behave, rng, recruitment_id=None):
         lab,
         study,
         Arrival(recruitment_id, None),
-        Consent(code=code, version=page_version(study)),
+        Consent(code=code, version=page_version(lab, study)),
         "",
     )
     receipt = open_in_tab(lab, code, Opening(tab="one", study=study.name), {})

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from visavis import __version__
 from visavis.errors import Conflict, Refused
-from visavis.lab import Lab
+from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.assignment import procedure_of
 from visavis.sessions.progress import Progress, count_places
 from visavis.sessions.records import (
@@ -24,7 +24,7 @@ from visavis.sessions.records import (
 from visavis.sessions.recruitment import Arrival
 from visavis.sessions.wordings import keep_wording
 from visavis.store.tables import consents, recruits, sessions
-from visavis.studies.records import Study, study_by_id
+from visavis.studies.records import Study, by_design, study_by_id
 from visavis.studies.series import number_in_series
 from visavis.validation import Checked, storable
 
@@ -53,7 +53,8 @@ class Consent(Checked):
     version: str = Field(max_length=64)
 
 
-def page_version(study: Study) -> str:
+@cached_in_lab(32, lambda study: by_design(study, study.definition.model_dump_json()))
+def page_version(lab: Lab, study: Study) -> str:
     """Changes when a page that is already open would mislead someone who is about to consent."""
     definition, plan = study.definition, study.definition.recruitment
     texts = definition.all_texts
@@ -74,7 +75,7 @@ def enrol(lab: Lab, study: Study, arrival: Arrival, consent: Consent, browser: s
         study = study_by_id(connection, study.id, lock=True)
         if connection.scalar(select(sessions.c.id).filter_by(code_hash=code_hash)):
             return
-        if study.problem or consent.version != page_version(study):
+        if study.problem or consent.version != page_version(lab, study):
             raise Conflict("The study has changed since this page was loaded.", "outdated")
         progress = count_places(lab, connection, study, "human")
         if (door := _door(connection, progress, arrival)) != "open":

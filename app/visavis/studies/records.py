@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Literal
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, RowMapping, select
+from sqlalchemy import Connection, RowMapping, bindparam, select
 
 from visavis.accounts.access import is_within_reach, require_access, require_materials
 from visavis.errors import Conflict, NotFound, Unavailable
@@ -24,6 +24,7 @@ from visavis_stimuli.registry import Registry, registry
 Status = Literal["draft", "open", "closed", "discarded"]
 """Users never see a discarded study. It holds rows until a job has deleted them, step by step."""
 is_kept = studies.c.status != "discarded"
+_BY_NAME = select(studies).where(is_kept, studies.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,7 @@ def all_studies(lab: Lab) -> list[Study]:
 
 def find_study(lab: Lab, name: str) -> Study:
     with lab.database.read() as connection:
-        found = connection.execute(select(studies).where(is_kept).filter_by(name=storable(name)))
-        row = found.mappings().first()
+        row = connection.execute(_BY_NAME, {"name": storable(name)}).mappings().first()
         if row is None:
             raise NotFound(f"There is no study named {name!r}.")
         return _reached(connection, row)

@@ -35,7 +35,7 @@ def run(name: str) -> ResponseReturnValue:
     plan = {
         "study": name,
         "api": f"{request.script_root}/api",
-        "version": page_version(study),
+        "version": page_version(lab(), study),
         "door": door_for(lab(), study, arrival),
         "identity": arrival.recruitment_id,
         "pilot": arrival.is_pilot,
