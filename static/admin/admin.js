@@ -124,13 +124,20 @@ function followImport(status) {
   });
 }
 
+/** @param {HTMLElement} element A form whose controls say what the page shows. */
+function submitOnChange(element) {
+  const form = /** @type {HTMLFormElement} */ (element);
+  form.addEventListener("change", () => form.requestSubmit());
+  // After Back, a browser would show the choice that led away, above the results of another.
+  form.autocomplete = "off";
+  addEventListener("pageshow", (event) => event.persisted && form.reset());
+}
+
 guardForms();
 listContents();
 all("#study").forEach(followFields);
 all("[data-most-bytes]").forEach(guardUpload);
-for (const form of all("form[data-submit-on-change]")) {
-  form.addEventListener("change", () => /** @type {HTMLFormElement} */ (form).requestSubmit());
-}
+all("form[data-submit-on-change]").forEach(submitOnChange);
 for (const part of all("[data-waits-for-button]")) {
   part.addEventListener("change", (event) => event.stopPropagation());
 }

@@ -61,3 +61,21 @@ def test_a_choice_of_models_holds_on_every_page_and_in_downloads(lab, client, se
     page.click("#model-choice summary")
     page.click("text=Show all")
     expect(page.locator("#table-models tbody tr")).to_have_count(7)
+
+
+def test_the_controls_say_what_the_page_shows(lab, client, server, page):
+    add_study(lab)
+    Subject(client).start().finish()
+    log_in(page, server.url)
+    page.goto(f"{server.url}/admin/studies/small/results")
+    page.click("text=More options")
+    with page.expect_navigation():
+        page.select_option("[name=width]", "one-column")
+    expect(page.locator("[name=width]")).to_be_visible()
+    page.go_back()
+    expect(page.locator("[name=width]")).to_have_value("two-column")
+
+    caption = page.locator("#figure-curves figcaption")
+    cut_px = caption.bounding_box()["height"]
+    caption.get_by_text("Read all").click()
+    assert caption.bounding_box()["height"] > cut_px

@@ -47,7 +47,7 @@ def test_subjects_who_follow_jitter_alone_refute_the_nfa(analyze, subjects):
     joint, _, jitter = found["sufficiency"]
     assert joint["p"] < 0.01
     assert jitter["low"] < -2.5 < jitter["high"]
-    assert found["conclusions"]["sufficiency"].startswith("Target's log₁₀ NFA did not suffice")
+    assert found["conclusions"]["sufficiency"].startswith("The target's log₁₀ NFA did not suffice")
 
 
 def test_any_predictor_and_any_condition(analyze):

@@ -18,7 +18,10 @@ def say_columns(specification: Specification, names: Sequence[str], joint: str =
 
 def _label(column: Column) -> str:
     is_plain_word = column.label != column.name and column.label[1:2].islower()
-    return column.label[0].lower() + column.label[1:] if is_plain_word else column.label
+    if not is_plain_word:
+        return column.label
+    article = "the " * column.label.split()[0].endswith("'s")
+    return article + column.label[0].lower() + column.label[1:]
 
 
 def say_question(specification: Specification, claim: Claim, plan: Plan) -> str:
