@@ -11,7 +11,7 @@ from tests.support import materials
 from tests.support.error_rates import REFERENCE
 from visavis.cli import main
 from visavis.power.assumptions import Source
-from visavis.power.request import Request
+from visavis.power.request import PowerRequest
 from visavis.power.runs import draw_study, simulate_run
 from visavis.power.simulation import Simulation
 from visavis.results.reading.files import datasets_for_analysis
@@ -32,7 +32,7 @@ def few_sequences(monkeypatch):
 
 
 def simulation_of(preset, pilots=None, **asked):
-    return Simulation(from_preset(preset).experiment, Request(**asked), pilots)
+    return Simulation(from_preset(preset).experiment, PowerRequest(**asked), pilots)
 
 
 def power(*arguments):

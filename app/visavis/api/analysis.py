@@ -22,7 +22,7 @@ from visavis.results.dataset import Who
 from visavis.results.reading.file_layout import Layout, Rule
 from visavis.results.reading.file_sources import Source, file_sources
 from visavis.results.reading.files import unused_columns
-from visavis.results.requests import Request
+from visavis.results.request import AnalysisRequest
 from visavis.results.specification import Fitting
 from visavis.tabular.frames import as_frame, read_frame
 from visavis.tabular.selection import heading
@@ -90,7 +90,7 @@ def analyze(
     _check_choice("who", who or "subjects", get_args(Who))
     _check_choice("bars", bars, get_args(Bars))
     renamed = {ours: theirs or "" for ours, theirs in (columns or {}).items()}
-    request = Request(
+    request = AnalysisRequest(
         x=x,
         by=_listed(by or ()),
         added=_listed(add),

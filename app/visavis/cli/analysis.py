@@ -148,10 +148,10 @@ def analyze(
     """
     from visavis.results.reading.file_layout import Layout
     from visavis.results.reading.file_sources import file_sources
-    from visavis.results.requests import Request
+    from visavis.results.request import AnalysisRequest
     from visavis.results.specification import Fitting
 
-    request = Request(
+    request = AnalysisRequest(
         x=x,
         by=by,
         added=added,

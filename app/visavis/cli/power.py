@@ -53,12 +53,14 @@ _ROUGH_AFTER_S, _ROUGH_RUNS = 12, 5
 def power(source: str, pilot: Path | None, who: "Who | None", as_json: bool, **asked: Any) -> None:
     """Power and threshold precision by simulation. STUDY is a preset, a TOML file or a zip."""
     rough_at = time.monotonic() + _ROUGH_AFTER_S
-    from visavis.power.request import Request
+    from visavis.power.request import PowerRequest
     from visavis.power.simulation import Simulation
     from visavis.power.tables import assumptions_table, power_table
     from visavis.validation import check
 
-    request = check(Request, {name: value for name, value in asked.items() if value is not None})
+    request = check(
+        PowerRequest, {name: value for name, value in asked.items() if value is not None}
+    )
     pilots = _read_pilots(pilot, who, request.x) if pilot else None
     with draft_from(source) as draft:
         name = draft.definition.name

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from visavis.lab import Lab, cached_in_lab
-from visavis.power.request import Request
+from visavis.power.request import PowerRequest
 from visavis.power.simulation import Simulation
 from visavis.power.tables import assumptions_table, power_table
 from visavis.results.dataset import Dataset
@@ -32,7 +32,7 @@ class PowerSoFar:
 
 
 def simulate_further(
-    lab: Lab, definition_json: str, request: Request, study_name: str | None
+    lab: Lab, definition_json: str, request: PowerRequest, study_name: str | None
 ) -> PowerSoFar:
     """With the pilots of the study named. The page asks again until it is done, or is left."""
     pilots = load_dataset(lab, find_study(lab, study_name), "pilots") if study_name else None
@@ -53,7 +53,7 @@ def simulate_further(
 
 @cached_in_lab(8)
 def _simulation(
-    lab: Lab, definition_json: str, request: Request, pilots: Dataset | None
+    lab: Lab, definition_json: str, request: PowerRequest, pilots: Dataset | None
 ) -> Simulation:
     definition = Definition.model_validate_json(definition_json)
     experiment = definition.experiment_with(files_of(lab, definition))

@@ -14,7 +14,7 @@ from visavis.analysis.term_tests import NestedModels, Question, reason_against
 from visavis.analysis.terms import Coding, condition_term
 from visavis.analysis.trials import Floats, is_text
 from visavis.errors import Refused
-from visavis.power.request import Request
+from visavis.power.request import PowerRequest
 from visavis.power.stock import Layout
 from visavis.results.dataset import Dataset
 from visavis.results.testing.claims import floor_of, tested_trials, units_of
@@ -40,7 +40,7 @@ class Source(StrEnum):
 @dataclass(frozen=True)
 class Assumptions:
     values: dict[str, float]
-    """By their names in a `Request`, and `false_alarms`. Only those that the design needs."""
+    """By their names in a `PowerRequest`, and `false_alarms`. Only those that the design needs."""
     sources: dict[str, Source]
     predictor: str | None
     is_log: bool
@@ -60,7 +60,7 @@ def effect_column(values: NDArray[Any]) -> Floats:
     return np.asarray(column - column.mean())
 
 
-def assume(layout: Layout, request: Request, pilots: Dataset | None) -> Assumptions:
+def assume(layout: Layout, request: PowerRequest, pilots: Dataset | None) -> Assumptions:
     """What is stated counts first, then pilots, then the paradigm's simulator, then defaults."""
     condition = _condition(layout, request.condition)
     typical = _typical(layout, condition)

@@ -18,7 +18,7 @@ def _listed(values: Any) -> Any:
 _Logits = Annotated[float, Field(ge=0, le=10)]
 
 
-class Request(Checked):
+class PowerRequest(Checked):
     """What is None is taken from the design, from pilots, or from typical values."""
 
     subjects: Annotated[

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from visavis.errors import Refused
 from visavis.power.assumptions import assume
-from visavis.power.request import MAX_SIZES, Request
+from visavis.power.request import MAX_SIZES, PowerRequest
 from visavis.power.runs import Run, Scenario, Size, simulate_run
 from visavis.power.stock import lay_out
 from visavis.processes import core_count, end_with_parent
@@ -29,7 +29,7 @@ class Simulation:
     def __init__(
         self,
         experiment: Experiment,
-        request: Request,
+        request: PowerRequest,
         pilots: Dataset | None = None,
         pause: Callable[[], None] = lambda: None,
     ) -> None:

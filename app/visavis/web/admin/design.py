@@ -16,7 +16,7 @@ from visavis.jobs.planning import simulate_further
 from visavis.jobs.previewing import cover_of, gallery_of, preview_with_size, size_that_fits
 from visavis.jobs.sizing import Size
 from visavis.lab import Lab, cached_in_lab
-from visavis.power.request import Request
+from visavis.power.request import PowerRequest
 from visavis.progress import follow_in_file, noted_in
 from visavis.sessions.progress import progress_of
 from visavis.studies.covers import summary
@@ -184,7 +184,9 @@ def power() -> ResponseReturnValue:
         design = study_form.read_part(
             posted_paradigm(), request.form, ("design.",)
         ).model_dump_json()
-        so_far = services().worker.call(simulate_further, design, check(Request, asked), study_name)
+        so_far = services().worker.call(
+            simulate_further, design, check(PowerRequest, asked), study_name
+        )
     except Refused as refusal:
         return render_template("admin/power_result.html", error=str(refusal)), 422
     return render_template("admin/power_result.html", so_far=so_far)

@@ -17,7 +17,7 @@ from visavis.tabular.selection import NO_SUCH_COLUMN, heading
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class AnalysisRequest:
     x: str | None = None
     by: Sequence[str] = ()
     added: Sequence[str] = ()
