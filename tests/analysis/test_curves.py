@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest, ttest_1samp
 
 from visavis.analysis.curves import make_levels, model_curve, rate_curve, rt_curve
-from visavis.analysis.trials import Trials, pool
+from visavis.analysis.trials import Trials, pooled_trials
 
 
 def trials_of(outcomes, rt_ms=None, models=0):
@@ -84,7 +84,7 @@ def test_the_model_is_scored_on_what_subjects_saw():
 
 
 def test_pooling_keeps_observers_and_stimuli_apart():
-    pooled = pool(
+    pooled = pooled_trials(
         {"a": trials_of([[1, 1], [0, 1]], models=1), "b": trials_of([[0], [1]], models=1)}
     )
     assert pooled.observers == ["a o0", "a o1", "b o0", "b o1"]

@@ -148,14 +148,14 @@ def group_codes(columns: Sequence[NDArray[Any]], length: int) -> Indices:
     return codes
 
 
-def pool(studies: dict[str, Trials]) -> Trials:
+def pooled_trials(studies: dict[str, Trials]) -> Trials:
     """Several studies as one, with the columns that all have. Observers and stimuli stay apart."""
     parts = list(studies.values())
     first_observer = np.cumsum([0, *(len(part.observers) for part in parts)])
     first_stimulus = np.cumsum([0, *(part.stimulus_count for part in parts)])
     columns = [name for name in parts[0].stimuli if all(name in part.stimuli for part in parts)]
     return Trials(
-        [name_in_pool(study, name) for study, part in studies.items() for name in part.observers],
+        [pooled_name(study, name) for study, part in studies.items() for name in part.observers],
         np.concatenate([part.is_model for part in parts]),
         {name: np.concatenate([part.stimuli[name] for part in parts]) for name in columns},
         np.concatenate([part.observer + first_observer[at] for at, part in enumerate(parts)]),
@@ -164,7 +164,7 @@ def pool(studies: dict[str, Trials]) -> Trials:
     )
 
 
-def name_in_pool(study: str, observer: str) -> str:
+def pooled_name(study: str, observer: str) -> str:
     return f"{study} {observer}"
 
 

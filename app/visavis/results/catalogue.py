@@ -124,15 +124,15 @@ class Results:
     def tables(self) -> dict[str, Callable[[], Table | None]]:
         dataset, fitted = self.dataset, self.fitted and fits_of(self.dataset, self.fitted)
         made: dict[str, Callable[[], Table | None]] = {
-            "summary": lambda: observers.summary_table(self._with_pool),
+            "summary": lambda: observers.summary_table(self._with_pooled),
             "observers": lambda: observers.observers_table(dataset),
-            "curves": lambda: curves.curves_table(self._with_pool, self.bars),
+            "curves": lambda: curves.curves_table(self._with_pooled, self.bars),
             "thresholds": lambda: threshold_tables.thresholds_table(dataset),
             "slopes": lambda: threshold_tables.slopes_table(dataset),
             "threshold-differences": lambda: differences.threshold_differences(dataset),
             "sensitivity": lambda: sensitivity_tables.observers_table(dataset),
-            "sensitivity-summary": lambda: sensitivity_tables.summary_table(self._with_pool),
-            "sensitivity-curves": lambda: curves.sensitivity_curves_table(self._with_pool),
+            "sensitivity-summary": lambda: sensitivity_tables.summary_table(self._with_pooled),
+            "sensitivity-curves": lambda: curves.sensitivity_curves_table(self._with_pooled),
             "sensitivity-by-condition": lambda: sensitivity_tables.conditions_table(dataset),
             "confusions": lambda: confusions.confusions_table(dataset),
         }
@@ -251,5 +251,5 @@ class Results:
         return TABLE_FORMATS[file_format](table).encode()
 
     @property
-    def _with_pool(self) -> Sequence[Dataset]:
+    def _with_pooled(self) -> Sequence[Dataset]:
         return [*self.dataset.pool_of, by_person(self.dataset)]

@@ -17,7 +17,7 @@ from visavis.analysis.trials import (
     Trials,
     group_codes,
     is_known,
-    pool,
+    pooled_trials,
 )
 from visavis.errors import Refused
 from visavis.results.specification import NO, Fitting, Specification
@@ -268,7 +268,7 @@ def pooled(first: Dataset, *others: Dataset) -> Dataset:
                 "Analyse them one at a time."
             )
     datasets = (first, *others)
-    table = pool({dataset.name: dataset.table for dataset in datasets})
+    table = pooled_trials({dataset.name: dataset.table for dataset in datasets})
     included = " ".join(dataset.included for dataset in datasets)
     # If any of them is adaptive, the pool has no rates either.
     adaptive = [each.specification for each in datasets if each.specification.search]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from visavis.analysis.trials import name_in_pool
+from visavis.analysis.trials import pooled_name
 from visavis.results.dataset import Dataset
 from visavis.results.headings import Coded
 from visavis.tabular.writing import Cell, Heading, Table
@@ -20,7 +20,7 @@ def by_study(dataset: Dataset, table: Table) -> Table:
     rows: list[list[Cell]] = []
     labels: dict[Cell, str] = {}
     for study, name, *cells in table.rows:
-        unique = name if study == dataset.name else name_in_pool(str(study), str(name))
+        unique = name if study == dataset.name else pooled_name(str(study), str(name))
         labels[unique] = str(name)
         rows.append([study, unique, *cells])
     first, names, *others = table.headings

@@ -38,16 +38,16 @@ def each_subject_chart(
     for at in dataset.observers(models=False)[(page - 1) * size : page * size]:
         study, name = studies[dataset.origins[at][0]], dataset.origins[at][1]
         own = study.trials.where(study.trials.observer == study.trials.observers.index(name))
-        alone, name_in_pool = replace(study, table=own), dataset.trials.observers[at]
+        alone, pooled_name = replace(study, table=own), dataset.trials.observers[at]
         for measured in measure_rates(alone, shared[0].curve, bars):
             if not measured.subjects:
                 continue
             drawn.append(measured)
-            line = fitted_curve(study, measured, fits.get(name_in_pool, ()))
+            line = fitted_curve(study, measured, fits.get(pooled_name, ()))
             line = line or _psychometric_curve(dataset, study, name, measured)
             points = as_series(dataset.subjects_label, "subjects", measured.subjects, joined=False)
             panel = as_panel(study, measured, [points, line] if line else [points])
-            panels.append(replace(panel, title=f"{name_in_pool}, {panel.title}".strip(", ")))
+            panels.append(replace(panel, title=f"{pooled_name}, {panel.title}".strip(", ")))
     if not panels:
         return None
     caption = f"{say_method(dataset, drawn, bars)} Each line is fitted to that subject alone."
