@@ -25,7 +25,7 @@ from visavis.results.reading.files import unused_columns
 from visavis.results.request import AnalysisRequest
 from visavis.results.specification import Fitting
 from visavis.tabular.frames import as_frame, read_frame
-from visavis.tabular.selection import heading
+from visavis.tabular.headings import heading
 from visavis.tabular.writing import Table
 
 if TYPE_CHECKING:

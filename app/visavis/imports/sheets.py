@@ -12,8 +12,8 @@ from visavis.errors import NotFound, Refused
 from visavis.exports.columns import OWN_COLUMNS
 from visavis.imports.cleaning import image_suffixes
 from visavis.imports.sources import Limits, Place, Source
-from visavis.tabular.reading import NO_SUCH_COLUMN, TextTable, read_table
-from visavis.tabular.rows import heading
+from visavis.tabular.headings import NO_SUCH_COLUMN, heading
+from visavis.tabular.reading import TextTable, read_table
 from visavis_stimuli.materials import FILE_COLUMNS, WORD_COLUMNS, Problem, Value
 from visavis_stimuli.words import count_of
 

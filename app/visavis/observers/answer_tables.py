@@ -26,8 +26,8 @@ from visavis.observers.storing import counted_choice
 from visavis.studies.built_in_models import check_model_name
 from visavis.studies.records import Study, study_by_id
 from visavis.studies.stimuli import SequenceTrial
+from visavis.tabular.headings import heading
 from visavis.tabular.reading import MISSING, TextTable, read_table
-from visavis.tabular.rows import heading
 from visavis_stimuli.model_replies import BadReply, choice_named, read_reply
 from visavis_stimuli.paradigm import Answer
 from visavis_stimuli.stimulus import VARIANT

@@ -13,7 +13,7 @@ from visavis.results.reading.file_sources import Source
 from visavis.results.reading.file_studies import Notify
 from visavis.results.reading.files import datasets_from
 from visavis.results.specification import Fitting
-from visavis.tabular.selection import NO_SUCH_COLUMN, heading
+from visavis.tabular.headings import NO_SUCH_COLUMN, heading
 
 
 @dataclass(frozen=True, kw_only=True)

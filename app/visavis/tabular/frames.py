@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from visavis.errors import Refused
+from visavis.tabular.headings import WantedColumns
 from visavis.tabular.reading import MAX_ROWS, TextColumn, TextTable
-from visavis.tabular.selection import Selection
 
 
-def read_frame(frame: pd.DataFrame, source: str, selection: Selection) -> TextTable:
+def read_frame(frame: pd.DataFrame, source: str, wanted: WantedColumns) -> TextTable:
     """A row's "line" is its position, from 1. Named levels of the index count as columns."""
     if not 0 < len(frame) <= MAX_ROWS:
         raise Refused(f"{source} has {len(frame):,} rows, and must have 1 to {MAX_ROWS:,}.")
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(levels) if levels else frame
     header = [str(name).strip() for name in frame.columns]
-    places, limits = selection.places(header, source)
+    places, limits = wanted.places(header, source)
     columns = {}
     for name, at in places.items():
         index, values = _distinct(frame.iloc[:, at])

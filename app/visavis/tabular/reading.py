@@ -17,9 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.errors import Refused
+from visavis.tabular.headings import WantedColumns, heading
 from visavis.tabular.rows import MAX_LINES_ABOVE_HEADER, Rows, sheet_rows, text_rows
-from visavis.tabular.selection import NO_SUCH_COLUMN as NO_SUCH_COLUMN
-from visavis.tabular.selection import Selection, heading
 from visavis.tabular.writing import unguard
 
 MAX_ROWS = 3_000_000
@@ -174,18 +173,18 @@ def read_table(
 
     If `optional` is None, it reads every column.
     """
-    return read_selection(file, source, Selection(required, optional), max_rows)
+    return read_wanted(file, source, WantedColumns(required, optional), max_rows)
 
 
-def read_selection(
-    file: BinaryIO, source: str, selection: Selection, max_rows: int = MAX_ROWS
+def read_wanted(
+    file: BinaryIO, source: str, wanted: WantedColumns, max_rows: int = MAX_ROWS
 ) -> TextTable:
     try:
         if Path(source).suffix.lower() == ".xlsx":
-            separator, rows = "", sheet_rows(file, selection)
+            separator, rows = "", sheet_rows(file, wanted)
         else:
-            separator, rows = text_rows(file, source, selection)
-        return _collect(rows, source, separator, selection, max_rows)
+            separator, rows = text_rows(file, source, wanted)
+        return _collect(rows, source, separator, wanted, max_rows)
     except UnicodeError:
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
     except (BadZipFile, KeyError, ParseError) as error:
@@ -205,22 +204,22 @@ def _name(cell: str) -> str:
     return unicodedata.normalize("NFC", visible)
 
 
-def _find_header(rows: Rows, selection: Selection) -> tuple[Sequence[str], Rows]:
+def _find_header(rows: Rows, wanted: WantedColumns) -> tuple[Sequence[str], Rows]:
     """The row that is most like one, and those below it."""
     top = list(islice(rows, MAX_LINES_ABOVE_HEADER + 1))
     if not top:
         return [], rows
-    at = max(range(len(top)), key=lambda at: selection.likeness(top[at][1]))
-    if not any(selection.likeness(top[at][1])):
+    at = max(range(len(top)), key=lambda at: wanted.likeness(top[at][1]))
+    if not any(wanted.likeness(top[at][1])):
         at = max(range(len(top)), key=lambda at: sum(map(bool, top[at][1])))
     return top[at][1], chain(top[at + 1 :], rows)
 
 
 def _collect(
-    rows: Rows, source: str, separator: str, selection: Selection, max_rows: int
+    rows: Rows, source: str, separator: str, wanted: WantedColumns, max_rows: int
 ) -> TextTable:
-    header, rows = _find_header(rows, selection)
-    places, limits = selection.places(header, source)
+    header, rows = _find_header(rows, wanted)
+    places, limits = wanted.places(header, source)
     # Each numbers the cells that it is asked for, in order of appearance.
     distinct = {name: defaultdict[str, int](count().__next__) for name in places}
     indices: dict[str, list[NDArray[np.int32]]] = {name: [] for name in places}

@@ -9,8 +9,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from visavis.errors import Refused
-from visavis.tabular.selection import Selection
-from visavis.tabular.selection import heading as heading
+from visavis.tabular.headings import WantedColumns
 
 MAX_LINES_ABOVE_HEADER = 50
 SEPARATORS = ",;\t| "
@@ -22,7 +21,7 @@ Rows = Iterator[tuple[int, Sequence[str]]]
 """Each with the number of the line on which it starts."""
 
 
-def text_rows(file: BinaryIO, source: str, selection: Selection) -> tuple[str, Rows]:
+def text_rows(file: BinaryIO, source: str, wanted: WantedColumns) -> tuple[str, Rows]:
     """The separator, and the rows from the header on. With no header, all the rows."""
     is_utf_16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # "Unicode text"
     file.seek(0)
@@ -40,10 +39,10 @@ def text_rows(file: BinaryIO, source: str, selection: Selection) -> tuple[str, R
 
     lines = [at for at in range(MAX_LINES_ABOVE_HEADER + 1) if top[at].strip()] or [0]
     places = [(mark, at) for mark in SEPARATORS for at in lines]
-    separator, at = max(places, key=lambda place: selection.likeness(cells(place)))
-    if not any(selection.likeness(cells((separator, at)))):
+    separator, at = max(places, key=lambda place: wanted.likeness(cells(place)))
+    if not any(wanted.likeness(cells((separator, at)))):
         separator = max(SEPARATORS.strip(), key="".join(top).count)
-    if not selection.is_in(cells((separator, at))):
+    if not wanted.is_in(cells((separator, at))):
         return separator, _parsed(text, source, separator, 1)
     if not _COMMENT_MARK.match(top[at]):
         return separator, _parsed(islice(text, at, None), source, separator, at + 1)
@@ -101,7 +100,7 @@ def _holds_whole_rows(row: Sequence[str], separator: str) -> bool:
     return len(lines) > 1 and all(line.count(separator) == len(row) - 1 > 1 for line in lines)
 
 
-def sheet_rows(file: BinaryIO, selection: Selection) -> Rows:
+def sheet_rows(file: BinaryIO, wanted: WantedColumns) -> Rows:
     """The filled rows of the sheet with the best header, as far right as that header goes."""
     from openpyxl import load_workbook
 
@@ -114,7 +113,7 @@ def sheet_rows(file: BinaryIO, selection: Selection) -> Rows:
         for sheet in sheets
         for _, row in _filled_rows(sheet, max_row=MAX_LINES_ABOVE_HEADER + 1)
     )
-    sheet, header = max(tops, key=lambda top: selection.likeness(top[1]), default=(None, ()))
+    sheet, header = max(tops, key=lambda top: wanted.likeness(top[1]), default=(None, ()))
     if sheet is None:
         return iter(())
     return _filled_rows(sheet, max_col=max(at for at, cell in enumerate(header, 1) if cell))

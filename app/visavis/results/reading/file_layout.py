@@ -9,8 +9,8 @@ import numpy as np
 
 from visavis.analysis.trials import Flags
 from visavis.errors import Refused
+from visavis.tabular.headings import heading
 from visavis.tabular.reading import FLAGS, MISSING, TextColumn, TextTable
-from visavis.tabular.selection import heading
 from visavis_stimuli.words import count_of, say_list
 
 FILE_NAME = "@file"

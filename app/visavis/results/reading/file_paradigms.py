@@ -10,8 +10,8 @@ from visavis.analysis.trials import is_known
 from visavis.results.reading.file_conditions import own_column, sole_value
 from visavis.results.reading.file_layout import is_export
 from visavis.results.specification import DIFFICULTY_COLUMN
+from visavis.tabular.headings import heading
 from visavis.tabular.reading import TextTable
-from visavis.tabular.selection import heading
 from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Task
 from visavis_stimuli.registry import paradigms

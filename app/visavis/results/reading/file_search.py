@@ -10,8 +10,8 @@ from visavis.adaptive.pool import track_name
 from visavis.adaptive.search import COLUMNS, EASIER, Search
 from visavis.errors import Refused
 from visavis.results.reading.file_conditions import own_column, sole_value
+from visavis.tabular.headings import heading
 from visavis.tabular.reading import MISSING, TextTable
-from visavis.tabular.selection import heading
 
 IS_CATCH = "is_catch"
 _MARK = "adaptive_method"

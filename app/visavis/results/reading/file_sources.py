@@ -21,12 +21,12 @@ from visavis.results.reading.file_search import IS_CATCH
 from visavis.results.reading.file_studies import Notify
 from visavis.results.slices import MAX_SPLITS
 from visavis.results.specification import CHANCE, DIFFICULTY_COLUMN
-from visavis.tabular.reading import MAX_ROWS, TextTable, read_selection
-from visavis.tabular.selection import Selection, heading
+from visavis.tabular.headings import WantedColumns, heading
+from visavis.tabular.reading import MAX_ROWS, TextTable, read_wanted
 from visavis_stimuli.registry import paradigms
 from visavis_stimuli.stimulus import VARIANT
 
-Source = Callable[[Selection], TextTable]
+Source = Callable[[WantedColumns], TextTable]
 """Reads one file, or one DataFrame."""
 OF_EXPORTS = ("status", "sequence", "trial", "quality_flags")
 BOOKKEEPING = (
@@ -65,8 +65,8 @@ def read_sources(
     required = [name for name in ("subject", *conditions) if name not in layout.from_file_name]
     if hidden := [name for name in required if layout.names.get(name) == ""]:
         raise Refused(f"The column {hidden[0]} is needed, so it cannot be passed over.")
-    selection = Selection(required, {*BOOKKEEPING, *known}, layout.renamed, _other_columns)
-    tables = [read(selection) for read in sources]
+    wanted = WantedColumns(required, {*BOOKKEEPING, *known}, layout.renamed, _other_columns)
+    tables = [read(wanted) for read in sources]
     tables = _with_same_others(tables, {*BOOKKEEPING, *known, *conditions})
     found = trial_rows(tables, layout, conditions)
     for table, left_out in found:
@@ -91,9 +91,9 @@ def unused_headings(table: TextTable, used: Collection[str]) -> list[str]:
     return unused
 
 
-def _read_file(path: Path, source: str, selection: Selection) -> TextTable:
+def _read_file(path: Path, source: str, wanted: WantedColumns) -> TextTable:
     with path.open("rb") as file:
-        return read_selection(file, source, selection)
+        return read_wanted(file, source, wanted)
 
 
 def _other_columns(names: Sequence[str]) -> dict[str, int]:

@@ -11,8 +11,8 @@ from visavis.results.reading.file_layout import is_export
 from visavis.results.reading.file_paradigms import paradigm_of, paradigm_of_own_table, usual_task
 from visavis.results.reading.file_studies import Notify
 from visavis.results.specification import Specification
+from visavis.tabular.headings import NO_SUCH_COLUMN
 from visavis.tabular.reading import FLAGS, MISSING, TextTable
-from visavis.tabular.selection import NO_SUCH_COLUMN
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.task import INTERVALS, MAX_CHOICES, PLACES, YES_NO, Kind
 from visavis_stimuli.words import say_list

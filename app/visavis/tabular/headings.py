@@ -17,7 +17,7 @@ def heading(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class Selection:
+class WantedColumns:
     required: Sequence[str]
     optional: Collection[str] | None = ()
     """None stands for every column."""
