@@ -13,10 +13,10 @@ import numpy as np
 from benchmarks import prior_coverage
 from tests.support import coverage, detection_coverage, ranking_coverage
 from visavis.analysis.intervals import mean_count_interval
-from visavis.analysis.trials import Floats
 from visavis.tools.false_alarms import EPSILONS
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
+from visavis_stimuli.array_types import Floats
 
 RUNS = 1000
 SIZES = (1, 2, 3, 6, 12)

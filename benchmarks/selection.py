@@ -10,11 +10,11 @@ import numpy as np
 from visavis.analysis.agreement import Answers
 from visavis.analysis.discord import discord
 from visavis.analysis.ranking import gaps_behind
-from visavis.analysis.trials import Flags, Floats, Indices
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.observer import observe
 from visavis_stimuli.alignments.paradigm import PARADIGM
 from visavis_stimuli.alignments.rivals import Bayesian
+from visavis_stimuli.array_types import Flags, Floats, Indices
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.observer import Observer, ask
 from visavis_stimuli.paradigm import Stimulus

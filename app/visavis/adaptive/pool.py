@@ -8,9 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from visavis.analysis.spacing import is_ratio_spaced
-from visavis.analysis.trials import Flags, Floats, as_column
+from visavis.analysis.trials import as_column
 from visavis.errors import Refused
 from visavis_stimuli.adaptation import POOL_PER_TRIAL, Adaptation
+from visavis_stimuli.array_types import Flags, Floats
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Conditions
 from visavis_stimuli.words import count_of, joined

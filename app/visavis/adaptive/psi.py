@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr, ndtri
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 LAPSES = (0, 0.02, 0.04, 0.07, 0.1)
 FALSE_ALARM_RATES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visavis.adaptive.tracks import Pick, Tracks
-from visavis.analysis.trials import Flags
+from visavis_stimuli.array_types import Flags
 
 
 def take_session(

@@ -11,8 +11,8 @@ import numpy as np
 from visavis.adaptive.pool import Described, Pool, Track, adaptation_of
 from visavis.adaptive.psi import Psi, interval_share, masses_by_sign, psi_for
 from visavis.adaptive.staircase import Staircase
-from visavis.analysis.trials import Flags, Floats, Indices
 from visavis_stimuli.adaptation import MIN_TRIALS, Adaptation
+from visavis_stimuli.array_types import Flags, Floats, Indices
 from visavis_stimuli.experiment import Experiment
 
 LAG = 2

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 _PAIRS_AT_ONCE = 2000
 CELLS_AT_ONCE = 2_000_000

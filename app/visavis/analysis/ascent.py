@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 _MAX_STEPS, _MAX_SHORTENINGS = 200, 20
 _STEPS_REMEMBERED = 8

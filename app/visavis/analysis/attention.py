@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, bdtrc
 
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats
+from visavis.analysis.trials import NO_CHOICE, Choices
+from visavis_stimuli.array_types import Flags, Floats
 
 FAST_MS = 300
 SLIP_MS = 50

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 _MAX_STEPS = 500
 

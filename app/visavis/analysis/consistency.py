@@ -16,7 +16,8 @@ from visavis.analysis.jackknife import (
     jackknife,
     within_limit,
 )
-from visavis.analysis.trials import Indices, ratio
+from visavis.analysis.trials import ratio
+from visavis_stimuli.array_types import Indices
 
 MAX_PEERS = 300
 _SUBJECTS_AT_ONCE = 1000

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from visavis.analysis.echoes import find_echoes
 from visavis.analysis.intervals import Z_95, on_log_scale, student_multiplier, wilson
-from visavis.analysis.trials import Floats, Indices, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
+from visavis_stimuli.array_types import Floats, Indices
 
 Bars = Literal["nested", "paper"]
 MIN_SUBJECTS_FOR_BARS = 3

@@ -9,7 +9,8 @@ from scipy.special import ndtr, ndtri
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
 from visavis.analysis.intervals import Z_95, student_multiplier
-from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 _CORRECTIONS = np.array([0.5, 0.25]).reshape(2, 1, 1)
 """Added to each count. The first is the log-linear rule, and gives the estimate. It draws high

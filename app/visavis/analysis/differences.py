@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from visavis.analysis.censored import Bounds, censored_mean
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 MIN_IN_A_GROUP = 3
 """Welch's interval is too short with two."""

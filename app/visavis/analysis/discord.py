@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visavis.analysis.trials import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 
 class Discord(NamedTuple):

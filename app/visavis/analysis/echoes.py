@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from visavis.analysis.trials import Flags, Indices, Trials
+from visavis.analysis.trials import Trials
+from visavis_stimuli.array_types import Flags, Indices
 
 
 def find_echoes(trials: Trials, item: Indices) -> Flags:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import Flags, Floats, Indices, rows_by_group
+from visavis.analysis.trials import rows_by_group
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 MAX_GROUPS = 10
 _FITTED_PARAMETERS = 2

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincinv, stdtrit
 
-from visavis.analysis.trials import Floats, ratio
+from visavis.analysis.trials import ratio
+from visavis_stimuli.array_types import Floats
 
 Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from visavis.analysis.intervals import NO_INTERVAL, Interval, student_multiplier
 from visavis.analysis.jackknife import within_limit
-from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 MIN_ITEMS = 5
 """Beyond one for each condition. An r of fewer is near ±1 whatever the model."""

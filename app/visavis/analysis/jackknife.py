@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from visavis.analysis.agreement import Answers, Counts, count_pairs, in_parts
 from visavis.analysis.intervals import Interval, student_multiplier
-from visavis.analysis.trials import Floats, Indices, count_earlier
+from visavis.analysis.trials import count_earlier
+from visavis_stimuli.array_types import Floats, Indices
 
 MIN_PAIRS = 3
 """For an interval. Fewer say too little of the spread between pairs."""

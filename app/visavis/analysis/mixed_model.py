@@ -14,7 +14,7 @@ import numpy as np
 
 from visavis.analysis.ascent import Ascent, Point, Top
 from visavis.analysis.random_effects import Curvature, RandomEffects
-from visavis.analysis.trials import Flags, Floats
+from visavis_stimuli.array_types import Flags, Floats
 
 _FIRST_SD_LOGITS, _LEAST_SD_LOGITS, _LONGEST_STEP_LOGITS = 0.5, 1e-5, 2
 MOST_SD_LOGITS = 5

@@ -13,7 +13,8 @@ from scipy.special import chdtrc, log_ndtr, ndtri
 from visavis.analysis.curves import make_levels
 from visavis.analysis.posterior_grid import Singles, Tallies
 from visavis.analysis.tested_levels import trend
-from visavis.analysis.trials import Flags, Floats, ratio
+from visavis.analysis.trials import ratio
+from visavis_stimuli.array_types import Flags, Floats
 
 TREND_P, SCATTER_P = 0.1, 0.02
 """Lenient: a criterion too many only widens intervals, and one too few biases thresholds."""

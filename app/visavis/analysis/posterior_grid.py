@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 Singles = NDArray[np.float32]
 Model = Callable[[Singles, Singles, Singles, Singles, Singles], tuple[Singles, Singles]]

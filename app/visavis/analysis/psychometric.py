@@ -18,7 +18,7 @@ from scipy.special import ndtr, ndtri
 
 from visavis.analysis.censored import UNKNOWN, Bounds
 from visavis.analysis.sigmoids import Family, from_below
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 
 @dataclass(frozen=True)

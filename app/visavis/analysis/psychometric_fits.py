@@ -26,7 +26,8 @@ from visavis.analysis.posterior_grid import (
 from visavis.analysis.psychometric import Fit, NoThreshold, Psychometric, Reason
 from visavis.analysis.sigmoids import SIGMOIDS, Family, Sigmoid, from_below
 from visavis.analysis.tested_levels import Rescaled, Searched, tally
-from visavis.analysis.trials import Flags, Floats, Indices, ratio, rows_by_group
+from visavis.analysis.trials import ratio, rows_by_group
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 ADAPTIVE_MAX_LAPSE = 0.1
 """Trials near the threshold cannot tell a higher lapse rate from a shallower function."""

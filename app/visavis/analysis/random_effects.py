@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
 
-from visavis.analysis.trials import Floats, Indices
+from visavis_stimuli.array_types import Floats, Indices
 
 MAX_ENTRIES = 20_000_000
 MAX_OPERATIONS = 5e9

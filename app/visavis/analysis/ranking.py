@@ -15,7 +15,8 @@ from visavis.analysis.jackknife import (
     jackknife,
     within_limit,
 )
-from visavis.analysis.trials import Floats, Indices, ratio
+from visavis.analysis.trials import ratio
+from visavis_stimuli.array_types import Floats, Indices
 
 MIN_SHARE_FOR_BEST = 0.8
 """Of the trials of the model that answered most. On few stimuli a high κ is too often luck."""

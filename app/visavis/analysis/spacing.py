@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 _FEWEST_LEVELS = 3
 _LEAST_RATIO = 4

@@ -21,7 +21,7 @@ from visavis.analysis.intervals import Z_99
 from visavis.analysis.mixed_model import MixedModel, Outcomes
 from visavis.analysis.random_effects import Factor, RandomEffects, TooLarge
 from visavis.analysis.terms import Term
-from visavis.analysis.trials import Flags, Floats, Indices
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.linalg import helmert
 
 from visavis.analysis.spacing import is_ratio_spaced
-from visavis.analysis.trials import Floats, is_text
+from visavis.analysis.trials import is_text
+from visavis_stimuli.array_types import Floats
 
 _SPLINE_KNOTS = (0, 1 / 3, 2 / 3, 1)
 

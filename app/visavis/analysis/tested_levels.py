@@ -10,7 +10,8 @@ from visavis.analysis.censored import Bounds
 from visavis.analysis.intervals import Z_95, Z_99
 from visavis.analysis.posterior_grid import FAR_BELOW, Tallies
 from visavis.analysis.psychometric import Reason
-from visavis.analysis.trials import Flags, Floats, Indices, ratio
+from visavis.analysis.trials import ratio
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 _WIDEST_INTERVAL = 0.75
 """Of a threshold that is reported, as a share of the tested range."""

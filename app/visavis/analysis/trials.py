@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from visavis_stimuli.array_types import Flags, Floats, Indices
+
 Choices = NDArray[np.int8]
 """Places in the task's list of choices, or NO_CHOICE."""
 NO_CHOICE = -1

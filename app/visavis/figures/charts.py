@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 Style = Literal[
     "subjects",

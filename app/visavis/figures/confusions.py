@@ -9,9 +9,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Confusions
 from visavis.figures.lettering import CHARACTER_IN, LINE_IN, shorten
+from visavis_stimuli.array_types import Floats
 
 _LABEL_CHARACTERS = 20
 _MAX_CELL_IN = 0.42

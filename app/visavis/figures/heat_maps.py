@@ -9,9 +9,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Block, HeatMap
 from visavis.figures.lettering import CHARACTER_IN, LINE_IN, height_in, shorten, wrap
+from visavis_stimuli.array_types import Floats
 
 _NAME_CHARACTERS = 22
 _MAX_HEIGHT_IN = 4.6

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
+from visavis_stimuli.array_types import Floats
 
 CHARACTER_IN = 0.06
 LINE_IN = 0.115

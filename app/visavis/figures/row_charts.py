@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Marks, MarkStyle, RowChart, Rows, Strip
 from visavis.figures.lettering import CHARACTER_IN, LINE_IN, height_in, shorten, wrap
+from visavis_stimuli.array_types import Floats
 
 _ROW_IN = 0.145
 _MIN_AXES_IN = 0.3

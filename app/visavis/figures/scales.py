@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Chart, Panel, Series
+from visavis_stimuli.array_types import Floats
 
 _MIN_POINTS_TO_BREAK = 5
 _FAR_END_SHARE = 0.2

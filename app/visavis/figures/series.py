@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Series
+from visavis_stimuli.array_types import Floats
 
 # From Okabe and Ito's palette for colour-blind readers.
 _COLOURS = ("#0072b2", "#009e73", "#000000", "#cc79a7", "#56b4e9", "#e69f00")

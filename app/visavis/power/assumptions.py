@@ -12,12 +12,13 @@ from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.random_effects import TooLarge
 from visavis.analysis.term_tests import NestedModels, Question, reason_against
 from visavis.analysis.terms import Coding, condition_term
-from visavis.analysis.trials import Floats, is_text
+from visavis.analysis.trials import is_text
 from visavis.errors import Refused
 from visavis.power.request import PowerRequest
 from visavis.power.stock import Layout
 from visavis.results.dataset import Dataset
 from visavis.results.testing.claims import floor_of, tested_trials, units_of
+from visavis_stimuli.array_types import Floats
 
 LAPSE = 0.02
 MIN_PILOTS_FOR_SDS = 6

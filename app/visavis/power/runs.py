@@ -10,13 +10,13 @@ from scipy.special import expit, logit
 from visavis.adaptive.simulation import take_session
 from visavis.analysis.mean_threshold import mean_of_one_study
 from visavis.analysis.term_tests import ALPHA, TermTest, answer
-from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Assumptions, effect_column
 from visavis.power.stock import Stock
 from visavis.results.dataset import Dataset
 from visavis.results.fitting.thresholds import fit_thresholds, found
 from visavis.results.specification import NO
 from visavis.results.testing.claims import Claim, finding_of
+from visavis_stimuli.array_types import Floats
 
 
 class Size(NamedTuple):

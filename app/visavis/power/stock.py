@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Indices, Trials, as_choices, is_text
+from visavis.analysis.trials import NO_CHOICE, Choices, Trials, as_choices, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset
 from visavis.results.slices import with_usual_scale
 from visavis.results.specification import CHANCE, Specification, stimulus_columns
 from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.validation import check
+from visavis_stimuli.array_types import Flags, Indices
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.paradigm import Curve, Stimulus
 

@@ -7,13 +7,13 @@ import numpy as np
 from visavis.analysis.intervals import Z_95, wilson
 from visavis.analysis.term_tests import ALPHA
 from visavis.analysis.terms import Coding
-from visavis.analysis.trials import Floats
 from visavis.power.assumptions import LAPSE, Source
 from visavis.power.runs import Run
 from visavis.power.simulation import Simulation
 from visavis.results.headings import Coded, interval_headings
 from visavis.results.testing.claim_words import say_coefficients, say_columns
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats
 
 _FEWEST_RUNS = 5
 """For a spread or a median."""

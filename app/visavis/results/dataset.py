@@ -9,18 +9,10 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from visavis.analysis.trials import (
-    NO_CHOICE,
-    Flags,
-    Floats,
-    Indices,
-    Trials,
-    group_codes,
-    is_known,
-    pooled_trials,
-)
+from visavis.analysis.trials import NO_CHOICE, Trials, group_codes, is_known, pooled_trials
 from visavis.errors import Refused
 from visavis.results.specification import NO, Fitting, Specification
+from visavis_stimuli.array_types import Flags, Floats, Indices
 from visavis_stimuli.observer import MODEL
 from visavis_stimuli.paradigm import AnyParadigm, Published
 from visavis_stimuli.stimulus import VARIANT

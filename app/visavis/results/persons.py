@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from visavis.analysis.trials import Indices
 from visavis.results.dataset import Dataset, kept_with_dataset
+from visavis_stimuli.array_types import Indices
 
 
 def first_places(dataset: Dataset) -> Indices:

@@ -12,9 +12,10 @@ import numpy as np
 
 from visavis.analysis.curves import Levels, make_levels
 from visavis.analysis.spacing import is_ratio_spaced
-from visavis.analysis.trials import Flags, Indices, group_codes, is_text
+from visavis.analysis.trials import group_codes, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, with_axes
+from visavis_stimuli.array_types import Flags, Indices
 from visavis_stimuli.paradigm import Curve
 
 MAX_LEVELS = 48

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from visavis.adaptive.search import Search
 from visavis.analysis.sigmoids import SIGMOIDS, Family
-from visavis.analysis.trials import Floats, as_column
+from visavis.analysis.trials import as_column
 from visavis.errors import Refused
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.fitted_model import Columns, FittedModel
 from visavis_stimuli.paradigm import AnyParadigm, Column, Conditions, Curve, Task
 from visavis_stimuli.stimulus import VARIANT

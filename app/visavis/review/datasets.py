@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, case, func, select
 
-from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, as_choices, count_earlier
+from visavis.analysis.trials import NO_CHOICE, Trials, as_choices, count_earlier
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.dataset import (
     Dataset,
@@ -26,6 +26,7 @@ from visavis.store.tables import answered_trials, responses
 from visavis.studies.pools import search_of
 from visavis.studies.records import Study, by_design
 from visavis.studies.stimuli import SequenceTrial, list_sequence_trials
+from visavis_stimuli.array_types import Floats, Indices
 
 # Short reads let subjects' saves in between.
 _SESSIONS_AT_ONCE = 50

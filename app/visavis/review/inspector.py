@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from visavis.analysis.intervals import wilson
-from visavis.analysis.trials import Floats, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
 from visavis.errors import NotFound
 from visavis.lab import Lab
 from visavis.results.comparing.model_choice import with_few_models
@@ -24,6 +24,7 @@ from visavis.store.tables import answered_trials, responses, sessions, trials
 from visavis.studies.marked_pictures import MarkedPicture, marked_pictures
 from visavis.studies.records import Study
 from visavis.studies.stimuli import SequenceTrial, first_showings, read_stimulus
+from visavis_stimuli.array_types import Floats
 
 SPOT_RADIUS = 0.035
 """Of the image's side. Clicks nearer than this have no room for a letter each."""

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from visavis.analysis.attention import fast_limit_ms
-from visavis.analysis.trials import Flags, Floats, Trials
+from visavis.analysis.trials import Trials
 from visavis.lab import Lab
 from visavis.results.dataset import number
 from visavis.results.rates.observers import MEAN_RT
@@ -21,6 +21,7 @@ from visavis.studies.exclusion import TOO_FAST
 from visavis.studies.records import Study
 from visavis.studies.stimuli import list_sequence_trials
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Flags, Floats
 from visavis_stimuli.words import count_of
 
 

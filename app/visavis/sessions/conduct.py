@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis import attention
-from visavis.analysis.trials import Choices, Flags, Floats, is_text
+from visavis.analysis.trials import Choices, is_text
 from visavis.studies.exclusion import Exclusion, Flag
+from visavis_stimuli.array_types import Flags, Floats
 from visavis_stimuli.experiment import Experiment
 from visavis_stimuli.fitted_model import Columns
 from visavis_stimuli.task import YES_NO

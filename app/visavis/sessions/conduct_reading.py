@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
 from visavis.analysis.attention import outruns_the_clock
-from visavis.analysis.trials import Choices, Floats, Indices, as_choices
+from visavis.analysis.trials import Choices, as_choices
 from visavis.lab import Lab, cached_in_lab
 from visavis.results.specification import stimulus_columns
 from visavis.sessions.conduct import Conduct
 from visavis.sessions.records import Session
 from visavis.store.tables import answered_trials, responses, sequence_trials, stimuli, trials
 from visavis.studies.records import study_by_id
+from visavis_stimuli.array_types import Floats, Indices
 from visavis_stimuli.experiment import Experiment
 
 _NUMBERS = (

@@ -7,11 +7,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
 from visavis.errors import Refused
 from visavis.tabular.reading import TextTable, read_table
 from visavis.tools.angles import CONVENTIONS, UNITS, Angles
 from visavis_stimuli.alignments import MAX_ELEMENTS, Detection, detect_all
+from visavis_stimuli.array_types import Floats
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _UNIT_OF_COLUMN = {"theta_deg": "degrees", "theta_rad": "radians", "theta": "degrees"}

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from visavis.analysis.intervals import mean_count_interval
-from visavis.analysis.trials import Indices
 from visavis.errors import Refused
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.alignments.design import AlignmentDesign
 from visavis_stimuli.alignments.false_alarms import count_false_alarms
+from visavis_stimuli.array_types import Indices
 from visavis_stimuli.paradigm import Design
 
 EPSILONS = (0.01, 0.1, 1.0, 10.0, 100.0)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.agreement import Counts, count_pairs, p_value, p_within_conditions
-from visavis.analysis.trials import Indices, ratio
+from visavis.analysis.trials import ratio
 from visavis.errors import Refused
 from visavis.figures.charts import Block, HeatMap
 from visavis.results.comparing.sharing import (
@@ -20,6 +20,7 @@ from visavis.results.comparing.sharing import (
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.headings import Scientific
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Indices
 
 MAX_OBSERVERS_FOR_ALL_PAIRS = 1500
 MAX_UNRANKED = 40

@@ -6,10 +6,10 @@ import numpy as np
 
 from visavis.analysis.discord import Discord, discord
 from visavis.analysis.items import item_rates, item_scores
-from visavis.analysis.trials import Floats, Indices
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Marks, RowChart, Rows, Strip
 from visavis.results.comparing.ranking_words import (
     LIMIT,
@@ -19,6 +18,7 @@ from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded
 from visavis.results.stacking import STUDY
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats
 
 _ALWAYS = ("model", "rate", "kappa", "item_r", "behind_best")
 """Programs can count on these columns. Any other is left out if it is empty."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from visavis.analysis.agreement import Answers, count_pairs
-from visavis.analysis.trials import Flags, Indices, group_codes
+from visavis.analysis.trials import group_codes
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
+from visavis_stimuli.array_types import Flags, Indices
 
 SUBJECTS_PER_PAGE = 300
 MAX_CELLS = 100_000_000

@@ -13,11 +13,12 @@ from visavis.analysis.curves import Levels
 from visavis.analysis.intervals import NO_INTERVAL, Interval
 from visavis.analysis.items import Items, item_scores
 from visavis.analysis.ranking import Gap, Kappa, Ranking, rank
-from visavis.analysis.trials import NO_CHOICE, Floats, Indices, Trials, group_codes, ratio
+from visavis.analysis.trials import NO_CHOICE, Trials, group_codes, ratio
 from visavis.results.comparing.sharing import answers_of, items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.measures import model_points
 from visavis.results.slices import MAX_LEVELS
+from visavis_stimuli.array_types import Floats, Indices
 
 _NO_KAPPA = Kappa(NO_INTERVAL, np.nan, 0)
 _NO_GAP = Gap(np.nan, np.nan, np.nan, 0, 0)

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Panel, Series, Style
 from visavis.results.dataset import Dataset
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.fitted_model import Fit, FittedModel, Parameter, PopulationFit
 from visavis_stimuli.words import count_of
 

@@ -8,7 +8,6 @@ import numpy as np
 from visavis.analysis.curves import Bars
 from visavis.analysis.mean_threshold import mean_of_one_study
 from visavis.analysis.psychometric import Psychometric
-from visavis.analysis.trials import Floats
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.fitting import thresholds
@@ -16,6 +15,7 @@ from visavis.results.fitting.thresholds import Thresholds, fitted_scale, found, 
 from visavis.results.rates import curves
 from visavis.results.rates.curve_charts import as_panel, as_series, model_group
 from visavis.results.rates.measures import Measured, measure_outcomes
+from visavis_stimuli.array_types import Floats
 
 _MODELS_ON_POOL = (
     " A model's points are its rates on the trials that subjects saw, and its function is fitted "

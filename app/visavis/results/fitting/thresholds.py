@@ -17,11 +17,12 @@ from visavis.analysis.psychometric_fits import (
 )
 from visavis.analysis.sigmoids import SIGMOIDS
 from visavis.analysis.tested_levels import Searched, tally
-from visavis.analysis.trials import Flags, Floats, Indices, Trials
+from visavis.analysis.trials import Trials
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import Slice, absent_have, difficulty, slices_of
+from visavis_stimuli.array_types import Flags, Floats, Indices
 from visavis_stimuli.words import count_of, joined
 
 _MIDPOINT = (

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from visavis.analysis.trials import NO_CHOICE, Floats, Trials, ratio
+from visavis.analysis.trials import NO_CHOICE, Trials, ratio
 from visavis.figures.charts import Confusions
 from visavis.results.dataset import Dataset
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats
 
 NO_RESPONSE = "No response"
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS, MIN_TIMES_FOR_BARS, Bars, Levels, Points
-from visavis.analysis.trials import Floats
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, Scientific, interval_headings
 from visavis.results.rates.measures import (
@@ -17,6 +16,7 @@ from visavis.results.rates.measures import (
 from visavis.results.rates.sensitivity import say_indices
 from visavis.results.slices import Slice, Split
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats
 from visavis_stimuli.words import count_of
 
 MODEL_INTERVAL = (

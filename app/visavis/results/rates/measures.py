@@ -7,12 +7,13 @@ import numpy as np
 
 from visavis.analysis.curves import Bars, Levels, Points, model_curve, rate_curve, rt_curve
 from visavis.analysis.detection import Estimates
-from visavis.analysis.trials import Flags, Floats, Indices, Trials, ratio
+from visavis.analysis.trials import Trials, ratio
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates import sensitivity
 from visavis.results.slices import Slice, Split, slices_of, text_levels
 from visavis.results.specification import YES
+from visavis_stimuli.array_types import Flags, Floats, Indices
 from visavis_stimuli.paradigm import Curve
 
 Measure = Literal["rate", "hit_rate", "false_alarm_rate", "rt_s"] | sensitivity.Index

@@ -7,10 +7,11 @@ import numpy as np
 
 from visavis.analysis.curves import Levels
 from visavis.analysis.detection import Estimates, many_choices, two_choices, type2_auc
-from visavis.analysis.trials import Flags, Floats, Trials
+from visavis.analysis.trials import Trials
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.slices import Axis
 from visavis.results.specification import Specification
+from visavis_stimuli.array_types import Flags, Floats
 
 Index = Literal["d_prime", "criterion", "type2_auc"]
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from visavis.analysis.detection import Estimates
-from visavis.analysis.trials import Floats
 from visavis.results.dataset import Dataset, number
 from visavis.results.headings import Coded, interval_headings
 from visavis.results.rates import sensitivity
@@ -20,6 +19,7 @@ from visavis.results.rates.measures import as_points, sensitivity_slices
 from visavis.results.specification import Specification
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Floats
 
 _OBSERVER = Heading("subject", "Observer")
 _OWN_INTERVALS = f"An observer's 95% intervals are for their own value on new trials. {OPEN_ENDS}"

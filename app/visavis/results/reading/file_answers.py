@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import NO_CHOICE, Choices, Flags, Floats, Indices
+from visavis.analysis.trials import NO_CHOICE, Choices
 from visavis.errors import Refused
 from visavis.results.reading.file_conditions import spellings
 from visavis.results.reading.file_layout import is_export
 from visavis.results.reading.file_studies import Notify, kinds_of
 from visavis.results.specification import Specification
 from visavis.tabular.reading import MISSING, TextTable
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 COLUMNS = (
     *("task", "choice_count", "response", "answer", "correct"),

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import Flags, Indices, is_known, is_text
+from visavis.analysis.trials import is_known, is_text
 from visavis.errors import Refused
 from visavis.results.reading.file_studies import Notify
 from visavis.results.specification import CHANCE, MAX_GUESS
 from visavis.tabular.reading import MISSING, TextTable
+from visavis_stimuli.array_types import Flags, Indices
 from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm, Conditions
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from visavis.analysis.trials import Flags
 from visavis.errors import Refused
 from visavis.tabular.headings import heading
 from visavis.tabular.reading import FLAGS, MISSING, TextColumn, TextTable
+from visavis_stimuli.array_types import Flags
 from visavis_stimuli.words import count_of, say_list
 
 FILE_NAME = "@file"

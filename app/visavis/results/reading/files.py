@@ -10,15 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.trials import (
-    Flags,
-    Indices,
-    Trials,
-    count_earlier,
-    group_codes,
-    is_known,
-    is_text,
-)
+from visavis.analysis.trials import Trials, count_earlier, group_codes, is_known, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import (
     WHO_LABELS,
@@ -50,6 +42,7 @@ from visavis.results.reading.file_tasks import specification_of
 from visavis.results.slices import difficulty
 from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
+from visavis_stimuli.array_types import Flags, Indices
 from visavis_stimuli.materials import TableParadigm
 from visavis_stimuli.paradigm import AnyParadigm
 from visavis_stimuli.stimulus import VARIANT

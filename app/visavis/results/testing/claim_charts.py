@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import Indices, Trials, is_text
+from visavis.analysis.trials import Trials, is_text
 from visavis.figures.charts import Chart, Panel, Series
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.measures import measure_label
 from visavis.results.testing.claim_words import say_columns
 from visavis.results.testing.claims import Claim, plans_of, tested_trials
+from visavis_stimuli.array_types import Indices
 
 _BANDS = ("Low", "Middle", "High")
 _MAX_LINES = 6

@@ -12,13 +12,14 @@ from visavis.analysis.detection import false_alarm_rates
 from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.term_tests import Question, Tests
 from visavis.analysis.terms import Coding, condition_term, free_curve
-from visavis.analysis.trials import Floats, Indices, Trials, group_codes, is_text
+from visavis.analysis.trials import Trials, group_codes, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.persons import first_places
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import MAX_SPLITS, absent_have, difficulty
 from visavis.results.specification import Specification
+from visavis_stimuli.array_types import Floats, Indices
 
 MAX_DEFAULT_LEVELS = 12
 """Of a text condition that is tested without being asked for. Each level is a coefficient."""
