@@ -66,6 +66,8 @@ def ranking_rows() -> Iterator[list[str]]:
     ]
     by_size = [held(ranking_coverage.named_pair, designs, size) for size in SIZES]
     yield ["Difference in κ between two models", *map(_say, by_size)]
+    by_size = [[ranking_coverage.item_r_held(each, n, RUNS) for each in designs[:5]] for n in SIZES]
+    yield ["Item r", *map(_say, by_size)]
     for models in (5, 25):
         equals = [population((0.7,) * models)]
         by_size = [held(ranking_coverage.behind_the_best, equals, size)[0] for size in SIZES]
@@ -94,7 +96,7 @@ def detection_rows() -> Iterator[list[str]]:
 
 
 def yes_no_rows() -> Iterator[list[str]]:
-    """Here the range is over two ways in which d′ follows the level."""
+    """Here the range is over two ways in which d′ follows the level, and a moving criterion."""
     shapes, check = ("growing", "saturating", "own criteria"), detection_coverage.yes_no_intervals
     by_size = [[check(shape, size, RUNS) for shape in shapes] for size in SIZES]
     for at, label in enumerate(("Each subject's yes/no threshold", "Mean yes/no threshold")):

@@ -96,6 +96,14 @@ def rows() -> Iterator[tuple[str, list[float | None]]]:
             yield f"Priors, {kind}: {end}", [None if np.isnan(x) else x for x in by_size.tolist()]
 
 
+def lapsing_coverage(lapse_rate: float) -> list[float]:
+    """For each parameter of the typical observer of light, whose prior is broad."""
+    model, trials, rng = LIGHT.fitted_model, session(LIGHT), np.random.default_rng(1)
+    rate = with_lapses(model.posterior(np.array(model.typical), trials)[:, 0], lapse_rate)
+    fits = [model.fit(trials, rng.random(len(rate)) < rate)[0] for _ in range(RUNS)]
+    return single_coverage(Bank(model, np.tile(model.typical, (RUNS, 1)), fits))
+
+
 def _population(scale: Scale, values: NDArray[np.float64]) -> tuple[float | None, float]:
     """The true mean and spread, as reported."""
     scores = scale.scores(values)
@@ -115,3 +123,5 @@ if __name__ == "__main__":
     for kind, name, by_size in each_parameter():
         cells = ["not shown" if np.isnan(each) else f"{each:.1%}" for each in by_size]
         print(f"| {name}, {kind} | {' | '.join(cells)} |")
+    for lapses in (0.1, 0.2):
+        print(f"light, {lapses:.0%} lapses:", *(f"{each:.1%}" for each in lapsing_coverage(lapses)))

@@ -60,8 +60,9 @@ def test_intervals_of_d_prime_and_bias_hold_the_truth(pictures, own, overall):
     assert 0.92 <= np.nanmean(held) <= 0.995
 
 
-def test_intervals_of_a_yes_no_threshold_hold_the_truth():
-    own, _ = detection_coverage.yes_no_intervals("saturating", 6, 100)
+@pytest.mark.parametrize("shape", ["saturating", "own criteria"])
+def test_intervals_of_a_yes_no_threshold_hold_the_truth(shape):
+    own, _ = detection_coverage.yes_no_intervals(shape, 6, 100)
     assert 0.92 <= np.nanmean(own) <= 0.995
 
 

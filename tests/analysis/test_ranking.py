@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from tests.support.ranking_coverage import Population, behind_the_best, named_pair, repeat
+from tests.support.ranking_coverage import (
+    Population,
+    behind_the_best,
+    item_r_held,
+    named_pair,
+    repeat,
+)
 from visavis.analysis.agreement import Answers, count_pairs
 from visavis.analysis.consistency import consistency
 from visavis.analysis.items import Items, item_scores
@@ -120,6 +126,11 @@ def test_true_rates_reach_the_ceiling_of_item_r(is_within, subjects, share_seen)
         np.corrcoef(people, truth)[0, 1]
     )
     assert items.ceiling() == pytest.approx(items.correlation(rates.mean(axis=0)).value, abs=0.025)
+
+
+def test_the_interval_of_item_r_holds_the_truth_or_is_not_shown():
+    assert 0.92 <= item_r_held(Population(LIKENESS), 3, 400).mean() <= 0.995
+    assert np.isnan(item_r_held(Population(LIKENESS), 2, 3)).all()
 
 
 def test_repeated_showings_are_one_item_and_one_subject_has_no_ceiling():

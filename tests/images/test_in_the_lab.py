@@ -12,14 +12,17 @@ from sqlalchemy import func, select
 
 from tests.support.browser import pixels
 from tests.support.labs import form_of, stored_rows
-from tests.support.materials import add, encoded, noise, pngs, table, write, zipped
+from tests.support.materials import add, encoded, noise, pngs, study_file, table, write, zipped
 from tests.support.programs import ROOT
 from tests.support.subjects import Subject
 from visavis.cli import main
 from visavis.errors import Refused
 from visavis.exports.formats import FORMATS, export
+from visavis.exports.trial_rows import csv_chunks
 from visavis.jobs.running import work_off
+from visavis.observers.simulating import simulate_subjects
 from visavis.opening import back_up, open_lab, restore
+from visavis.results.catalogue import Results
 from visavis.results.reading.files import datasets_for_analysis
 from visavis.review.datasets import load_dataset
 from visavis.review.inspector import list_for_inspection
@@ -217,3 +220,22 @@ def test_an_export_keeps_its_headings_and_says_how_to_get_thresholds(tmp_path, m
     (dataset,) = datasets_for_analysis([tmp_path / "trials.csv"], None, notes.append)
     assert dataset.axis_label("set_size") == "Set Size"
     assert "For thresholds, name their column as x, as in --x set_size." in notes
+
+
+@sqlite_only
+def test_an_export_is_analysed_along_the_studys_own_difficulty(lab, tmp_path):
+    rows = [
+        (f"{at % 3}.png", f"s{at}", "ab"[at % 2], 2 ** (at // 2 % 5), at // 40) for at in range(120)
+    ]
+    files = {
+        "trials.csv": table("image,stimulus,answer,Noise Level,size", rows),
+        "study.toml": study_file(difficulty="noise level"),
+    }
+    study = add(lab, write(tmp_path / "own", pngs(3) | files) / "study.toml")
+    sum(simulate_subjects(lab, study, 3, seed=1))
+    (path := tmp_path / "export.csv").write_bytes(b"".join(csv_chunks(lab, study, simulated=True)))
+    on_page = Results([load_dataset(lab, study, "simulated")])
+    from_file = Results(datasets_for_analysis([path], None, lambda _: None))
+    assert from_file.claims == on_page.claims == ["sufficiency", "effects"]
+    assert from_file.table("thresholds").rows == on_page.table("thresholds").rows
+    assert from_file.dataset.specification.fitting.is_log

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from scipy.stats import norm, weibull_min
 
 import visavis
+from tests.support.yes_no import THRESHOLD_MS, timed_trials
 from visavis.cli import main
 
 CONTRASTS = [0, 0.002, 0.004, 0.008, 0.016, 0.032, 0.064]
@@ -93,6 +94,30 @@ def test_figures_whole_and_on_own_axes(results):
 def test_a_notebook_shows_names_as_text():
     shown = visavis.analyze(detection(2).assign(study="<b>x</b>"), x="contrast")._repr_html_()
     assert "Thresholds: contrast" in shown and "<b>" not in shown
+
+
+def test_levels_that_are_spaced_by_ratios_are_fitted_on_a_log_axis_unless_told_otherwise():
+    usual, log, linear = (
+        visavis.analyze(detection(2), x="contrast", guess=0.5, log=asked).thresholds.threshold
+        for asked in (None, True, False)
+    )
+    assert usual.tolist() == log.tolist() != linear.tolist()
+
+
+@pytest.mark.parametrize("drift", [0, 1.5])
+def test_a_yes_no_threshold_discounts_a_criterion_that_changes_with_the_level(drift):
+    found = visavis.analyze(timed_trials(40, drift, np.random.default_rng(0)), x="time_ms")
+    assert found.thresholds.threshold[0] == pytest.approx(THRESHOLD_MS, abs=4)
+    assert ("each level has its own rate" in found.note("thresholds")) == bool(drift)
+
+
+def test_a_condition_that_only_moves_the_false_alarms_has_no_effect():
+    rng = np.random.default_rng(0)
+    trials = timed_trials(12, 0, rng, repeats=30).assign(cue=lambda own: own.index % 2)
+    is_guess = rng.random(len(trials)) < 0.4 * trials.cue
+    trials.loc[is_guess, "response"] = "yes"
+    (test,) = visavis.analyze(trials, x="time_ms", by="cue").sufficiency.itertuples()
+    assert test.p > 0.05
 
 
 def test_a_point_of_subjective_equality():

@@ -12,6 +12,8 @@ from visavis.jobs.running import work_off
 from visavis.observers.given_answers import answers_by_name
 from visavis.observers.models import list_models
 from visavis.observers.selecting import create_selected
+from visavis.power.request import PowerRequest
+from visavis.power.simulation import Simulation
 from visavis.review.datasets import load_dataset
 from visavis.store.job_queue import unfinished
 from visavis.studies.definition import Definition, from_toml
@@ -40,7 +42,7 @@ def coin(trial):
 
 
 @pytest.fixture
-def population(lab):
+def pool(lab):
     values = {"name": "pool", "title": "Pool", "paradigm": "alignments", "seed": 1}
     create_study(lab, check(Definition, values | {"design": DESIGN, "models": ["noisy"]}))
     work_off(lab)
@@ -108,6 +110,8 @@ def test_its_file_gives_the_same_stimuli_and_only_its_session_can_change(lab, po
     design["selection"]["stimuli"]["typed"] = [1, 2]
     with pytest.raises(Refused, match="For typed, the pool has no test trial 2 in sequence 1"):
         update_study(lab, find_study(lab, "duel"), check(Definition, values))
+    with pytest.raises(Refused, match="selected to tell “model” from “coin”"):
+        Simulation(duel.experiment, PowerRequest())
     with pytest.raises(Refused, match="Its own stimuli were selected"):
         create_selected(lab, find_study(lab, "duel"), ["model", "coin"], "third", 40)
 

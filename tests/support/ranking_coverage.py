@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from tests.support.coverage import holds
 from visavis.analysis.agreement import Answers
+from visavis.analysis.items import Items
 from visavis.analysis.ranking import gaps_behind, rank
 
 PEOPLE, POOL = 400, 6000
@@ -86,6 +87,20 @@ def behind_the_best(population, subjects, rng):
     if np.isnan(half_widths).all():
         return np.full(2, np.nan)
     return 1 - np.mean(gap > half_widths, axis=1, where=has_no_better)
+
+
+def item_r_held(population, subjects, runs):
+    """For the first model. The truth is the mean over runs, since r grows with the subjects."""
+
+    def item_r(population, subjects, rng):
+        answers, people, models = population.experiment(subjects, rng)
+        rates = answers.right.reshape(len(answers.right), population.repeats, -1).mean(axis=1)
+        subject, item = np.indices(rates[people].shape).reshape(2, -1)
+        items = Items(subject, item, rates[people].ravel(), np.zeros(population.stimuli, np.intp))
+        return items.correlation(rates[models[0]])
+
+    value, low, high = repeat(item_r, population, subjects, runs).T
+    return holds(low, high, np.nanmean(value))
 
 
 def repeat(check, population, subjects, runs):

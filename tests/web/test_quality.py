@@ -8,6 +8,7 @@ import pytest
 from tests.support import materials
 from tests.support.accounts import logged_in
 from tests.support.conduct import guessing, honest, repeating, take
+from tests.support.guessers import share_at_chance
 from tests.support.labs import add_discs, add_study, column, form_of, read_csv, stored_rows
 from tests.support.server import PASSWORD
 from tests.support.subjects import Subject, report
@@ -290,3 +291,8 @@ def test_either_end_of_a_tables_difficulty_may_be_the_easy_one(lab, client, tmp_
     table = quality_table(lab, study, [session])
     row = dict(zip((each.name for each in table.headings), table.rows[0], strict=True))
     assert (row["easy_rate"], row["answers"], session.flags) == (1, 50, ["impossible time"])
+
+
+def test_luck_at_one_end_of_a_short_session_seldom_hides_a_guesser():
+    assert share_at_chance(np.inf, repeats=8, runs=300) > 0.85
+    assert share_at_chance(0.7, repeats=8, runs=300) < 0.02

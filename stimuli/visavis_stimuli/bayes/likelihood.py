@@ -14,6 +14,8 @@ from visavis_stimuli.bayes.observer import BayesianObserver
 
 LAPSE_PRIOR_B = 20
 """Lapses look much like a broad prior, so a Beta(1, b) prior makes the data argue for them."""
+INTERVAL_LAPSE_PRIOR_B = 10
+"""Weaker, so that an interval reaches the sharper priors that lapses could hide."""
 LAPSE_BOUNDS = (0, 0.5)
 _FIRST_LAPSE_RATE = 0.02
 _SMALLEST_PROBABILITY = 1e-7
@@ -32,11 +34,12 @@ class Likelihood:
     """Stimuli × readings: how often each answer was given."""
     bounds: Floats
     """The solution's parameters × (low, high)."""
+    lapse_prior_b: float = LAPSE_PRIOR_B
 
     def cost(self, point: Floats) -> tuple[float, Floats]:
         """The negative logarithm of likelihood × lapse prior, and its gradient."""
         answer, slopes = self._answers(point)
-        weight, attentive = LAPSE_PRIOR_B - 1, 1 - point[-1]
+        weight, attentive = self.lapse_prior_b - 1, 1 - point[-1]
         cost = -np.vdot(self.counts, np.log(answer)) - weight * np.log(attentive)
         pull = self.counts / answer
         gradient = slopes @ (pull[:, 1] - pull[:, 0])

@@ -2,12 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from visavis_stimuli.array_types import Floats
-from visavis_stimuli.bayes.likelihood import LAPSE_PRIOR_B, Likelihood, with_lapses
+from visavis_stimuli.bayes.likelihood import (
+    INTERVAL_LAPSE_PRIOR_B,
+    LAPSE_PRIOR_B,
+    Likelihood,
+    with_lapses,
+)
 from visavis_stimuli.bayes.observer import BayesianObserver
 from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, pool_fits
 from visavis_stimuli.bayes.scales import Scale
@@ -33,11 +39,12 @@ _UNDETERMINED_ERROR = 1000
 class PriorModel(FittedModel):
     """To an observer, a stimulus is an orientation and one more number: its variant."""
 
-    version = 2
+    version = 3
     method = (
         "Each observer's priors were fitted by maximum likelihood under probability matching, with "
         f"a share of random answers (the lapse rate) penalised by a Beta(1, {LAPSE_PRIOR_B}) "
-        "prior, and have 95% profile-likelihood intervals. An observer whom the model fitted no "
+        "prior, and have 95% profile-likelihood intervals under a weaker "
+        f"Beta(1, {INTERVAL_LAPSE_PRIOR_B}) one. An observer whom the model fitted no "
         f"better than guessing at a fixed rate (likelihood ratio, p ≥ {GUESSING_ALPHA}) was given "
         f"no estimates. The population's mean and, given {MIN_SUBJECTS_FOR_SPREAD} subjects, its "
         "SD come from a random-effects model of each parameter, with variance between subjects "
@@ -123,13 +130,14 @@ class PriorModel(FittedModel):
 
         *solution, lapse_rate = best.tolist()
         errors = self._identifiable_errors(likelihood, best, variants)
+        lenient = replace(likelihood, lapse_prior_b=INTERVAL_LAPSE_PRIOR_B)
         for index, (parameter, scale) in enumerate(self.unknowns):
             if parameter.name not in errors:
                 continue
             value, limits = solution[index], None
             if intervals:
                 low, high = (
-                    likelihood.profile_limit(best, index, errors[parameter.name], furthest)
+                    lenient.profile_limit(best, index, errors[parameter.name], furthest)
                     for furthest in scale.reach(value)
                 )
                 limits = low, high

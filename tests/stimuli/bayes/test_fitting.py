@@ -71,7 +71,7 @@ def test_an_interval_ends_where_a_plain_search_finds_the_deviance_at_its_limit(m
     def deviance(point):
         lapse = point[-1]
         rate = lapse / 2 + (1 - lapse) * model.posterior(point[:-1], trials)[:, 0]
-        return -2 * (np.log(np.where(outcome, rate, 1 - rate)).sum() + 19 * np.log(1 - lapse))
+        return -2 * (np.log(np.where(outcome, rate, 1 - rate)).sum() + 9 * np.log(1 - lapse))
 
     best = np.array([*fit.solution, fit.lapse_rate])
     for sd_deg in (fit.estimates[name].low, fit.estimates[name].high):
