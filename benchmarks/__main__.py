@@ -21,6 +21,7 @@ PARTS = (
     "columns",
     "ranking",
     "timing",
+    "release",
 )
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.

@@ -22,7 +22,9 @@ FEATURE = "Weibull thresholds, slopes and differences in 6 conditions"
 _SCRIPT = """
 import sys, time
 from visavis import analyze, open_lab
+start = time.perf_counter()
 trials = open_lab(sys.argv[1]).study(sys.argv[2]).trials(simulated=True)
+print(time.perf_counter() - start)
 start = time.perf_counter()
 results = analyze(trials, x="jitter_deg", by="n", family="weibull")
 results.thresholds, results.slopes, results.threshold_differences
@@ -55,21 +57,23 @@ def run() -> Iterator[Row]:
             command("", "", "export", STUDY, "--simulated", "--out", table, "--data", data)
             options = ("--x=jitter_deg", "--by=n", "--family=weibull")
             yield command(f"{FEATURE}, with every other table", size, "analyze", table, *options)
-            yield _from_python(data, size)
+            yield from _from_python(data, size)
         for has_model in (False, True):
             _distinct_stimuli(300, 1000, has_model=has_model).to_csv(folder / "t.csv", index=False)
             size = "300,000 distinct stimuli" + ", and a model" * has_model
             yield command("`analyze`", size, "analyze", folder / "t.csv", "--json")
 
 
-def _from_python(data: Path, size: str) -> Row:
+def _from_python(data: Path, size: str) -> Iterator[Row]:
     """From a DataFrame, with no limit set on BLAS's threads."""
     unset = {name: value for name, value in environment().items() if "THREADS" not in name}
     script = [sys.executable, "-c", _SCRIPT, str(data), STUDY]
     process = subprocess.Popen(script, env=unset, stdout=subprocess.PIPE)
     with peak_mb(process.pid, 0.05) as peak:
         printed, _ = process.communicate()
-    return Row(FEATURE, "Python", size, duration(float(printed)), peak[0])
+    reading_s, fitting_s = map(float, printed.split())
+    yield Row("`study.trials()`", "Python", size, duration(reading_s))
+    yield Row(FEATURE, "Python", size, duration(fitting_s), peak[0])
 
 
 def _distinct_stimuli(subjects: int, each: int, *, has_model: bool) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import ExifTags, Image
+from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import Row, duration
-from benchmarks.processes import command
+from benchmarks.processes import command, peak_mb
+from benchmarks.saves import wait_until_built
+from tests.support.browser import launch, log_in
+from tests.support.server import Server
 from visavis_stimuli.images.drawing import pink_noise
 
 CATEGORIES = 10
@@ -55,7 +60,26 @@ def pillow_s(folder: Path) -> float:
     return (time.perf_counter() - start) * len(paths) / len(sample)
 
 
+def _through_page(count: int) -> Row:
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        write_photographs(Path(scratch, "photos"), count, (500, 375), 1)
+        archive = shutil.make_archive(f"{scratch}/photos", "zip", f"{scratch}/photos")
+        with Server(data := Path(scratch, "data"), built_in_studies=False) as server:
+            log_in(page := launch(playwright).new_page(), server.url)
+            page.goto(f"{server.url}/admin/new")
+            page.set_input_files("[name=file]", archive)
+            with peak_mb(server.process.pid) as peak:
+                start = time.perf_counter()
+                page.click("text=Create from the file", timeout=0)
+                page.wait_for_url("**/studies/photos**", timeout=0)
+                wait_until_built(data)
+                took_s = time.perf_counter() - start
+    size = f"a zip of {count:,} JPEGs of 500 × 375"
+    return Row("Import and build", "Page", size, duration(took_s), peak[0])
+
+
 def run() -> Iterator[Row]:
+    yield from map(_through_page, (100, 1000))
     for label, (count, size, orientation) in SETS.items():
         with TemporaryDirectory() as scratch:
             photos, data = Path(scratch, "photos"), Path(scratch, "data")

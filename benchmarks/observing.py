@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.harness import Row, duration
+from benchmarks.processes import command
 from visavis.api.labs import OpenLab
 from visavis.jobs.running import work_off
 from visavis.lab import Lab
@@ -73,6 +74,11 @@ def _rows(lab: Lab, preset: str, folder: Path) -> Iterator[Row]:
     (path := folder / "answers.csv").write_text("\n".join([f"subject,stimulus,{header}", *lines]))
     clock_s, _ = _times_s(lambda: study.observe(path))
     yield Row(f"Add a table of {TABLE_MODELS} models", "Python", size, duration(clock_s))
+
+    (model := folder / "model.py").write_text(f"def at_once(trial): return {reply!r}")
+    for feature, source in (("a function", f"{model}:at_once"), (f"{TABLE_MODELS} models", path)):
+        arguments = ("observe", preset, source, "--replace", "--data", folder)
+        yield command(f"`observe`, {feature}", size, *arguments)
 
 
 def run() -> Iterator[Row]:

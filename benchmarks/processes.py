@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -36,35 +36,43 @@ def peak_mb(pid: int, every_s: float = 0.25) -> Iterator[list[float]]:
         watcher.join()
 
 
-def command(feature: str, size: str, *arguments: object, repeats: int = 1, **settings: str) -> Row:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [VISAVIS, *map(str, arguments)],
-            env=environment(**settings),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        )
-        with peak_mb(process.pid, 0.05) as peak:
-            _, errors = process.communicate()
-            times.append(time.perf_counter() - start)
-        assert process.returncode == 0, errors.decode()
-    return Row(feature, "Command", size, duration(statistics.median(times)), peak[0])
-
-
-def add_simulated(data: Path, study: str, subjects: int) -> Row:
-    """With the columns that only a browser fills, so that exports do a real study's work."""
-    row = command(
-        "`simulate`",
-        f"{subjects:,} subjects, {study}",
-        "simulate",
-        study,
-        "--subjects",
-        subjects,
-        "--data",
-        data,
+def _measured(arguments: Iterable[object], settings: dict[str, object]) -> tuple[float, float]:
+    """A process's time in seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, arguments)),
+        env=environment(**settings),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
     )
+    with peak_mb(process.pid, 0.05) as peak:
+        _, errors = process.communicate()
+        took_s = time.perf_counter() - start
+    assert process.returncode == 0, errors.decode()
+    return took_s, peak[0]
+
+
+def run_s(*arguments: object, program: str = VISAVIS, **settings: object) -> float:
+    return _measured([program, *arguments], settings)[0]
+
+
+def command(
+    feature: str,
+    size: str,
+    *arguments: object,
+    repeats: int = 1,
+    program: str = VISAVIS,
+    **settings: object,
+) -> Row:
+    runs = [_measured([program, *arguments], settings) for _ in range(repeats)]
+    times, peaks = zip(*runs, strict=True)
+    return Row(feature, "Command", size, duration(statistics.median(times)), max(peaks))
+
+
+def add_simulated(data: Path, study: str, subjects: int, program: str = VISAVIS) -> Row:
+    """With the columns that only a browser fills, so that exports do a real study's work."""
+    arguments = ("simulate", study, "--subjects", subjects, "--data", data)
+    row = command("`simulate`", f"{subjects:,} subjects, {study}", *arguments, program=program)
     measured = dict.fromkeys(
         ("gap_ms", "shown_ms", "frame_ms"), "round(abs(random() % 900000) / 100.0, 2)"
     )

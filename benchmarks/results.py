@@ -104,10 +104,16 @@ def _pages(page: Page, server: Server, size: str) -> Iterator[Row]:
         ("Slowest other page", OTHER_PAGES),
     ):
         with peak_mb(server.process.pid, 0.1) as peak:
+            start = time.perf_counter()
             first_s, again_s = (
                 max(load_s(page, f"{study}{tab}?who=simulated") for tab in tabs) for _ in range(2)
             )
         yield Row(name, "Page", size, f"{duration(first_s)}, then {duration(again_s)}", peak[0])
+        if name == "Results":
+            with peak_mb(server.process.pid, 0.1) as peak:
+                page.wait_for_selector("[data-later]", state="detached", timeout=0, strict=False)
+                tested_s = time.perf_counter() - start
+            yield Row("Results, with its claims tested", "Page", size, duration(tested_s), peak[0])
     page.goto("about:blank")
     client = HttpClient(server.url)
     cookie = {"Cookie": f"visavis={page.context.cookies()[0]['value']}"}
@@ -149,7 +155,13 @@ def _saves_meanwhile(page: Page, server: Server, data: Path) -> Row:
 
 def _commands(folder: Path, subjects: int) -> Iterator[Row]:
     size, lab = f"{subjects:,} subjects", ("--data", folder / "data")
-    for name in ("csv", "bids", "report", *(["xlsx"] if subjects <= 1000 else [])):
+    for name in (
+        "csv",
+        "bids",
+        "report",
+        "preregistration",
+        *(["xlsx"] if subjects <= 1000 else []),
+    ):
         out = folder / f"{subjects}.{name}"
         yield command(
             f"`export` {name}",
@@ -194,6 +206,13 @@ def _tools(page: Page, server: Server) -> Iterator[Row]:
         page.goto(f"{server.url}/admin/new?preset={preset}")
         page.wait_for_selector("#preview figure")
         yield Row("Study preview", "Page", preset, duration(request_s("/preview")))
+    page.goto(f"{server.url}/admin/new?preset={STUDY}")
+    page.wait_for_selector("#preview figure")
+    start = time.perf_counter()
+    page.click("#power [type=submit]")
+    page.wait_for_selector("[data-power-result] tbody tr", timeout=0)
+    yield Row("Power, first answer", "Page", STUDY, duration(time.perf_counter() - start))
+    page.click("#power [data-stop]")
     page.goto(f"{server.url}/demon")
     page.wait_for_selector("#map:not(:empty)")
     yield Row("Demon, one move of a slider", "Page", "binned", duration(request_s("/api/demon")))

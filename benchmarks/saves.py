@@ -23,9 +23,6 @@ from benchmarks.processes import add_simulated, peak_mb
 from tests.support.programs import eventually, free_port
 from tests.support.server import PASSWORD, Server
 from tests.support.subjects import HttpClient, new_code, plan_in, report
-from visavis.opening import open_lab
-from visavis.settings import load_settings
-from visavis.studies.records import all_studies
 
 STUDY = "alignments-200"
 TRIALS = 141
@@ -195,8 +192,10 @@ def start_psiturk(folder: Path, port: int) -> subprocess.Popen[bytes]:
 
 
 def wait_until_built(data: Path) -> None:
-    with closing(open_lab(load_settings(data))) as lab:
-        eventually(lambda: all(study.built for study in all_studies(lab)), 300)
+    """By SQL, since opening a lab of the last release would upgrade it."""
+    unbuilt = "SELECT id FROM studies WHERE NOT built"
+    with closing(sqlite3.connect(data / "visavis.db")) as database:
+        eventually(lambda: not database.execute(unbuilt).fetchall(), 300)
 
 
 def stored_by_people(data: Path) -> int:
