@@ -66,7 +66,7 @@ def pooled_coverage(bank: Bank, subjects: int, runs: int) -> tuple[list[float], 
     """For each parameter, of the mean; and of the spread."""
     rng = np.random.default_rng(subjects)
     draws = (rng.choice(len(bank.fits), subjects, replace=False) for _ in range(runs))
-    pools = [bank.model.pool([bank.fits[at] for at in draw]) for draw in draws]
+    pools = [bank.model.population([bank.fits[at] for at in draw]) for draw in draws]
     means, spreads = [], []
     for (parameter, scale), values in zip(bank.model.unknowns, bank.solutions.T, strict=True):
         mean, spread = _population(scale, values)

@@ -89,7 +89,7 @@ class FittedModel(ABC):
         """One observer's fit in each condition. Raises ValueError on unusable columns."""
 
     @abstractmethod
-    def pool(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
+    def population(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
         """The population that these subjects come from. The fits are all of one condition."""
 
     @abstractmethod

@@ -69,7 +69,7 @@ class Sample:
         return _root(lambda spread: self._scatter(spread) - scatter)
 
 
-def pool_fits(
+def fit_population(
     unknowns: Sequence[tuple[Parameter, Scale]], fits: Sequence[ObserverFit], intervals: bool
 ) -> PopulationFit:
     condition, fitted = fits[0].condition, [fit for fit in fits if fit.solution]

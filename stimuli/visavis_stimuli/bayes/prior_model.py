@@ -15,7 +15,7 @@ from visavis_stimuli.bayes.likelihood import (
     with_lapses,
 )
 from visavis_stimuli.bayes.observer import BayesianObserver
-from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, pool_fits
+from visavis_stimuli.bayes.population import MIN_SUBJECTS_FOR_SPREAD, fit_population
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.bayes.trial_columns import distinct_rows, numbers, split_conditions
 from visavis_stimuli.fitted_model import (
@@ -112,8 +112,8 @@ class PriorModel(FittedModel):
             fits.append(self._fit_one(condition, likelihood, set(stimuli[1].tolist()), intervals))
         return fits
 
-    def pool(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
-        return pool_fits(self.unknowns, fits, intervals)
+    def population(self, fits: Sequence[ObserverFit], intervals: bool = True) -> PopulationFit:
+        return fit_population(self.unknowns, fits, intervals)
 
     def _fit_one(
         self,

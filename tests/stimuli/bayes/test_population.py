@@ -45,7 +45,7 @@ def test_with_equal_noise_the_model_has_the_textbook_answers():
 
 
 def test_subjects_who_agree_by_luck_leave_the_spread_open(bank):
-    spread = MODEL.pool([bank.fits[0]] * 4).spreads["light_bias_deg"]
+    spread = MODEL.population([bank.fits[0]] * 4).spreads["light_bias_deg"]
     assert spread.value == 0
     assert spread.high > np.degrees(bank.fits[0].errors["light_bias_deg"])
 
@@ -54,50 +54,54 @@ def test_four_subjects_show_no_effect_of_a_contrast_that_has_none():
     rng = np.random.default_rng(0)
     for _ in range(15):
         subjects = [MODEL.individual(rng) for _ in range(4)]
-        faint, clear = (MODEL.pool([fitted(each, rng) for each in subjects]) for _ in range(2))
+        faint, clear = (
+            MODEL.population([fitted(each, rng) for each in subjects]) for _ in range(2)
+        )
         for one, other in zip(faint.estimates.values(), clear.estimates.values(), strict=True):
             assert max(one.low, other.low) < min(one.high or np.inf, other.high or np.inf)
 
 
 def test_guessers_change_nothing(bank):
     guessers = [fitted((0, 0, 0.5), seed) for seed in range(2)]
-    assert MODEL.pool([*bank.fits[:4], *guessers]) == MODEL.pool(bank.fits[:4])
-    nobody = MODEL.pool(guessers)
+    assert MODEL.population([*bank.fits[:4], *guessers]) == MODEL.population(bank.fits[:4])
+    nobody = MODEL.population(guessers)
     assert set(nobody.estimates.values()) == {Estimate(flag="not identifiable")}
     assert set(nobody.subjects.values()) == {0}
 
 
 def test_one_subject_gives_no_interval_for_the_population(bank):
-    pool = MODEL.pool(bank.fits[:1])
+    population = MODEL.population(bank.fits[:1])
     for name, own in bank.fits[0].estimates.items():
-        assert pool.estimates[name] == Estimate(pytest.approx(own.value))
-        assert pool.spreads[name] == Estimate()
+        assert population.estimates[name] == Estimate(pytest.approx(own.value))
+        assert population.spreads[name] == Estimate()
 
 
 def test_subjects_who_differ_in_direction_do_not_widen_the_prior():
-    pool = MODEL.pool([fitted((np.radians(bias), 8, 0.5), bias) for bias in range(0, 120, 20)])
-    assert pool.estimates["light_sd_deg"].value == pytest.approx(np.degrees(8**-0.5), abs=3)
-    assert pool.spreads["light_bias_deg"].value == pytest.approx(37.4, abs=4)
+    population = MODEL.population(
+        [fitted((np.radians(bias), 8, 0.5), bias) for bias in range(0, 120, 20)]
+    )
+    assert population.estimates["light_sd_deg"].value == pytest.approx(np.degrees(8**-0.5), abs=3)
+    assert population.spreads["light_bias_deg"].value == pytest.approx(37.4, abs=4)
 
 
 def test_directions_either_side_of_straight_down_average_to_straight_down():
     fits = [fitted((np.radians(bias), 4, 0.5)) for bias in (165, -165, 170, -170)]
-    pool = MODEL.pool(fits)
-    assert abs(pool.estimates["light_bias_deg"].value) > 172
-    assert pool.spreads["light_bias_deg"].value < 20
+    population = MODEL.population(fits)
+    assert abs(population.estimates["light_bias_deg"].value) > 172
+    assert population.spreads["light_bias_deg"].value < 20
 
 
 def test_no_limit_is_an_impossible_number():
-    pool = MODEL.pool([fitted((0, 1, 0.15)), fitted((2, 30, 0.85))])
-    direction, sd, prior = pool.estimates.values()
+    population = MODEL.population([fitted((0, 1, 0.15)), fitted((2, 30, 0.85))])
+    direction, sd, prior = population.estimates.values()
     assert direction.high - direction.low == pytest.approx(360)
     assert (sd.low, sd.high, prior.low, prior.high) == (0, None, 0, 1)
     opposed = [fitted((0, 3, prior)) for prior in (0.1, 0.9, 0.1, 0.9)]
-    assert MODEL.pool(opposed).spreads["narrow_prior"].high == 0.5
+    assert MODEL.population(opposed).spreads["narrow_prior"].high == 0.5
 
 
 def test_subjects_who_are_all_on_a_bound_put_the_population_there():
     (sharp,) = MODEL.fit(TRIALS, np.cos(np.radians(TRIALS["orientation_deg"] - 25)) > 0)
-    pool = MODEL.pool([sharp, replace(sharp, trials=200), sharp, sharp])
-    assert pool.estimates["light_sd_deg"].flag == "8.1° or less"
-    assert pool.spreads["light_sd_deg"] == Estimate()
+    population = MODEL.population([sharp, replace(sharp, trials=200), sharp, sharp])
+    assert population.estimates["light_sd_deg"].flag == "8.1° or less"
+    assert population.spreads["light_sd_deg"] == Estimate()

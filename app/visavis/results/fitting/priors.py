@@ -61,7 +61,7 @@ def pool_subjects(
         for fit in own:
             by_condition.setdefault(tuple(fit.condition.values()), []).append(fit)
     model = model_of(dataset)
-    pooled = [model.pool(by_condition[each], intervals) for each in sorted(by_condition)]
+    pooled = [model.population(by_condition[each], intervals) for each in sorted(by_condition)]
     return Priors(by_observer, pooled)
 
 
