@@ -120,7 +120,7 @@ def redesign(lab, name, **changes):
     study = find_study(lab, name)
     design = study.design.model_copy(update=changes)
     update_study(lab, study, study.definition.model_copy(update={"design": design}))
-    work_off(lab, "build")
+    work_off(lab)
     return find_study(lab, name)
 
 
@@ -128,7 +128,7 @@ def redesign(lab, name, **changes):
 def test_a_copied_model_can_be_renamed_and_removed_for_good(lab, pool):
     create_selected(lab, pool, ["model", "coin"], "duel", 40)
     assert [job.kind for job in unfinished(lab.database)] == ["build"]
-    work_off(lab, "build")
+    work_off(lab)
     before = answers_by_name(lab, find_study(lab, "duel"), "coin")
     OpenLab(lab).study("duel").rename_model("coin", "penny")
     OpenLab(lab).study("pool").rename_model("coin", "dime")
