@@ -42,7 +42,7 @@ def coin(trial):
 
 
 @pytest.fixture
-def population(lab):
+def pool(lab):
     values = {"name": "pool", "title": "Pool", "paradigm": "alignments", "seed": 1}
     create_study(lab, check(Definition, values | {"design": DESIGN, "models": ["noisy"]}))
     work_off(lab)
