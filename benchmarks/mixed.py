@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s
-from tests.support.error_rates import Study, answered, question
+from tests.support.error_rates import Study, answered, hypothesis
 from visavis.analysis.mixed_model import MixedFit, MixedModel, Outcomes
 from visavis.analysis.random_effects import Factor, RandomEffects
-from visavis.analysis.term_tests import answer
+from visavis.analysis.term_tests import examine
 
 # With no chance floor, which glmer has only through a slower link written in R.
 FORMULA = "correct ~ log10_nfa + n + (1 | subject) + (1 | stimulus)"
@@ -66,7 +66,7 @@ def _sufficiency(subjects: int) -> Row:
     trials = _trials(subjects)
 
     def test() -> object:
-        return answer(question(trials, ["log10_nfa"], ["n", "jitter_deg"]))
+        return examine(hypothesis(trials, ["log10_nfa"], ["n", "jitter_deg"]))
 
     took, size = duration(median_s(test, 3)), f"{subjects:,} subjects × 126"
     return Row("Sufficiency test, four fits", "Python", size, took, allocated_mb(test))

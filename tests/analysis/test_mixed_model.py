@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from tests.support import error_rates
-from tests.support.error_rates import REFERENCE, Study, answered, question
+from tests.support.error_rates import REFERENCE, Study, answered, hypothesis
 from tests.support.programs import ROOT
 from visavis.analysis import random_effects
 from visavis.analysis.mixed_model import MixedModel, Outcomes
 from visavis.analysis.random_effects import Curvature, Factor, RandomEffects
-from visavis.analysis.term_tests import NoTest, answer
+from visavis.analysis.term_tests import NoTest, examine
 from visavis.analysis.terms import condition_term, free_curve
 
 GLMER = json.loads((ROOT / "tests/data/mixed-fits.json").read_text())["fits"]
@@ -63,7 +63,7 @@ def test_elimination_part_by_part_equals_the_whole_matrix():
 
 
 def test_the_sufficiency_test_of_the_reference_trials():
-    names, joint = next(iter(answer(question(REFERENCE, ["log10_nfa"], ADDED)).items()))
+    names, joint = next(iter(examine(hypothesis(REFERENCE, ["log10_nfa"], ADDED)).items()))
     assert (names, joint.df, joint.residual_df) == (tuple(ADDED), 2, 120)
     assert (joint.lr, joint.f, joint.p) == pytest.approx((2.4615, 1.184, 0.310), abs=1e-3)
 
@@ -90,13 +90,13 @@ def test_few_subjects_who_differ_give_few_false_alarms(draw, subjects):
     ],
 )
 def test_data_that_allow_no_test_get_the_reason(change, tested, reason):
-    assert set(answer(question(change(REFERENCE), ["log10_nfa"], tested)).values()) == {reason}
+    assert set(examine(hypothesis(change(REFERENCE), ["log10_nfa"], tested)).values()) == {reason}
 
 
 @pytest.mark.parametrize("seed", [2, 16, 24])
 def test_a_fit_stays_off_the_false_maximum_at_huge_sds(seed):
     """Unbounded, these fits run off to SDs of dozens of logits."""
-    (test,) = answer(error_rates.variant(1, np.random.default_rng(seed))).values()
+    (test,) = examine(error_rates.variant(1, np.random.default_rng(seed))).values()
     assert test.lr < 1
 
 
@@ -104,27 +104,29 @@ def test_a_fit_stays_off_the_false_maximum_at_huge_sds(seed):
 def test_an_interval_leaves_out_0_exactly_when_its_test_rejects(seed):
     """In these studies Wald's interval would contradict the test."""
     rng = np.random.default_rng(seed)
-    (test,) = answer(question(answered(Study(3, stimuli=40).trials(rng), rng), [], ["n"])).values()
+    (test,) = examine(
+        hypothesis(answered(Study(3, stimuli=40).trials(rng), rng), [], ["n"])
+    ).values()
     (effect,) = test.effects
     assert (test.p < 0.05) == (effect.low > 0)
     assert abs(effect.low) < 0.1 * effect.value
 
 
 def test_a_full_model_that_stopped_at_a_lesser_maximum_climbs_on():
-    (test,) = answer(error_rates.variant(1, np.random.default_rng([1, 1, 0]))).values()
+    (test,) = examine(error_rates.variant(1, np.random.default_rng([1, 1, 0]))).values()
     assert 0 < test.lr < 4
 
 
 def test_a_model_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(random_effects, "MAX_ENTRIES", 1000)
-    assert set(answer(question(REFERENCE, [], ADDED)).values()) == {NoTest.TOO_LARGE}
+    assert set(examine(hypothesis(REFERENCE, [], ADDED)).values()) == {NoTest.TOO_LARGE}
 
 
 def test_a_level_with_no_errors_is_tested_but_has_no_interval():
     rng = np.random.default_rng(0)
     trials = answered(Study(6).trials(rng), rng).assign(easy=lambda t: t.stimulus % 3 == 0)
-    (test,) = answer(
-        question(trials.assign(correct=trials.correct | trials.easy), [], ["easy"])
+    (test,) = examine(
+        hypothesis(trials.assign(correct=trials.correct | trials.easy), [], ["easy"])
     ).values()
     assert test.p < 0.01
     assert test.effects == [None]

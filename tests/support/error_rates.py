@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from tests.support.programs import ROOT
 from visavis.analysis.mixed_model import Outcomes
-from visavis.analysis.term_tests import ALPHA, Question, TermTest, answer
+from visavis.analysis.term_tests import ALPHA, Hypothesis, TermTest, examine
 from visavis.analysis.terms import condition_term, free_curve
 
 REFERENCE = pd.read_csv(ROOT / "tests/data/mixed-trials.csv")
@@ -48,12 +48,12 @@ def answered(trials, rng):
     return trials.assign(correct=(rng.random(len(trials)) < rate).astype(int))
 
 
-def question(trials, held, tested):
+def hypothesis(trials, held, tested):
     def values(name):
         column = trials[name].to_numpy()
         return column.astype(str if column.dtype == object else float)
 
-    return Question(
+    return Hypothesis(
         Outcomes(trials.correct.to_numpy() == 1, trials.chance.to_numpy()),
         trials.subject.to_numpy(),
         trials.stimulus.to_numpy(),
@@ -64,7 +64,7 @@ def question(trials, held, tested):
 
 def sufficiency(subjects, rng, **options):
     trials = answered(Study(subjects, **options).trials(rng), rng)
-    return question(trials, ["log10_nfa"], ["n", "jitter_deg"])
+    return hypothesis(trials, ["log10_nfa"], ["n", "jitter_deg"])
 
 
 def category(subjects, rng):
@@ -75,7 +75,7 @@ def category(subjects, rng):
     logits += rng.normal(0, STIMULUS_SD, 126)[trials.stimulus]
     logits += rng.normal(0, 0.4, (subjects, 4))[trials.subject, kind]
     trials = trials.assign(kind=np.array([*"abcd"])[kind], chance=0.25, logits=logits)
-    return question(answered(trials, rng), [], ["kind"])
+    return hypothesis(answered(trials, rng), [], ["kind"])
 
 
 def variant(subjects, rng):
@@ -85,13 +85,13 @@ def variant(subjects, rng):
     logits = 0.5 + SUBJECT_SD * by_subject[0, subject] + STIMULUS_SD * by_picture[0, stimulus]
     logits += 0.4 * (by_subject[1, subject] + by_picture[1, stimulus]) * (size - 1)
     columns = {"subject": subject, "stimulus": stimulus, "level": size, "logits": logits}
-    return question(answered(pd.DataFrame(columns).assign(chance=0.5), rng), [], ["level"])
+    return hypothesis(answered(pd.DataFrame(columns).assign(chance=0.5), rng), [], ["level"])
 
 
 def two_studies(subjects, rng):
     """Each has that many subjects, and its own stimuli."""
     trials = answered(Study(2 * subjects, sequences=2).trials(rng), rng)
-    return question(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
+    return hypothesis(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
 
 
 def repeat(draw, subjects, runs):
@@ -102,7 +102,7 @@ def repeat(draw, subjects, runs):
     rng, found = np.random.default_rng(subjects), np.full((runs, 2), np.nan)
     for run in found:
         asked = draw(subjects, rng)
-        first, *others = answer(asked, only=asked.tested[0].name).values()
+        first, *others = examine(asked, only=asked.tested[0].name).values()
         own = others[0] if others else first
         if isinstance(first, TermTest):
             run[0] = first.p < ALPHA

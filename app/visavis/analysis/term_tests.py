@@ -44,7 +44,7 @@ class NoTest(StrEnum):
 
 
 @dataclass(frozen=True)
-class Question:
+class Hypothesis:
     """Do the tested terms matter, with the others held equal?"""
 
     outcomes: Outcomes
@@ -89,35 +89,35 @@ class _Units:
     too_few: NoTest
 
 
-def answer(
-    question: Question, pause: Callable[[], None] = lambda: None, only: str | None = None
+def examine(
+    hypothesis: Hypothesis, pause: Callable[[], None] = lambda: None, only: str | None = None
 ) -> Tests:
     """The joint test, if several terms can be tested; then each term's, with all others held.
 
     `only` names the one term whose own test is wanted. `pause` is called between short steps.
     """
-    held = _basis(question.held, len(question.subject))
+    held = _basis(hypothesis.held, len(hypothesis.subject))
     kept: list[Term] = []
-    for term in question.tested:
+    for term in hypothesis.tested:
         if _adds_to([*held, *(each.columns for each in kept)], term.columns):
             kept.append(term)
     joint = [tuple(term.name for term in kept)] if len(kept) > 1 else []
-    alone = [(term.name,) for term in question.tested if only in (None, term.name)]
+    alone = [(term.name,) for term in hypothesis.tested if only in (None, term.name)]
     tests: Tests = dict.fromkeys([*joint, *alone], NoTest.CONFOUNDED)
     testable = [*joint]
     for term in kept:
-        others = [each.columns for each in question.tested if each is not term]
+        others = [each.columns for each in hypothesis.tested if each is not term]
         if (term.name,) in alone and _adds_to([*held, *others], term.columns):
             testable.append((term.name,))
-    question = replace(question, held=held[1:], tested=kept)
+    hypothesis = replace(hypothesis, held=held[1:], tested=kept)
     if not testable:
         return tests
-    if reason := reason_against(question):
+    if reason := reason_against(hypothesis):
         return tests | dict.fromkeys(testable, reason)
     # A script's BLAS has a thread for each core. On matrices this small they wait for each other.
     with _thread_pools().limit(limits=1):
         try:
-            models = NestedModels(question, pause)
+            models = NestedModels(hypothesis, pause)
         except TooLarge:
             return tests | dict.fromkeys(testable, NoTest.TOO_LARGE)
         return tests | models.test_each(testable)
@@ -125,7 +125,7 @@ def answer(
 
 @cache
 def _thread_pools() -> ThreadpoolController:
-    """Finding them takes milliseconds, and a power analysis answers thousands of questions."""
+    """Finding them takes milliseconds, and a power analysis makes thousands of tests."""
     return ThreadpoolController()
 
 
@@ -136,17 +136,18 @@ class NestedModels:
     None of the columns may follow from the others.
     """
 
-    def __init__(self, question: Question, pause: Callable[[], None] = lambda: None) -> None:
-        held = np.column_stack([np.ones(len(question.subject)), *question.held])
-        self._fixed = np.column_stack([held, *(term.columns for term in question.tested)])
+    def __init__(self, hypothesis: Hypothesis, pause: Callable[[], None] = lambda: None) -> None:
+        held = np.column_stack([np.ones(len(hypothesis.subject)), *hypothesis.held])
+        terms = hypothesis.tested
+        self._fixed = np.column_stack([held, *(term.columns for term in terms)])
         self._term_of_column = np.array(
-            [""] * held.shape[1] + [term.name for term in question.tested for _ in term.columns.T]
+            [""] * held.shape[1] + [term.name for term in terms for _ in term.columns.T]
         )
-        subjects, by_subject = self._factor(question.subject, question.tested, NoTest.FEW_SUBJECTS)
-        stimuli, by_stimulus = self._factor(question.stimulus, question.tested, NoTest.FEW_STIMULI)
+        subjects, by_subject = self._factor(hypothesis.subject, terms, NoTest.FEW_SUBJECTS)
+        stimuli, by_stimulus = self._factor(hypothesis.stimulus, terms, NoTest.FEW_STIMULI)
         self._units = subjects, stimuli
         effects = RandomEffects(by_subject, by_stimulus)
-        self._model = MixedModel(question.outcomes, self._fixed, effects, pause)
+        self._model = MixedModel(hypothesis.outcomes, self._fixed, effects, pause)
         self.full = self._model.fit
         self.subject_sds, self.stimulus_sds = np.split(self.full.sds, [by_subject.sd_count])
         """The intercept's, then those of the slopes."""
@@ -242,12 +243,12 @@ def _is_above_chance(outcomes: Outcomes) -> bool:
     return bool(surplus > Z_99 * math.sqrt(floor @ (1 - floor)))
 
 
-def reason_against(question: Question) -> NoTest | None:
-    outcomes = question.outcomes
+def reason_against(hypothesis: Hypothesis) -> NoTest | None:
+    outcomes = hypothesis.outcomes
     if outcomes.floor.any() and not _is_above_chance(outcomes):
         return NoTest.AT_CHANCE
     rarer = min(outcomes.outcome.sum(), (~outcomes.outcome).sum())
-    coefficients = 1 + len(question.held) + sum(term.width for term in question.tested)
+    coefficients = 1 + len(hypothesis.held) + sum(term.width for term in hypothesis.tested)
     return NoTest.TOO_ALIKE if rarer < MIN_OUTCOMES_PER_COEFFICIENT * coefficients else None
 
 

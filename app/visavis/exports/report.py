@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from visavis.analysis.term_tests import answer
+from visavis.analysis.term_tests import examine
 from visavis.exports.methods import describe_analysis, describe_study
 from visavis.lab import Lab
 from visavis.resources import RESOURCES
@@ -81,8 +81,8 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     if study.paradigm.fitted_model:
         sum(fit_missing(lab, study, dataset))
         fitted, _ = stored_priors(lab, study, dataset)
-    answerer = partial(answer, pause=lab.database.give_way)
-    results = Results([dataset], fitted=fitted, answerer=answerer)
+    examiner = partial(examine, pause=lab.database.give_way)
+    results = Results([dataset], fitted=fitted, examiner=examiner)
     tables = [_table(results, name) for name in _TABLES]
     if matrix_fits_a_page(dataset):
         tables.append(results.table("agreement-matrix"))

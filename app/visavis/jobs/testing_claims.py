@@ -1,8 +1,8 @@
 """The call that fits a claim's mixed models."""
 
-from visavis.analysis.term_tests import Question, Tests, answer
+from visavis.analysis.term_tests import Hypothesis, Tests, examine
 from visavis.lab import Lab
 
 
-def answer_question(lab: Lab, question: Question) -> Tests:
-    return answer(question, pause=lab.database.give_way)
+def examine_in_steps(lab: Lab, hypothesis: Hypothesis) -> Tests:
+    return examine(hypothesis, pause=lab.database.give_way)

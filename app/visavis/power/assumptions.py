@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.random_effects import TooLarge
-from visavis.analysis.term_tests import NestedModels, Question, reason_against
+from visavis.analysis.term_tests import Hypothesis, NestedModels, reason_against
 from visavis.analysis.terms import Coding, condition_term
 from visavis.analysis.trials import is_text
 from visavis.errors import Refused
@@ -127,11 +127,11 @@ def _measure(dataset: Dataset, layout: Layout) -> dict[str, float]:
     centres = [float(each.mean()) for each in held]
     outcomes = Outcomes(trials.outcome, floor_of(dataset, trials, []), LAPSE)
     centred = [each - each.mean() for each in held]
-    question = Question(outcomes, *units_of(dataset, trials), centred, [])
-    if reason_against(question):
+    hypothesis = Hypothesis(outcomes, *units_of(dataset, trials), centred, [])
+    if reason_against(hypothesis):
         return {}
     try:
-        models = NestedModels(question)
+        models = NestedModels(hypothesis)
     except TooLarge:
         return {}
     intercept, *slopes = models.full.coefficients.tolist()

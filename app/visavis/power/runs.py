@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from visavis.adaptive.simulation import take_session
 from visavis.analysis.mean_threshold import mean_of_one_study
-from visavis.analysis.term_tests import ALPHA, TermTest, answer
+from visavis.analysis.term_tests import ALPHA, TermTest, examine
 from visavis.power.assumptions import LAPSE, Assumptions, effect_column
 from visavis.power.stock import Stock
 from visavis.results.dataset import Dataset
@@ -100,7 +100,7 @@ def _tested(scenario: Scenario, dataset: Dataset) -> Run:
     condition = scenario.assumptions.condition
     if not (scenario.claim and condition):
         return Run()
-    finding = finding_of(dataset, scenario.claim, partial(answer, only=condition))
+    finding = finding_of(dataset, scenario.claim, partial(examine, only=condition))
     tests = finding.tests if finding else {}
     joint, own = next(iter(tests.values()), None), tests.get((condition,))
     run = Run(found_effect=isinstance(joint, TermTest) and joint.p < ALPHA)

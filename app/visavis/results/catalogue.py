@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from visavis.analysis.curves import Bars
-from visavis.analysis.term_tests import answer
+from visavis.analysis.term_tests import examine
 from visavis.errors import NotFound
 from visavis.figures.charts import FORMATS, AnyChart, Chart, Width
 from visavis.figures.scales import say_liberties
@@ -33,7 +33,7 @@ from visavis.results.rates import confusions, curve_charts, curves, observers, s
 from visavis.results.slices import check_axes, with_usual_scale
 from visavis.results.specification import Fitting
 from visavis.results.testing import claim_charts, claim_tables
-from visavis.results.testing.claims import Answerer, Claim, finding_of, plans_of, with_added
+from visavis.results.testing.claims import Claim, Examiner, finding_of, plans_of, with_added
 from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 
 Made = TypeVar("Made")
@@ -63,7 +63,7 @@ class Results:
     by: tuple[str, ...] = ()
     """With `x`: the columns to plot against and to split by, instead of the paradigm's."""
     fitting: Fitting | None = None
-    answerer: Answerer = answer
+    examiner: Examiner = examine
     """What fits the mixed models, which take seconds on a large study."""
     added: tuple[str, ...] = ()
     """The columns to test beside the predictor, instead of the usual ones."""
@@ -137,7 +137,7 @@ class Results:
             "confusions": lambda: confusions.confusions_table(dataset),
         }
         for claim in Claim:
-            made[claim.value] = partial(claim_tables.claim_table, dataset, claim, self.answerer)
+            made[claim.value] = partial(claim_tables.claim_table, dataset, claim, self.examiner)
         if fitted:
             made["priors"] = lambda: priors.readable_table(dataset, fitted)
             made["priors-numbers"] = lambda: priors.numbers_table(
@@ -176,7 +176,7 @@ class Results:
 
     def conclusion(self, claim: Claim) -> str:
         """Its result, as sentences for a paper."""
-        finding = finding_of(self.dataset, claim, self.answerer)
+        finding = finding_of(self.dataset, claim, self.examiner)
         return claim_tables.say_result(self.dataset, claim, finding) if finding else ""
 
     def models_conclusion(self) -> str:

@@ -12,7 +12,7 @@ from visavis.results.testing.claim_words import (
     say_method,
     say_question,
 )
-from visavis.results.testing.claims import STUDY, Answerer, Claim, Finding, finding_of, plans_of
+from visavis.results.testing.claims import STUDY, Claim, Examiner, Finding, finding_of, plans_of
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.words import count_of
 
@@ -27,9 +27,9 @@ class _PValue(Heading):
         return say_p(cell).removeprefix("= ") if isinstance(cell, float) else ""
 
 
-def claim_table(dataset: Dataset, claim: Claim, answerer: Answerer) -> Table | None:
+def claim_table(dataset: Dataset, claim: Claim, examiner: Examiner) -> Table | None:
     """The joint test first. A term of several levels has a row for each further difference."""
-    finding = finding_of(dataset, claim, answerer)
+    finding = finding_of(dataset, claim, examiner)
     if finding is None:
         return None
     specification, plan = dataset.specification, finding.plan

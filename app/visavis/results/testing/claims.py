@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from visavis.analysis.detection import false_alarm_rates
 from visavis.analysis.mixed_model import Outcomes
-from visavis.analysis.term_tests import Question, Tests
+from visavis.analysis.term_tests import Hypothesis, Tests
 from visavis.analysis.terms import Coding, condition_term, free_curve
 from visavis.analysis.trials import Trials, group_codes, is_text
 from visavis.errors import Refused
@@ -24,7 +24,7 @@ from visavis_stimuli.array_types import Floats, Indices
 MAX_DEFAULT_LEVELS = 12
 """Of a text condition that is tested without being asked for. Each level is a coefficient."""
 STUDY = "study"
-Answerer = Callable[[Question], Tests]
+Examiner = Callable[[Hypothesis], Tests]
 Columns = Mapping[str, NDArray[Any]]
 
 
@@ -123,31 +123,31 @@ def plans_of(dataset: Dataset) -> dict[Claim, Plan]:
     return plans | {Claim.STUDY_DIFFERENCES: Plan((STUDY,), equal)}
 
 
-def question_of(
+def hypothesis_of(
     plan: Plan,
     columns: Columns,
     outcomes: Outcomes,
     units: tuple[Indices, Indices],
     log_column: str | None = None,
-) -> Question:
+) -> Hypothesis:
     """`columns` has a value for each trial, and `units` each trial's subject and stimulus."""
     held = [free_curve(columns[name], prefer_log=name == log_column) for name in plan.held]
     tested = [
         condition_term(name, columns[name], prefer_log=name == log_column) for name in plan.tested
     ]
-    return Question(outcomes, *units, held, tested)
+    return Hypothesis(outcomes, *units, held, tested)
 
 
 @kept_with_dataset
-def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | None:
-    """`answerer` does the fitting, perhaps in another process."""
+def finding_of(dataset: Dataset, claim: Claim, examiner: Examiner) -> Finding | None:
+    """`examiner` does the fitting, perhaps in another process."""
     plan = plans_of(dataset).get(claim)
     if plan is None:
         return None
     trials, specification = tested_trials(dataset), dataset.specification
     columns = {name: trial_values(dataset, trials, name) for name in (*plan.held, *plan.tested)}
     subject, stimulus = units = units_of(dataset, trials)
-    question = question_of(
+    hypothesis = hypothesis_of(
         plan,
         columns,
         Outcomes(trials.outcome, floor_of(dataset, trials, list(columns))),
@@ -155,8 +155,8 @@ def finding_of(dataset: Dataset, claim: Claim, answerer: Answerer) -> Finding | 
         difficulty(dataset) if specification.fitting.is_log else None,
     )
     counts = len(np.unique(subject)), len(np.unique(stimulus)) * dataset.has_stimuli
-    codings = {term.name: term.coding for term in question.tested}
-    return Finding(plan, codings, answerer(question), *counts)
+    codings = {term.name: term.coding for term in hypothesis.tested}
+    return Finding(plan, codings, examiner(hypothesis), *counts)
 
 
 def tested_trials(dataset: Dataset) -> Trials:

@@ -7,9 +7,9 @@ from flask import Response, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from visavis.analysis.sigmoids import SIGMOIDS, Family
-from visavis.analysis.term_tests import Question, Tests
+from visavis.analysis.term_tests import Hypothesis, Tests
 from visavis.figures.charts import FORMATS, WIDTHS_MM
-from visavis.jobs.testing_claims import answer_question
+from visavis.jobs.testing_claims import examine_in_steps
 from visavis.results import slices
 from visavis.results.catalogue import Results
 from visavis.results.comparing import agreement, sharing
@@ -64,8 +64,8 @@ def _comparable() -> list[Study]:
     ]
 
 
-def _answer_in_worker(question: Question) -> Tests:
-    return services().worker.call(answer_question, question)
+def _examine_in_worker(hypothesis: Hypothesis) -> Tests:
+    return services().worker.call(examine_in_steps, hypothesis)
 
 
 def _fitting(dataset: Dataset) -> Fitting:
@@ -100,7 +100,7 @@ def _results() -> tuple[Results, int]:
         singles="singles" in request.args,
         page=max(request.args.get("page", 1, int), 1),
         fitted=fitted,
-        answerer=_answer_in_worker,
+        examiner=_examine_in_worker,
         x=x,
         by=by,
         added=tuple(filter(None, request.args.getlist("add"))),
