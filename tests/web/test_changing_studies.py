@@ -155,3 +155,12 @@ def test_the_papers_rate_is_not_set_beside_one_that_a_procedure_holds(lab, order
     create_study(lab, preset.model_copy(update={"design": design}))
     published = find_study(lab, preset.name).published
     assert (published and published.rate) == rate
+
+
+def test_a_form_from_before_an_upgrade_leaves_newer_fields_alone(lab, admin):
+    study = add_study(lab, text_format="plain", minutes=9)
+    form = form_of(study.definition, title="Renamed")
+    del form["text_format"], form["minutes"]
+    admin.submit(f"{STUDY}/settings", form)
+    saved = find_study(lab, "small").definition
+    assert (saved.title, saved.text_format, saved.minutes) == ("Renamed", "plain", 9)

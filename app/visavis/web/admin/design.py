@@ -199,7 +199,7 @@ def edit() -> ResponseReturnValue:
     show = partial(_form, paradigm, frozen=frozen, seen=stale_form.fingerprint(stored))
     if request.method == "GET":
         return show(_opening_values(study().definition))
-    typed = request.form.to_dict()
+    typed = stale_form.completed(paradigm, request.form, stored)
     dropped = stale_form.frozen_changes(paradigm, typed, stored) if frozen else []
     typed = stale_form.with_stored(typed, stored, dropped)
     theirs, mine = stale_form.changes_since(request.form.get("seen", ""), stored, typed)

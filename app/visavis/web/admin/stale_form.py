@@ -28,6 +28,13 @@ def changes_since(seen: str, stored: Values, typed: Values) -> tuple[list[str], 
     return theirs, [name for name in theirs if _digest(typed.get(name)) != before.get(name)]
 
 
+def completed(paradigm: AnyParadigm, typed: Values, stored: Values) -> dict[str, str]:
+    """A form that was opened before an upgrade lacks the new fields. They keep their values."""
+    fields = (field for own in sections(paradigm).values() for field in own)
+    lacking = [each.name for each in fields if each.kind != "switch" and each.name not in typed]
+    return with_stored(typed, stored, lacking)
+
+
 def is_frozen_field(name: str) -> bool:
     is_in_frozen_section = name.startswith(("design.", "exclusion."))
     return is_in_frozen_section or name in ("seed", "display.calibration", "display.size_deg")
