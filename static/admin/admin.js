@@ -90,7 +90,8 @@ function keepPreview(pane) {
     pane.innerHTML = await fetchText(pane.dataset.preview ?? "", options).catch(() => failed);
     pane.ariaBusy = "false";
   });
-  for (const field of all("[name^='design.']")) field.addEventListener("input", update);
+  const shown = "[name^='design.'], [name='texts.question'], [name^='texts.choice_']";
+  for (const field of all(shown)) field.addEventListener("input", update);
   update();
 }
 

@@ -21,6 +21,7 @@ def test_the_example_is_uploaded_previewed_and_piloted(lab, server, page):
     pilot_link = page.get_attribute("a[href*=pilot]", "href")
     page.click("nav >> text=Settings")
     page.wait_for_selector(".storyboard >> text=Mask, 200 ms")
+    assert page.inner_text(".storyboard-answer").startswith("Which shape?")
     assert page.locator(".gallery figcaption").all_inner_texts()[3:] == ["10", "20", "40"]
     page.goto(f"{server.url}{pilot_link}")
     for _ in range(4):

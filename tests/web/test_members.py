@@ -27,6 +27,7 @@ FOR_EVERY_ACCOUNT = {
     "admin.design.preset_picture",
     "admin.design.create",
     "admin.design.upload",
+    "admin.design.import_progress",
     "admin.design.sample",
     "admin.design.power",
     "admin.detector.page",

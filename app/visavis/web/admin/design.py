@@ -162,7 +162,8 @@ def sample() -> ResponseReturnValue:
     try:
         definition = study_form.read_part(paradigm, request.form, ("design.",))
         if definition.materials:
-            gallery = services().worker.call(gallery_of, definition.model_dump_json())
+            worded = study_form.read_part(paradigm, request.form, study_form.OF_THE_TEXTS)
+            gallery = services().worker.call(gallery_of, worded.model_dump_json())
             return render_template("admin/gallery.html", gallery=gallery)
         shown, size = services().worker.call(preview_with_size, definition.model_dump_json())
     except Refused as refusal:

@@ -22,6 +22,8 @@ Values = Mapping[str, str]
 """As a browser sends them, so a switch that is off has none."""
 MAIN_TEXTS = ("consent", "instructions", "debriefing")
 OPENING_DEFAULTS = "opening_defaults"
+OF_THE_TEXTS = ("design.", "texts.", "language", "text_format", OPENING_DEFAULTS)
+"""The starts of the fields that decide what subjects read."""
 _MODEL_KIND = "model-observer."
 _OWN_TO_A_DESIGN = ("design.", "texts.")
 

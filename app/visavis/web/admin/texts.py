@@ -21,8 +21,7 @@ pages.register_blueprint(one)
 def follow() -> ResponseReturnValue:
     """For the study form: the defaults that suit its language and design, and what is English."""
     paradigm = posted_paradigm()
-    read = ("design.", "texts.", "language", "text_format", study_form.OPENING_DEFAULTS)
-    definition = study_form.read_part(paradigm, request.form, read)
+    definition = study_form.read_part(paradigm, request.form, study_form.OF_THE_TEXTS)
     defaults = definition.default_texts.items()
     values = {f"texts.{key}": text for key, text in defaults if key not in definition.texts}
     is_plain = definition.text_format == "plain"
