@@ -162,3 +162,10 @@ def test_a_narrow_terminal_gets_whole_numbers(write, monkeypatch, capsys):
     print_table(models)
     printed = capsys.readouterr().out
     assert [cell for row in models.shown_rows() for cell in row if cell not in printed] == []
+
+
+def test_a_models_one_row_for_a_stimulus_serves_every_showing(write):
+    subjects = people(3, stimuli=[*range(STIMULI), *range(50)])
+    (once,) = analyze(write(subjects, rows_of("net", 0)))["models"]
+    (each,) = analyze(write(subjects, rows_of("net", 0), rows_of("net", 0)[:50]))["models"]
+    assert once == each

@@ -1,5 +1,7 @@
 """A model that never changes its mind says nothing new when a stimulus is shown again."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from visavis.analysis.trials import Trials
@@ -23,3 +25,19 @@ def find_echoes(trials: Trials, item: Indices) -> Flags:
 
 def without_echoes(trials: Trials, item: Indices) -> Trials:
     return trials.where(~find_echoes(trials, item))
+
+
+def with_echoes(trials: Trials, item: Indices) -> Trials:
+    """A model that answered each stimulus only once gives that answer at every showing."""
+    rows, stimuli = [np.arange(len(trials.outcome))], [trials.stimulus]
+    for model in np.flatnonzero(trials.is_model) if item.max() < len(item) - 1 else ():
+        own = np.flatnonzero(trials.observer == model)
+        row_of_item = np.full(len(item), -1)
+        row_of_item[item[trials.stimulus[own]]] = own
+        if np.count_nonzero(row_of_item >= 0) == len(own):
+            later = np.setdiff1d(np.flatnonzero(row_of_item[item] >= 0), trials.stimulus[own])
+            rows.append(row_of_item[item[later]])
+            stimuli.append(later)
+    if len(rows) == 1:
+        return trials
+    return replace(trials.take(np.concatenate(rows)), stimulus=np.concatenate(stimuli))

@@ -13,8 +13,8 @@ from scipy.special import chdtrc, log_ndtr, ndtri
 from visavis.analysis.curves import make_levels
 from visavis.analysis.posterior_grid import Singles, Tallies
 from visavis.analysis.tested_levels import trend
-from visavis.analysis.trials import ratio
-from visavis_stimuli.array_types import Flags, Floats
+from visavis.analysis.trials import ratio, rows_by_group
+from visavis_stimuli.array_types import Flags, Floats, Indices
 
 TREND_P, SCATTER_P = 0.1, 0.02
 """Lenient: a criterion too many only widens intervals, and one too few biases thresholds."""
@@ -42,6 +42,22 @@ def criteria_differ(false_alarms: Tallies) -> bool:
     scatter = np.nansum(ratio((hits - counts * rate) ** 2, counts * rate * (1 - rate)))
     scatter_p = chdtrc(np.sum(false_alarms.total()[varies] - 1), scatter)
     return bool(trend_p < TREND_P or scatter_p < SCATTER_P)
+
+
+def criteria_follow_tracks(observer: Indices, x: Floats, said_yes: Flags) -> bool:
+    """The test for a trend, from adaptive target-absent trials in the order shown.
+
+    Their levels follow earlier answers, which would pass for a trend. So each level is compared
+    only with earlier ones, and each answer with later ones.
+    """
+    products = [np.empty(0)]
+    for own in filter(len, rows_by_group(observer)):
+        count = np.arange(1, len(own))
+        earlier_x = np.cumsum(x[own])[:-1] / count
+        later_yes = (np.cumsum(said_yes[own][::-1])[:-1] / count)[::-1]
+        products.append((x[own][1:-1] - earlier_x[:-1]) * (said_yes[own][1:-1] - later_yes[1:]))
+    every = np.concatenate(products)
+    return bool(every.any() and chdtrc(1, every.sum() ** 2 / (every @ every)) < TREND_P)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from visavis.exports.adaptive_methods import describe_procedure
 from visavis.exports.model_methods import describe_models
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset
-from visavis.results.fitting import priors, thresholds
+from visavis.results.fitting import priors, threshold_words
 from visavis.results.rates.sensitivity import overall, say_indices
 from visavis.sessions.records import list_sessions, software_versions
 from visavis.studies.records import Study
@@ -167,7 +167,7 @@ def describe_analysis(study: Study, dataset: Dataset) -> str:
     sentences.append("No trial was removed as an outlier.")
     if not dataset.specification.search:  # An adaptive study's results have no d′.
         sentences += say_indices(dataset, overall(dataset))
-    sentences.append(thresholds.say_method(dataset))
+    sentences.append(threshold_words.say_method(dataset))
     if model := study.paradigm.fitted_model:
         sentences += [model.method, priors.METHOD]
     return " ".join(filter(None, sentences))

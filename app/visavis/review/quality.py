@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from visavis.analysis.attention import fast_limit_ms
-from visavis.analysis.trials import Trials
+from visavis.analysis.trials import Trials, rows_by_group
 from visavis.lab import Lab
 from visavis.results.dataset import number
 from visavis.results.rates.observers import MEAN_RT
@@ -126,9 +126,7 @@ def _means(study: Study, trials: Trials, is_catch: Flags) -> dict[Heading, Float
 
 def _easiest_rates(study: Study, trials: Trials, is_catch: Flags) -> Floats:
     rates = np.full(len(trials.observers), np.nan)
-    order = np.argsort(trials.observer, kind="stable")
-    ends = trials.count_by_observer().astype(np.intp).cumsum()
-    for at, own in enumerate(np.split(order, ends)):
+    for at, own in enumerate(rows_by_group(trials.observer)):
         if len(own):
             shown = {name: values[trials.stimulus[own]] for name, values in trials.stimuli.items()}
             sets = easiest_sets(study.experiment, shown, trials.answer[own], is_catch[own])

@@ -39,7 +39,7 @@ _UNDETERMINED_ERROR = 1000
 class PriorModel(FittedModel):
     """To an observer, a stimulus is an orientation and one more number: its variant."""
 
-    version = 3
+    version = 2
     method = (
         "Each observer's priors were fitted by maximum likelihood under probability matching, with "
         f"a share of random answers (the lapse rate) penalised by a Beta(1, {LAPSE_PRIOR_B}) "

@@ -10,8 +10,8 @@ from visavis.analysis.censored import UNKNOWN, Bounds
 from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
 from visavis.analysis.mean_threshold import counted, mostly_rise
 from visavis.results.dataset import Dataset, kept_with_dataset, number
+from visavis.results.fitting.threshold_words import WITHOUT_THEIR_OWN
 from visavis.results.fitting.thresholds import (
-    WITHOUT_THEIR_OWN,
     fit_thresholds,
     found,
     lacks_any,

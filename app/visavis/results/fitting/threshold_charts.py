@@ -11,6 +11,7 @@ from visavis.analysis.psychometric import Psychometric
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.fitting import thresholds
+from visavis.results.fitting.threshold_words import say_method
 from visavis.results.fitting.thresholds import Thresholds, fitted_scale, found, own_scale
 from visavis.results.rates import curves
 from visavis.results.rates.curve_charts import as_panel, as_series, model_group
@@ -46,7 +47,7 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
     points = curves.say_method(dataset, drawn, bars)
     if dataset.specification.search and dataset.has_subjects:
         points = _NOT_POOLED + _MODELS_ON_POOL * dataset.has_model
-    caption = f"{points} {thresholds.say_method(dataset)}"
+    caption = f"{points} {say_method(dataset)}"
     return Chart("Psychometric functions", dataset.included, caption, panels, 2)
 
 

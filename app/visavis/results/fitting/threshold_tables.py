@@ -11,6 +11,7 @@ from visavis.analysis.mean_threshold import counted, mean_threshold
 from visavis.analysis.psychometric import Fit, Psychometric
 from visavis.analysis.trials import Trials, rows_by_group
 from visavis.results.dataset import Dataset, kept_with_dataset, number
+from visavis.results.fitting.threshold_words import say_method
 from visavis.results.fitting.thresholds import (
     Fits,
     Thresholds,
@@ -19,11 +20,12 @@ from visavis.results.fitting.thresholds import (
     found,
     model_trials,
     own_scale,
-    say_method,
+    split_columns,
     threshold_label,
 )
 from visavis.results.headings import Scientific, interval_headings
 from visavis.results.stacking import STUDY, by_study
+from visavis.results.testing.claim_words import say_columns
 from visavis.tabular.writing import Cell, Heading, Table
 from visavis_stimuli.words import count_of
 
@@ -35,7 +37,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
     if not fitted:
         return None
-    by = _split_columns(fitted)
+    by = split_columns(fitted)
     rows = _mean_rows(dataset, fitted, by)
     for each in fitted:
         split = [each.slice.split.get(name) for name in by]
@@ -49,7 +51,7 @@ def thresholds_table(dataset: Dataset) -> Table | None:
         Heading("threshold", threshold_label(dataset), style),
         *interval_headings(style),
         _SLOPE,
-        Heading("scale", "Scale", decimals_for(fit.width for fit in fits)),
+        Heading("scale", "Scale", _decimals_for(fit.width for fit in fits)),
         Heading("guess", floor, ".3f"),
         Heading("lapse", "Lapse", ".3f"),
         Heading("direction", "Direction"),
@@ -69,7 +71,7 @@ def slopes_table(dataset: Dataset) -> Table | None:
     fitted = fit_thresholds(dataset)
     if not fitted:
         return None
-    by, rows = _split_columns(fitted), list[list[Cell]]()
+    by, rows = split_columns(fitted), list[list[Cell]]()
     for each in fitted:
         split = [each.slice.split.get(name) for name in by]
         groups = (each.models, model_trials(each.study)), (each.subjects, each.study.subjects)
@@ -105,7 +107,7 @@ def slopes_table(dataset: Dataset) -> Table | None:
 def say_mean_thresholds(dataset: Dataset) -> str:
     """The means of `thresholds_table`, as sentences. Empty with fewer than two subjects."""
     fitted = fit_thresholds(dataset)
-    by, style = _split_columns(fitted), _threshold_style(dataset, _all_found(fitted))
+    by, style = split_columns(fitted), _threshold_style(dataset, _all_found(fitted))
     measure = "threshold" if dataset.specification.has_right_answer else "PSE"
     said = []
     for _, _, *cells in _mean_rows(dataset, fitted, by):
@@ -117,7 +119,7 @@ def say_mean_thresholds(dataset: Dataset) -> str:
         interval = f"95% CI {' to '.join(ends)}; " if ends else ""
         said.append(
             f"The subjects' mean {measure}{f' for {condition}' if by else ''} was {mean} in "
-            f"{dataset.axis_label(fitted[0].slice.curve.column)} ({interval}{remark})."
+            f"{_say_predictor(dataset, fitted)} ({interval}{remark})."
         )
     return " ".join(said)
 
@@ -127,17 +129,13 @@ def _all_found(fitted: Sequence[Thresholds]) -> list[Psychometric]:
 
 
 def _threshold_style(dataset: Dataset, fits: Sequence[Psychometric]) -> str:
-    return decimals_for(np.ptp(own_scale(dataset, np.array([f.low, f.high]))) for f in fits)
+    return _decimals_for(np.ptp(own_scale(dataset, np.array([f.low, f.high]))) for f in fits)
 
 
-def decimals_for(interval_widths: Iterable[float]) -> str:
+def _decimals_for(interval_widths: Iterable[float]) -> str:
     """A style with enough decimals for two digits of the narrowest interval, and at least two."""
     narrowest = min(interval_widths, default=1)
     return f"z.{max(1 - math.floor(math.log10(narrowest or 1)), 2)}f"
-
-
-def _split_columns(fitted: Sequence[Thresholds]) -> list[str]:
-    return list(dict.fromkeys(name for each in fitted for name in each.slice.split))
 
 
 def _with_conditions(dataset: Dataset, by: Sequence[str], own: Sequence[Heading]) -> list[Heading]:
@@ -150,8 +148,14 @@ def _with_conditions(dataset: Dataset, by: Sequence[str], own: Sequence[Heading]
     return [study, subject, *conditions, *others]
 
 
+def _say_predictor(dataset: Dataset, fitted: Sequence[Thresholds]) -> str:
+    name, wanted = fitted[0].slice.curve.column, dataset.specification
+    unit = wanted.column(name).unit
+    return say_columns(wanted, [name]) + (f" ({unit})" if unit else "")
+
+
 def _say_slope(dataset: Dataset, fitted: Sequence[Thresholds]) -> str:
-    label, fitting = dataset.axis_label(fitted[0].slice.curve.column), dataset.specification.fitting
+    label, fitting = _say_predictor(dataset, fitted), dataset.specification.fitting
     unit = "base-10 log unit" if fitting.is_log else "unit"
     said = f"A slope is the rate's change at the threshold, per {unit} of {label}."
     return said + " Weibull's β is 0.434/scale." * (fitting.family == "weibull")

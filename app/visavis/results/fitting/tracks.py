@@ -7,7 +7,7 @@ import numpy as np
 
 from visavis.adaptive.tracks import LAG
 from visavis.analysis.psychometric import Fit, Psychometric, Reason
-from visavis.analysis.trials import Trials
+from visavis.analysis.trials import Trials, rows_by_group
 from visavis.figures.charts import Chart, Panel, Series, Style
 from visavis.results.dataset import Dataset, number
 from visavis.results.fitting import each_subject
@@ -16,12 +16,14 @@ from visavis.results.fitting.thresholds import (
     fit_thresholds,
     fitted_scale,
     searched_in,
+    split_columns,
     without_for,
 )
 from visavis.results.headings import Scientific
 from visavis.results.rates.observers import MEAN_RT
 from visavis.results.stacking import STUDY, by_study
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Indices
 from visavis_stimuli.words import count_of, say_list
 
 NO_RATES = (
@@ -76,10 +78,9 @@ def _tracks(dataset: Dataset, chosen: Sequence[int] | None = None) -> Iterator[_
                 yield _Track(each, subject, own.on_stimuli(each.slice.in_split))
 
 
-def _rows_by_observer(trials: Trials) -> dict[str, np.ndarray]:
-    order = np.lexsort((trials.place, trials.observer))
-    ends = trials.count_by_observer().astype(np.intp).cumsum()
-    return dict(zip(trials.observers, np.split(order, ends[:-1]), strict=True))
+def _rows_by_observer(trials: Trials) -> dict[str, Indices]:
+    rows = zip(trials.observers, rows_by_group(trials.observer, len(trials.observers)), strict=True)
+    return {name: own[np.argsort(trials.place[own], kind="stable")] for name, own in rows}
 
 
 def tracks_chart(dataset: Dataset, page: int) -> Chart | None:
@@ -122,7 +123,7 @@ def _panel(track: _Track, title: str) -> Panel:
 
 def tracks_table(dataset: Dataset) -> Table:
     tracks = list(_tracks(dataset))
-    by = list(dict.fromkeys(name for each in tracks for name in each.fitted.slice.split))
+    by = split_columns([each.fitted for each in tracks])
     rows = [_row(each, by) for each in tracks]
     headings = [
         STUDY,

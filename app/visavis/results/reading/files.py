@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visavis.analysis.echoes import with_echoes
 from visavis.analysis.trials import Trials, count_earlier, group_codes, is_known, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import (
@@ -229,10 +230,11 @@ def _trials(
     )
     conditions = read_conditions(table, paradigm, needed, lacks_target, notify)
     fixed = [column.name for column in paradigm.columns] if paradigm else []
-    stimuli, stimulus = _stimuli(table, conditions, fixed, lacks_target, observer, notify)
+    stimuli, stimulus, item = _stimuli(table, conditions, fixed, lacks_target, observer, notify)
     # Copies, since a few cells that stay would keep Python from giving back the table's memory.
     observers = np.array(observers).tolist()
-    return Trials(observers, is_model, stimuli, observer, stimulus, **given)
+    trials = Trials(observers, is_model, stimuli, observer, stimulus, **given)
+    return with_echoes(trials, item) if "stimulus" in table else trials
 
 
 def _first_rows(table: TextTable) -> TextTable:
@@ -299,8 +301,8 @@ def _stimuli(
     lacks_target: Flags,
     observer: Indices,
     notify: Notify,
-) -> tuple[dict[str, NDArray[Any]], Indices]:
-    """The columns of the stimuli, with a row for each showing; and each trial's row in them.
+) -> tuple[dict[str, NDArray[Any]], Indices, Indices]:
+    """The columns of the stimuli, with a row for each showing; each trial's row; each row's item.
 
     A stimulus has one value of each condition in `fixed`. It may be shown at several of the others.
     """
@@ -336,4 +338,4 @@ def _stimuli(
         showing * len(first) + shown, return_index=True, return_inverse=True
     )
     stimuli = {name: values[row] for name, values in (conditions | described).items()}
-    return stimuli | {"stimulus": np.array(names)[named[row]]}, stimulus
+    return stimuli | {"stimulus": np.array(names)[named[row]]}, stimulus, shown[row]
