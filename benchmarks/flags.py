@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tests.support.conduct import guessing, honest, mixed, repeating, take
+from tests.support.guessers import share_at_chance
 from tests.support.labs import add_study
 from visavis.lab import Lab
 from visavis.opening import open_lab
@@ -59,6 +60,9 @@ def main() -> None:
             settings = load_settings(Path(folder), built_in_studies=False)
             with closing(open_lab(settings)) as lab:
                 print("|", " | ".join(_row(lab, preset)), "|", flush=True)
+    for repeats in (4, 8, 20):
+        shares = (share_at_chance(each, repeats, 1000) for each in (np.inf, 0.5, 0.7, 0.85))
+        print(f"At chance, in {6 * repeats} trials:", *(f"{each:.1%}" for each in shares))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from visavis.analysis.curves import MIN_SUBJECTS_FOR_BARS
 from visavis.analysis.intervals import Z_95, student_multiplier
-from visavis.analysis.trials import Trials, ratio
+from visavis.analysis.trials import ratio
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 _CORRECTIONS = np.array([0.5, 0.25]).reshape(2, 1, 1)
@@ -87,27 +87,6 @@ def two_choices(
         Estimates(d_prime, variance / pictures, d_prime_open, trials),
         Estimates(criterion, variance / 4, criterion_open, trials),
     )
-
-
-def false_alarm_rates(absent: Trials, cell: Indices) -> Floats:
-    """Observers × cells, given each stimulus's cell and whether each trial's response was yes.
-
-    A cell's few trials are drawn towards the observer's overall rate, the more so the less that
-    everyone's rates differ between cells beyond trial noise.
-    """
-    cells = int(cell.max()) + 1
-    said_yes, shown = absent.tabulate(cell, cells, absent.outcome), absent.tabulate(cell, cells)
-    all_yes, total = (each.sum(axis=1, keepdims=True) for each in (said_yes, shown))
-    overall = (all_yes + 0.5) / (total + 1) * (total > 0)
-    # The share of the variance that lies between cells, by a one-way analysis of variance.
-    filled = (shown > 0).sum(axis=1, keepdims=True)
-    explained = np.nansum(ratio(said_yes**2, shown)) - np.nansum(ratio(all_yes**2, total))
-    variance = np.nan_to_num(ratio(all_yes * (total - all_yes), total * (total - 1)))
-    excess = explained - np.sum((filled - 1) * variance)
-    most = np.sum((total - filled) * variance)
-    between = float(np.clip(excess / most, 0, 0.5)) if most > 0 else 0
-    weight = between * shown / (between * shown + 1 - between)
-    return np.asarray(overall + weight * np.nan_to_num(ratio(said_yes, shown) - overall))
 
 
 def many_choices(right: Floats, trials: Floats, alternatives: int) -> Estimates:

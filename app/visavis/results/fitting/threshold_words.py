@@ -6,7 +6,6 @@ from visavis.analysis.own_criteria import SCATTER_P, TREND_P
 from visavis.analysis.psychometric_fits import ADAPTIVE_MAX_LAPSE
 from visavis.analysis.sigmoids import SIGMOIDS
 from visavis.results.dataset import Dataset
-from visavis.results.fitting.criteria import has_own_criteria
 from visavis.results.fitting.thresholds import (
     Thresholds,
     fit_thresholds,
@@ -14,6 +13,7 @@ from visavis.results.fitting.thresholds import (
     lacks_any,
     model_trials,
 )
+from visavis.results.rates.criteria import has_own_criteria
 from visavis_stimuli.words import count_of, joined
 
 _MIDPOINT = (

@@ -17,7 +17,7 @@ from visavis.analysis.tested_levels import Searched
 from visavis.analysis.trials import Trials
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
-from visavis.results.fitting.criteria import has_own_criteria, is_within
+from visavis.results.rates.criteria import has_own_criteria, is_within
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import Slice, difficulty, slices_of
 from visavis_stimuli.array_types import Flags, Floats, Indices

@@ -52,7 +52,10 @@ def _say_level(level: Any, unit: str) -> str:
 def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = True) -> str:
     floor = "each trial's chance rate (0 where unknown)"
     if specification.is_yes_no:
-        floor = "the subject's false-alarm rate, on trials with a target,"
+        floor = (
+            "the subject's false-alarm rate (within any of its conditions on which that depends), "
+            "on trials with a target,"
+        )
     elif not specification.has_right_answer:
         floor = "0"
     factors = "subjects and stimuli" if has_stimuli else "subjects"

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from visavis.analysis.detection import false_alarm_rates
 from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.term_tests import Hypothesis, Tests
 from visavis.analysis.terms import Coding, condition_term, free_curve
-from visavis.analysis.trials import Trials, group_codes, is_text
+from visavis.analysis.trials import Trials, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.persons import first_places
+from visavis.results.rates.criteria import false_alarm_rates
 from visavis.results.rates.measures import curve_trials
-from visavis.results.slices import MAX_SPLITS, absent_have, difficulty
+from visavis.results.slices import MAX_SPLITS, difficulty
 from visavis.results.specification import Specification
 from visavis_stimuli.array_types import Floats, Indices
 
@@ -173,15 +173,9 @@ def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
 
 
 def floor_of(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Floats:
-    """Each trial's rate for a guesser: chance, or in a yes/no task the subject's false alarms.
-
-    Those are taken within the `conditions` that target-absent trials have too.
-    """
+    """Each trial's rate for a guesser: chance, or in a yes/no task the subject's false alarms."""
     if dataset.has_hits:
-        absent = curve_trials(dataset, dataset.subjects).on_stimuli(dataset.lacks_target)
-        own = [dataset.trials.stimuli[name] for name in conditions if absent_have(dataset, name)]
-        cell = group_codes(own, trials.stimulus_count)
-        return false_alarm_rates(absent, cell)[trials.observer, cell[trials.stimulus]]
+        return false_alarm_rates(dataset, trials, conditions)
     if dataset.chance is None:
         return np.zeros(len(trials.outcome))
     return np.nan_to_num(dataset.chance).clip(0, 0.99)[trials.stimulus]
