@@ -52,7 +52,9 @@ def false_alarm_rates(dataset: Dataset, trials: Trials, conditions: Sequence[str
 
 def _grouped(values: NDArray[Any], showings: Floats) -> Indices:
     rank = np.unique(values, return_inverse=True)[1]
-    return rank if is_text(values) else make_levels(rank * 1.0, showings, _MAX_LEVELS).of_stimulus
+    if is_text(values):
+        return rank
+    return make_levels(rank.astype(np.float64), showings, _MAX_LEVELS).of_stimulus
 
 
 def is_within(study: Dataset, column: str) -> Flags:
