@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from visavis.analysis.echoes import find_echoes
 from visavis.analysis.intervals import Z_95, on_log_scale, student_multiplier, wilson
-from visavis.analysis.trials import Trials, ratio
+from visavis.analysis.trials import Trials, centred, ratio
 from visavis_stimuli.array_types import Floats, Indices
 
 Bars = Literal["nested", "paper"]
@@ -191,15 +191,11 @@ def _noise_share(values: NDArray[Any], group: Indices, groups: int, cell: Indice
         group * (cell.max(initial=0) + 1) + cell, return_index=True, return_inverse=True
     )
     count = np.bincount(group, minlength=groups)
-    variance = ratio(np.bincount(group, _deviations(values, group) ** 2, groups), count - 1)
-    within = np.bincount(group, _deviations(values, part) ** 2, groups).astype(np.float64)
+    variance = ratio(np.bincount(group, centred(values, group) ** 2, groups), count - 1)
+    within = np.bincount(group, centred(values, part) ** 2, groups).astype(np.float64)
     if values.dtype == np.bool_:
         # A cell of all hits or all misses seems free of noise, yet its next trial may differ.
         within += _UNSEEN_EXCEPTIONS
     degrees_of_freedom = count - np.bincount(group[first], minlength=groups)
     prior = _PRIOR_DEGREES_OF_FREEDOM
     return np.fmin((ratio(within, variance) + prior) / (degrees_of_freedom + prior), 1)
-
-
-def _deviations(values: NDArray[Any], group: Indices) -> Floats:
-    return np.asarray(values - ratio(np.bincount(group, values), np.bincount(group))[group])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from visavis.analysis.intervals import NO_INTERVAL, Interval, student_multiplier
 from visavis.analysis.jackknife import within_limit
-from visavis.analysis.trials import Trials, ratio
+from visavis.analysis.trials import Trials, centred, group_means, ratio
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 MIN_ITEMS = 5
@@ -38,7 +38,7 @@ class Items:
         rate = subjects.outcome.astype(np.float64)
         if count < len(item):
             pairs, pair = np.unique(subject * count + own, return_inverse=True)
-            (subject, own), rate = np.divmod(pairs, count), _means(rate, pair)
+            (subject, own), rate = np.divmod(pairs, count), group_means(rate, pair)
         return cls(subject, own, rate, np.zeros(count, np.intp))
 
     def on(self, chosen: Flags) -> "Items":
@@ -55,9 +55,7 @@ class Items:
         if self._degrees_of_freedom < MIN_ITEMS:
             return NO_INTERVAL
         condition = self.condition[self._is_seen]
-        people, model = (
-            _centred(each[self._is_seen], condition) for each in (self._people, scores)
-        )
+        people, model = (centred(each[self._is_seen], condition) for each in (self._people, scores))
         if min(np.abs(people).max(), np.abs(model).max()) < 1e-12:
             return NO_INTERVAL
         length = np.sqrt(people @ people)
@@ -91,12 +89,12 @@ class Items:
         subjects = self._subjects[self._is_seen]
         if self._degrees_of_freedom < MIN_ITEMS or np.mean(subjects > 1) < 0.5:
             return np.nan
-        own = _centred(self.rate, self.subject)
-        means = _means(own, self.item, len(self.condition))
+        own = centred(self.rate, self.subject)
+        means = group_means(own, self.item, len(self.condition))
         squares = np.bincount(self.item, (own - means[self.item]) ** 2, len(means))
         variance = ratio(squares[self._is_seen], subjects - 1)
         noise = np.mean(np.nan_to_num(variance, nan=float(np.nanmean(variance))) / subjects)
-        deviations = _centred(means[self._is_seen], self.condition[self._is_seen])
+        deviations = centred(means[self._is_seen], self.condition[self._is_seen])
         spread = float(deviations @ deviations) / self._degrees_of_freedom
         return float(np.sqrt(max(1 - float(noise) / spread, 0))) if spread > 1e-20 else np.nan
 
@@ -114,7 +112,7 @@ class Items:
 
     @cached_property
     def _people(self) -> Floats:
-        return _means(self.rate, self.item, len(self.condition))
+        return group_means(self.rate, self.item, len(self.condition))
 
     @cached_property
     def _degrees_of_freedom(self) -> int:
@@ -134,7 +132,9 @@ def item_rates(trials: Trials, item: Indices) -> Floats:
 
 
 def _by_item(values: NDArray[Any], trials: Trials, item: Indices) -> Floats:
-    return _means(values.astype(np.float64), item[trials.stimulus], int(item.max(initial=0)) + 1)
+    return group_means(
+        values.astype(np.float64), item[trials.stimulus], int(item.max(initial=0)) + 1
+    )
 
 
 def _variance_over_items(first: Floats, second: Floats) -> float:
@@ -147,11 +147,3 @@ def _variance_over_items(first: Floats, second: Floats) -> float:
     if min(each.min() for each in squares) < 1e-9:
         return np.nan
     return float((count - 1) * np.var(product / np.sqrt(squares[0] * squares[1])))
-
-
-def _means(values: Floats, group: Indices, groups: int = 0) -> Floats:
-    return ratio(np.bincount(group, values, groups), np.bincount(group, minlength=groups))
-
-
-def _centred(values: Floats, group: Indices) -> Floats:
-    return np.asarray(values - _means(values, group)[group])

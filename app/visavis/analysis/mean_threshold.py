@@ -1,6 +1,7 @@
 """A group's threshold. Leaving out those who have none of their own would favour the good."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import TypeVar
 
 import numpy as np
@@ -36,11 +37,11 @@ def mean_threshold(people: Sequence[Sequence[Fit]]) -> Interval:
     A prior pulls every fit the same way, so that part of their error does not shrink with more
     subjects. Student's interval alone covered as little as 90% at 12 subjects, and less beyond.
     """
-    bounds = (Bounds(*np.mean([fit.bounds for fit in own], axis=0)) for own in people)
+    bounds = (Bounds(*map(fmean, zip(*(fit.bounds for fit in own), strict=True))) for own in people)
     mean, variance, df = censored_mean(bounds)
     if np.isnan(variance):
         return Interval(mean, np.nan, np.nan)
-    width = np.mean([np.mean([fit.width for fit in own]) for own in people])
+    width = fmean(fmean(fit.width for fit in own) for own in people)
     half = float(np.hypot(student_multiplier(df + 1) * np.sqrt(variance), SHARED_ERROR * width / 2))
     return Interval(mean, mean - half, mean + half)
 

@@ -117,6 +117,16 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
         return np.where(bottom != 0, top / bottom, np.nan)
 
 
+def group_means(values: NDArray[Any], group: Indices, groups: int = 0) -> Floats:
+    """NaN for a group with no values."""
+    return ratio(np.bincount(group, values, groups), np.bincount(group, minlength=groups))
+
+
+def centred(values: NDArray[Any], group: Indices) -> Floats:
+    """Each value less its group's mean."""
+    return np.asarray(values - group_means(values, group)[group])
+
+
 def as_choices(choices: Sequence[str], given: Iterable[str | None]) -> Choices:
     places: dict[str | None, int] = {choice: at for at, choice in enumerate(choices)}
     return np.array([places.get(each, NO_CHOICE) for each in given], np.int8)

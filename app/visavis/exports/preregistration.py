@@ -14,7 +14,7 @@ from visavis.exports.report import render_document
 from visavis.lab import Lab
 from visavis.results.dataset import Dataset
 from visavis.results.fitting.thresholds import has_functions
-from visavis.results.slices import difficulty
+from visavis.results.slices import difficulty, fittable_columns
 from visavis.results.specification import Specification, stimulus_columns
 from visavis.results.testing.claim_words import say_columns, say_method, say_question
 from visavis.results.testing.claims import Claim, Plan, plans_of
@@ -57,9 +57,7 @@ def write_preregistration(lab: Lab, study: Study, path: Path, simulated: bool) -
         rules=definition.exclusion.describe(study.task),
         misses=specification.say_misses() if study.task.deadline_ms else "",
         tests=tests,
-        threshold_of=say_columns(specification, [x])
-        if x and dataset.level_counts.get(x, 0) > 2
-        else "",
+        threshold_of=say_columns(specification, [x]) if x in fittable_columns(dataset) else "",
         settings=as_toml({"seed": study.seed} | settings),
     )
     path.write_bytes(page.encode())

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from visavis.adaptive.search import Search
 from visavis.adaptive.tracks import Tracks
-from visavis.analysis.trials import NO_CHOICE, Choices, Trials, as_choices, is_text
+from visavis.analysis.trials import NO_CHOICE, Choices, Trials, as_choices
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset
-from visavis.results.slices import with_usual_scale
+from visavis.results.slices import fittable_columns, with_usual_scale
 from visavis.results.specification import CHANCE, Specification, stimulus_columns
 from visavis.results.testing.claims import Claim, Plan, plans_of
 from visavis.validation import check
@@ -184,11 +184,7 @@ def _tryout(
 
 
 def _predictor(tryout: Dataset, name: str | None, asked: str | None) -> str | None:
-    usable = [
-        each
-        for each, count in tryout.level_counts.items()
-        if count >= 3 and each != CHANCE and not is_text(tryout.trials.stimuli[each])
-    ]
+    usable = [each for each in fittable_columns(tryout) if each != CHANCE]
     if asked and asked not in usable:
         raise Refused(
             f"A threshold needs a number with three or more levels, and {asked} is not one. "

@@ -62,6 +62,12 @@ def splittable_columns(dataset: Dataset) -> list[str]:
     return [name for name, count in dataset.level_counts.items() if count <= MAX_SPLITS]
 
 
+def fittable_columns(dataset: Dataset) -> list[str]:
+    """Those along which there can be a threshold: numbers with three levels or more."""
+    stimuli, counts = dataset.trials.stimuli, dataset.level_counts
+    return [name for name, count in counts.items() if count >= 3 and not is_text(stimuli[name])]
+
+
 def unused_conditions(dataset: Dataset) -> list[str]:
     """Those that vary, and that no curve is plotted against or split by."""
     used = {name for each in dataset.specification.curves for name in (each.column, *each.split_by)}
@@ -73,15 +79,14 @@ def difficulty(dataset: Dataset) -> str | None:
 
     Unless one was chosen: the paradigm's, or the only condition that the design varies.
     """
-    wanted, stimuli = dataset.specification, dataset.trials.stimuli
+    wanted = dataset.specification
     if len(own := set(map(difficulty, dataset.pool_of))) == 1:
         return own.pop()
     column = wanted.x or (wanted.paradigm.difficulty_column if wanted.paradigm else None)
     may_be_sole = column is None or (wanted.paradigm and wanted.paradigm.prefers_sole_condition)
     if may_be_sole and wanted.has_all_conditions and not (wanted.x or dataset.pool_of):
-        counts = dataset.level_counts
-        varied = [name for name in wanted.crossed if name in counts]
-        is_sole = len(varied) == 1 and counts[varied[0]] >= 3 and not is_text(stimuli[varied[0]])
+        varied = [name for name in wanted.crossed if name in dataset.level_counts]
+        is_sole = len(varied) == 1 and varied[0] in fittable_columns(dataset)
         column = varied[0] if is_sole else column
     return None if column in wanted.by else column
 

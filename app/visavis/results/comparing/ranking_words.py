@@ -9,6 +9,7 @@ from visavis.analysis.jackknife import MIN_PAIRS, MIN_STIMULI, MIN_STIMULI_FOR_D
 from visavis.analysis.ranking import MIN_SHARE_FOR_BEST
 from visavis.results.comparing.standings import Standing, Standings, Verdict, can_rank, standings
 from visavis.results.dataset import Dataset
+from visavis.results.rates.curves import AS_SUBJECTS_SAW
 from visavis_stimuli.observer import MODEL
 from visavis_stimuli.words import joined
 
@@ -199,7 +200,7 @@ def _has_intervals(studies: Sequence[Standings]) -> bool:
 def _say_trials(studies: Sequence[Standings]) -> list[str]:
     if not any(each.study.has_subjects for each in studies):
         return ["With no subjects, there is only each model's rate, over all its trials."]
-    said = ["A model is scored on the trials that subjects saw, as often as they saw them."]
+    said = [AS_SUBJECTS_SAW]
     if any(each.study.specification.search for each in studies):
         said.append(
             "The adaptive procedure set the subjects' rate, so it is no measure of them. A model "

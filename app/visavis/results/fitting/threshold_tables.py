@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -204,7 +205,7 @@ def _mean_cells(dataset: Dataset, people: Sequence[Sequence[Fit]]) -> list[Cell]
     remark = f"{len(functions):,} of {len(people):,} with a threshold"
     if others := len(in_mean) - len(functions):
         remark += f", and {others:,} more in the mean"
-    log_slope = np.mean([np.mean([fit.log10_slope for fit in own]) for own in functions])
+    log_slope = fmean(fmean(fit.log10_slope for fit in own) for own in functions)
     example = functions[0][0]
     slope = math.copysign(10**log_slope, example.slopes()[0])
     estimate = map(number, own_scale(dataset, np.array(mean)))

@@ -19,7 +19,7 @@ from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.criteria import has_own_criteria, is_within
 from visavis.results.rates.measures import curve_trials
-from visavis.results.slices import Slice, difficulty, slices_of
+from visavis.results.slices import Slice, difficulty, fittable_columns, slices_of
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 Fits = dict[str, Fit]
@@ -46,12 +46,11 @@ def fit_thresholds(dataset: Dataset) -> list[Thresholds]:
 
 @kept_with_dataset
 def _fit_study(study: Dataset, column: str | None) -> list[tuple[Slice, Fits, Fits]]:
-    if not (column and has_functions(study)) or study.level_counts.get(column, 0) < 3:
+    if not (column and has_functions(study) and column in fittable_columns(study)):
         return []
     return [
         (part, fit_each(study, study.subjects, part), fit_each(study, model_trials(study), part))
         for part in slices_of(study, study.specification.curve(column))
-        if not part.axis.levels.names
     ]
 
 

@@ -23,6 +23,7 @@ MODEL_INTERVAL = (
     "A model's 95% intervals are for its rate on new stimuli (Wilson's, on the effective number "
     "of trials)."
 )
+AS_SUBJECTS_SAW = "A model is scored on the trials that subjects saw, as often as they saw them."
 OPEN_ENDS = "Rates of 0 or 1 can leave an interval open at one end."
 _TWO_ARE_TOO_FEW = "Two subjects are too few for an interval of their mean."
 
@@ -120,7 +121,7 @@ def say_method(
         said += _say_times(dataset)
     has_models = any(each.models for each in measured)
     if has_models and dataset.has_subjects:
-        said.append("A model is scored on the trials that subjects saw, as often as they saw them.")
+        said.append(AS_SUBJECTS_SAW)
     if bars == "paper":
         said.append("Intervals are the mean ± 2 SD/√trials, which treats trials as independent.")
         return " ".join(said)

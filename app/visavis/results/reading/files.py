@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.echoes import with_echoes
-from visavis.analysis.trials import Trials, count_earlier, group_codes, is_known, is_text
+from visavis.analysis.trials import Trials, count_earlier, group_codes, is_known
 from visavis.errors import Refused
 from visavis.results.dataset import (
     WHO_LABELS,
@@ -40,7 +40,7 @@ from visavis.results.reading.file_sources import (
 )
 from visavis.results.reading.file_studies import Notify, StudyRows, kinds_of, studies_in
 from visavis.results.reading.file_tasks import specification_of
-from visavis.results.slices import difficulty
+from visavis.results.slices import difficulty, fittable_columns
 from visavis.results.specification import CHANCE, NO, Specification
 from visavis.tabular.reading import MISSING, TextTable, read_table
 from visavis_stimuli.array_types import Flags, Indices
@@ -104,8 +104,7 @@ def _could_have_thresholds(dataset: Dataset) -> list[str]:
     """The conditions that would do, in an export of own images whose study named none."""
     if not isinstance(dataset.specification.paradigm, TableParadigm) or difficulty(dataset):
         return []
-    stimuli, counts = dataset.trials.stimuli, dataset.level_counts
-    return [name for name, count in counts.items() if count >= 3 and not is_text(stimuli[name])]
+    return fittable_columns(dataset)
 
 
 def unused_columns(studies: Sequence[Dataset]) -> list[str]:
