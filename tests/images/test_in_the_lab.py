@@ -223,7 +223,7 @@ def test_an_export_keeps_its_headings_and_says_how_to_get_thresholds(tmp_path, m
 
 
 @sqlite_only
-def test_an_export_is_analysed_along_the_studys_own_difficulty(lab, tmp_path):
+def test_an_export_is_analysed_along_the_studys_own_difficulty(lab, admin, tmp_path):
     rows = [
         (f"{at % 3}.png", f"s{at}", "ab"[at % 2], 2 ** (at // 2 % 5), at // 40) for at in range(120)
     ]
@@ -238,4 +238,7 @@ def test_an_export_is_analysed_along_the_studys_own_difficulty(lab, tmp_path):
     from_file = Results(datasets_for_analysis([path], None, lambda _: None))
     assert from_file.claims == on_page.claims == ["sufficiency", "effects"]
     assert from_file.table("thresholds").rows == on_page.table("thresholds").rows
-    assert from_file.dataset.specification.fitting.is_log
+    for scale, is_log in (("", True), ("off", False)):
+        page = admin.get(f"/admin/studies/own/results?who=simulated&log={scale}").text
+        assert ("per base-10 log unit" in page) == is_log
+        assert f'<option value="{scale}" selected>' in page
