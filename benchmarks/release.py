@@ -68,7 +68,7 @@ Measure = Callable[[Installation], float]
 
 
 def run() -> Iterator[Row]:
-    source = f"visavis @ git+{ROOT.as_uri()}@{RELEASE_COMMIT}"
+    source = f"git+{ROOT.as_uri()}@{RELEASE_COMMIT}"
     python = peer_python("release", "--constraint", str(ROOT / "constraints.txt"), source)
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         page = launch(playwright).new_page()

@@ -13,6 +13,7 @@ from unittest.mock import patch
 import pytest
 from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.routing import Rule
 
 from tests.support import browser as driving
 from tests.support.accounts import logged_in
@@ -30,6 +31,7 @@ from visavis.web.app import create_app
 from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
+WAITING = ("browser", "deployment")
 # Hashing is slow on purpose, and most tests only need somebody to be logged in.
 HASHING_ONCE = {
     name: cache(getattr(logins, name)) for name in ("generate_password_hash", "check_password_hash")
@@ -37,7 +39,12 @@ HASHING_ONCE = {
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.get_closest_marker("long"))
+    """Tests of a server mostly wait. Spread among those that compute, they leave no core idle."""
+    place = {}
+    for waits in (True, False):
+        alike = [item for item in items if (item.path.parent.name in WAITING) == waits]
+        place |= {item: at / len(alike) for at, item in enumerate(alike)}
+    items.sort(key=lambda item: (not item.get_closest_marker("long"), place[item]))
 
 
 def pytest_collection_finish():
@@ -50,6 +57,21 @@ def pytest_collection_finish():
 def every_figure_kept():
     """A server keeps the last few. Here both databases ask for the same ones, further apart."""
     with patch.object(drawing, "_render", cache(drawing._render.__wrapped__)):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def routes_compiled_once():
+    """Nearly all of the time that a new app takes."""
+    compiled, compile_builder = {}, Rule._compile_builder
+
+    def once(rule, *arguments):
+        key = (rule.rule, repr(rule.defaults), *arguments)
+        if key not in compiled:
+            compiled[key] = compile_builder(rule, *arguments)
+        return compiled[key]
+
+    with patch.object(Rule, "_compile_builder", once):
         yield
 
 

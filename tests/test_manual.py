@@ -10,7 +10,7 @@ import click
 import pytest
 
 from tests.support.browser import finish, log_in
-from tests.support.labs import read_csv
+from tests.support.labs import delete_studies_still_building, read_csv
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, VISAVIS, Server, environment
 from visavis.cli import main
@@ -185,6 +185,7 @@ def test_the_readmes_commands(tmp_path, page):
     start, commands = examples("README.md", "sh")
     (tmp_path / ".venv").symlink_to(sys.prefix)
     with Server(tmp_path / "data", command=[ROOT / start.strip()], admin_password="") as server:
+        delete_studies_still_building(tmp_path / "data")
         page.goto(re.search(r"http\S+/setup\S+", server.log.read_text())[0])
         page.fill("[name=password]", PASSWORD)
         page.click("button")

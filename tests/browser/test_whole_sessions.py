@@ -17,7 +17,14 @@ from tests.support.browser import (
     log_in,
     wait_for,
 )
-from tests.support.labs import add_study, column, geometry_of, read_csv, stored_rows
+from tests.support.labs import (
+    add_study,
+    column,
+    delete_studies_still_building,
+    geometry_of,
+    read_csv,
+    stored_rows,
+)
 from tests.support.server import VISAVIS, Server, environment
 from visavis.sessions.records import list_sessions
 from visavis.studies.stimuli import list_sequence_trials
@@ -26,6 +33,7 @@ from visavis.studies.stimuli import list_sequence_trials
 @pytest.mark.long
 def test_the_papers_experiment_on_a_first_start(tmp_path, page):
     with Server(tmp_path / "data") as server:
+        delete_studies_still_building(tmp_path / "data")
         export = [
             VISAVIS,
             "export",

@@ -5,6 +5,7 @@ import venv
 from pathlib import Path
 
 from tests.support.browser import answer, log_in
+from tests.support.labs import delete_studies_still_building
 from tests.support.programs import ROOT
 from tests.support.server import Server
 
@@ -27,6 +28,7 @@ def test_a_wheel_built_from_the_sdist_serves_outside_the_checkout(tmp_path, page
     assert Path(where.strip()).is_relative_to(home)
 
     with Server(tmp_path / "data", command=(home / "bin/visavis", "serve")) as server:
+        delete_studies_still_building(tmp_path / "data")
         page.goto(f"{server.url}/s/alignments-100")
         answer(page, 2)
         log_in(page, server.url)

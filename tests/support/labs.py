@@ -4,16 +4,20 @@ import csv
 import io
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
 from visavis.exports.trial_rows import csv_chunks
 from visavis.jobs.building import draw_native
 from visavis.jobs.running import run_here
+from visavis.opening import open_lab
 from visavis.sessions.assignment import sequence_order
+from visavis.settings import load_settings
+from visavis.store import job_queue
 from visavis.studies.definition import Definition
-from visavis.studies.lifecycle import create_study, set_status
-from visavis.studies.records import find_study
+from visavis.studies.lifecycle import create_study, delete_study, set_status
+from visavis.studies.records import all_studies, find_study
 from visavis.studies.stimuli import read_stimulus
 from visavis.web.admin.study_form import form_values
 from visavis_stimuli import registry
@@ -94,3 +98,13 @@ def add_troubles(lab, data_folder=None):
 def troubled(name, trouble="none", trials=4):
     design = {"trouble": trouble, "trials": trials, "training_runs": [1]}
     return Definition(name=name, title=name, paradigm="troubles", design=design, seed=1)
+
+
+def delete_studies_still_building(data_folder):
+    """After a first start. Their pictures would keep a core busy for the rest of the test."""
+    with closing(open_lab(load_settings(data_folder))) as lab:
+        queued = {job.study_id for job in job_queue.unfinished(lab.database) if job.kind == "build"}
+        building = [each for each in all_studies(lab) if each.id in queued]
+        for each in building:
+            delete_study(lab, each)
+    assert {each.name for each in building} == {"light", "viewpoint", "interaction"}

@@ -8,11 +8,8 @@ import platform
 import re
 import socket
 import sys
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from threading import Thread
 from typing import Any
 
 from granian import Granian
@@ -32,7 +29,6 @@ PICTURES_AT_ONCE = 6
 """A crowd's other requests for pictures wait without a thread, and so hold up nothing else."""
 _PICTURE_PATH = re.compile(r"/api/[^/]+/\d+/\d+$")
 _M_ARENA_MAX = -8
-_LOOK_EVERY_S = 0.02
 
 
 def resolve_free_address(settings: Settings) -> str:
@@ -74,15 +70,16 @@ def run(settings: Settings, address: str, greet: Callable[[], None]) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve(target_loader=partial(_start_app, settings, address, greet), wrap_loader=False)
+    ).serve(target_loader=partial(_start_app, settings, greet), wrap_loader=False)
 
 
 class _Served:
     """What granian calls."""
 
-    def __init__(self, gateway: Gateway, worker: WorkerProcess) -> None:
+    def __init__(self, gateway: Gateway, worker: WorkerProcess, greet: Callable[[], None]) -> None:
         self._gateway = gateway
         self._worker = worker
+        self._greet = greet
         self._room_for_pictures = asyncio.Semaphore(PICTURES_AT_ONCE)
 
     async def __call__(self, scope: Any, protocol: Any) -> None:
@@ -93,20 +90,14 @@ class _Served:
         else:
             await self._gateway(scope, protocol)
 
+    def __rsgi_init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        loop.call_soon(self._greet)  # granian runs the loop once it serves.
+
     def __rsgi_del__(self, _loop: object) -> None:
         self._worker.stop()
 
 
-def _once_listening(host: str, port: int, then: Callable[[], None]) -> None:
-    """granian has no hook for that moment."""
-    while True:
-        with suppress(OSError):
-            socket.create_connection((host, port)).close()
-            return then()
-        time.sleep(_LOOK_EVERY_S)
-
-
-def _start_app(settings: Settings, address: str, greet: Callable[[], None]) -> _Served:
+def _start_app(settings: Settings, greet: Callable[[], None]) -> _Served:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # A save gives up the interpreter several times. At the default 5 ms, each would wait that
     # long to get it back from a results page or a figure.
@@ -118,6 +109,4 @@ def _start_app(settings: Settings, address: str, greet: Callable[[], None]) -> _
     end_with_parent()
     worker = WorkerProcess(lab, f"{socket.gethostname()} {settings.host}:{settings.port}")
     gateway = gateway_to(create_app(lab, worker))
-    awaited = (reachable(address), settings.port, greet)
-    Thread(target=_once_listening, args=awaited, daemon=True).start()
-    return _Served(gateway, worker)
+    return _Served(gateway, worker, greet)
