@@ -12,7 +12,7 @@ from visavis.analysis.intervals import mean_count_interval
 from visavis.analysis.trials import Trials
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def population():
     return coverage.alignment_population(variants=6)
 

@@ -32,7 +32,7 @@ def detection(subjects=6, repeats=40, seed=0):
     return trials.assign(correct=rng.random(len(trials)) < rate)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def results():
     return visavis.analyze(detection(), x="contrast", by="Size", guess=0.5, family="weibull")
 

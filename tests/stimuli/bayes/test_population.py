@@ -12,7 +12,7 @@ from visavis_stimuli.light.paradigm import PARADIGM as LIGHT
 MODEL, TRIALS = LIGHT.fitted_model, session(LIGHT)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def bank():
     return make_bank(LIGHT, 150)
 
