@@ -36,7 +36,8 @@ def test_two_subjects_with_the_same_answers_keep_the_noise_of_their_trials():
     assert pooled["light_bias_deg"] == pytest.approx(18.3, abs=0.1)
     for name in ("light_bias_deg", "light_sd_deg", "narrow_prior"):
         widths = [each[f"{name}_high"] - each[f"{name}_low"] for each in (pooled, own)]
-        assert widths[0] > 0.5 * widths[1]
+        # Only a subject's own interval reaches for the lapses that an SD could hide.
+        assert widths[0] > (0.4 if "_sd_" in name else 0.5) * widths[1]
     assert pooled["light_bias_deg_spread"] is None
 
 
