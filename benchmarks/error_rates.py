@@ -1,16 +1,17 @@
-"""Prints the table of error rates in docs/accuracy.md. It takes ten minutes."""
+"""Prints the table of error rates in docs/accuracy.md. It takes ten minutes on two cores."""
 
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
 
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from tests.support.error_rates import category, repeat, sufficiency, two_studies, variant
 
-RUNS = 250
+RUNS = 1000
 SIZES = (2, 3, 6, 12)
 STUDIES = {
     "Sufficiency": sufficiency,
@@ -34,6 +35,12 @@ def _cell(found: np.ndarray) -> str:
 
 if __name__ == "__main__":
     print("| Subjects |", " | ".join(map(str, SIZES)), "|\n|" + "---|" * (len(SIZES) + 1))
-    for name, draw in STUDIES.items():
-        cells = [_cell(repeat(draw, subjects, RUNS)) for subjects in SIZES]
-        print("|", " | ".join([name, *cells]), "|", flush=True)
+    with ProcessPoolExecutor() as pool:
+        rows = {
+            name: [pool.submit(repeat, draw, subjects, RUNS, (row, subjects)) for subjects in SIZES]
+            for row, (name, draw) in enumerate(STUDIES.items())
+        }
+        for name, cells in rows.items():
+            print(
+                "|", " | ".join([name, *(_cell(each.result()) for each in cells)]), "|", flush=True
+            )

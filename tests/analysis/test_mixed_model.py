@@ -73,7 +73,7 @@ def test_the_sufficiency_test_of_the_reference_trials():
     [(partial(error_rates.sufficiency, slope_spread=2), 3), (error_rates.variant, 3)],
 )
 def test_few_subjects_who_differ_give_few_false_alarms(draw, subjects):
-    rejected, held = np.nanmean(error_rates.repeat(draw, subjects, 80), axis=0)
+    rejected, held = np.nanmean(error_rates.repeat(draw, subjects, 80, seed=3), axis=0)
     assert rejected <= 0.075
     assert held >= 0.92
 

@@ -1,10 +1,12 @@
 import re
 import subprocess
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 
 from tests.support.browser import answer, download, finish, log_in
+from tests.support.forking import ShortPresetsServer
 from tests.support.labs import SMALL_TRIALS, add_study, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually, free_port, program
 from tests.support.server import Server
@@ -74,7 +76,8 @@ def test_a_session_across_two_replicas_behind_nginx_while_one_is_killed(lab, tmp
 
 def test_two_servers_start_at_once_on_an_empty_database(tmp_path, database_url):
     with ExitStack() as stack:
-        replicas = [Server(tmp_path / "data", database_url=database_url).launch() for _ in range(2)]
+        new = partial(ShortPresetsServer, tmp_path / "data", database_url=database_url)
+        replicas = [new().launch(), new().launch()]
         for replica in replicas:
             stack.callback(replica.kill)
         assert [
@@ -83,4 +86,4 @@ def test_two_servers_start_at_once_on_an_empty_database(tmp_path, database_url):
         ] == [200] * 2
     with closing(open_lab(load_settings(tmp_path / "data", database_url=database_url))) as lab:
         assert len(all_studies(lab)) == 6
-        assert len(stored_rows(lab, "alignments-200", "model")) == 4 * 141
+        assert len(stored_rows(lab, "alignments-200", "model")) == 4 * (15 + 21)

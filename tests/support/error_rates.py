@@ -94,12 +94,12 @@ def two_studies(subjects, rng):
     return hypothesis(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
 
 
-def repeat(draw, subjects, runs):
+def repeat(draw, subjects, runs, seed):
     """For each run: whether the first test rejected, and whether the first interval held 0.
 
     NaN where there was none.
     """
-    rng, found = np.random.default_rng(subjects), np.full((runs, 2), np.nan)
+    rng, found = np.random.default_rng(seed), np.full((runs, 2), np.nan)
     for run in found:
         asked = draw(subjects, rng)
         first, *others = examine(asked, only=asked.tested[0].name).values()

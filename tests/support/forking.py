@@ -6,6 +6,7 @@ imports, which are most of a start.
 
 import multiprocessing
 import os
+from dataclasses import replace
 
 from tests.support.server import Server, environment
 from visavis.cli import main
@@ -24,14 +25,23 @@ _forks.set_forkserver_preload(
 
 
 class ForkedServer(Server):
+    has_short_presets = False
+
     def launch(self):
         _, *arguments = self.command
         self.log.touch()
         self.process = _Process(
-            target=_run, args=(arguments, environment(**self.settings), self.log)
+            target=_run,
+            args=(arguments, environment(**self.settings), self.log, self.has_short_presets),
         )
         self.process.start()
         return self
+
+
+class ShortPresetsServer(ForkedServer):
+    """Its alignment presets have one length of target, so its first start takes a quarter."""
+
+    has_short_presets = True
 
 
 class _Process(_forks.Process):
@@ -44,7 +54,13 @@ class _Process(_forks.Process):
         self.join()
 
 
-def _run(arguments, variables, log):
+def _run(arguments, variables, log, has_short_presets):
+    if has_short_presets:
+        alignments = paradigms()["alignments"]
+        vars(alignments)["presets"] = [  # It is frozen.
+            replace(each, design=each.design.model_copy(update={"lengths": [6]}))
+            for each in alignments.presets
+        ]
     multiprocessing.set_start_method("fork", force=True)  # For granian's own process.
     os.environ.clear()
     os.environ.update(variables)
