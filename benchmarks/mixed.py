@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, allocated_mb, duration, median_s
-from tests.support.error_rates import Study, answered, hypothesis
+from tests.support.error_rates import Study, answered, hypothesis, intercepts
 from visavis.analysis.mixed_model import MixedFit, MixedModel, Outcomes
-from visavis.analysis.random_effects import Factor, RandomEffects
+from visavis.analysis.random_effects import RandomEffects
 from visavis.analysis.term_tests import examine
 
 # With no chance floor, which glmer has only through a slower link written in R.
@@ -38,7 +38,7 @@ def _beside_glmer(subjects: int) -> Row:
     trials = _trials(subjects)
 
     def fit() -> MixedFit:
-        factors = (Factor.intercepts(trials[name].to_numpy()) for name in ("subject", "stimulus"))
+        factors = (intercepts(trials[name].to_numpy()) for name in ("subject", "stimulus"))
         outcomes = Outcomes(trials.correct.to_numpy() == 1, np.zeros(len(trials)))
         fixed = np.column_stack([np.ones(len(trials)), trials.log10_nfa, trials.n])
         return MixedModel(outcomes, fixed, RandomEffects(*factors)).fit

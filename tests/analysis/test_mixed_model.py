@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import error_rates
-from tests.support.error_rates import REFERENCE, Study, answered, hypothesis
+from tests.support.error_rates import REFERENCE, Study, answered, hypothesis, intercepts
 from tests.support.programs import ROOT
 from visavis.analysis import random_effects
 from visavis.analysis.mixed_model import MixedModel, Outcomes
@@ -25,14 +25,14 @@ def test_fits_are_those_of_glmer(expected):
     nc, lj, nfa = trials.n - 6.5, np.log2(trials.jitter_deg / 22.5), trials.log10_nfa.to_numpy()
     fixed = [ones, free_curve(nfa) if "s1" in expected["terms"] else nfa]
     fixed += [nc, lj] * ("nc" in expected["terms"])
-    subjects = Factor.intercepts(trials.subject.to_numpy())
+    subjects = intercepts(trials.subject.to_numpy())
     if "||" in expected["formula"]:
         subjects = Factor(subjects.level, np.column_stack([lj, nc, ones]), np.arange(3))
     floor = trials.chance.to_numpy() * bool(expected["floor"])
     fit = MixedModel(
         Outcomes(trials.correct.to_numpy() == 1, floor, expected["lapse"]),
         np.column_stack(fixed),
-        RandomEffects(Factor.intercepts(trials.stimulus.to_numpy()), subjects),
+        RandomEffects(intercepts(trials.stimulus.to_numpy()), subjects),
     ).fit
     assert fit.log_likelihood == pytest.approx(expected["loglik"], abs=1e-4)
     assert fit.sds == pytest.approx(expected["sd"], abs=1e-3)
@@ -115,6 +115,16 @@ def test_an_interval_leaves_out_0_exactly_when_its_test_rejects(seed):
 def test_a_full_model_that_stopped_at_a_lesser_maximum_climbs_on():
     (test,) = examine(error_rates.variant(1, np.random.default_rng([1, 1, 0]))).values()
     assert 0 < test.lr < 4
+
+
+def test_answers_that_several_conditions_decide_for_certain_give_a_result():
+    """Some random effects are then left with no information at all."""
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        trials = Study(2, stimuli=30).trials(rng).assign(size=rng.integers(3, size=60), chance=0.0)
+        trials["correct"] = trials["size"] + rng.normal() * (trials.n - 6.5) > 0.9
+        for test in examine(hypothesis(trials, [], ["size", "n"])).values():
+            assert isinstance(test, NoTest) or 0 <= test.p <= 1
 
 
 def test_a_model_past_the_limit_is_refused(monkeypatch):

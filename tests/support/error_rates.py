@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from tests.support.programs import ROOT
 from visavis.analysis.mixed_model import Outcomes
+from visavis.analysis.random_effects import Factor
 from visavis.analysis.term_tests import ALPHA, Hypothesis, TermTest, examine
 from visavis.analysis.terms import condition_term, free_curve
 
@@ -46,6 +47,10 @@ class Study:
 def answered(trials, rng):
     rate = trials.chance + (1 - trials.chance) * 0.98 * expit(trials.logits)
     return trials.assign(correct=(rng.random(len(trials)) < rate).astype(int))
+
+
+def intercepts(level):
+    return Factor(level, np.ones((len(level), 1)), np.zeros(1, np.intp))
 
 
 def hypothesis(trials, held, tested):

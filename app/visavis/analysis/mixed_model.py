@@ -22,12 +22,14 @@ MOST_SD_LOGITS = 5
 maximum at SDs of dozens. A fit that ends there makes a test find anything, or nothing."""
 _MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
 _FIRST_DOUBT = 0.1
+"""How far off the log likelihood may be where an ascent starts."""
 _FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-4
 """Of log likelihood left to gain: where the estimates are wanted, and where only its value is."""
 _VALUE_ERROR = 0.002
+"""Two fits whose log likelihoods differ by more are at different maxima."""
 _HEIGHT = attrgetter("value")
 _RIDGE = 1e-6
-"""Keeps the variance of a coefficient finite where the answers do not bound it."""
+"""Keeps the variance of a parameter finite where the answers do not bound it."""
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,8 @@ class MixedModel:
         self._count = fixed.shape[1]
         self._mean_products = fixed.T @ fixed / len(fixed)
         start = np.append(np.zeros(self._count), self._variances(_FIRST_SD_LOGITS))
-        none = np.zeros((len(effects.sd_of_effect), self._count))
-        unknown = _Mode(start, none[:, 0], 1 + none[:, 0], none)
+        size = len(effects.sd_of_effect)
+        unknown = _Mode(start, np.zeros(size), np.ones(size), np.zeros((size, self._count)))
         self._top = self._climb(start, unknown, np.zeros(self._count, bool), _FIT_TOLERANCE)
 
     @property
@@ -201,7 +203,8 @@ class MixedModel:
         by_variance = np.bincount(effects.sd_of_effect, by_scale / (2 * scale))
         # As if each effect were measured apart from the others.
         of_variances = np.bincount(effects.sd_of_effect, (1 - effect_variance) ** 2) / 2
-        information = np.diag(np.append(0 * coefficients, of_variances / variances**2))
+        of_variances = of_variances / variances**2 + _RIDGE * effects.column_size**4
+        information = np.diag(np.append(0 * coefficients, of_variances))
         own, pull = self._information(scale, curvature, weights)
         information[: self._count, : self._count] = own
         return _Point(
@@ -234,7 +237,10 @@ class MixedModel:
     def _near_mode(
         self, offset: Floats, scale: Floats, mode: Floats, doubt: float
     ) -> tuple[Floats, _Likelihood, Curvature, Floats, float]:
-        """By Newton's method: a point near the mode, what holds there, and the last step."""
+        """By Newton's method: a point near the mode, what holds there, and the last step.
+
+        Last comes the doubt that is left: twice what that step would gain.
+        """
         likelihood = self._likelihood(offset + self._by_trial(scale, mode))
         for steps_left in reversed(range(_MAX_MODE_STEPS)):
             try:

@@ -19,7 +19,7 @@ from visavis_stimuli.array_types import Floats, Indices
 
 MAX_ENTRIES = 20_000_000
 MAX_OPERATIONS = 5e9
-"""Of one elimination. A fit takes about fifty."""
+"""Of one elimination. A fit takes about twenty."""
 _SMALL_PART = 64
 """Parts are joined up to this many effects, since each costs a dozen calls."""
 
@@ -38,10 +38,6 @@ class Factor:
     """Trials × effects: ones for an intercept, a term's values for a slope."""
     sd_of_column: Indices
     """Numbered from 0. Columns with the same number have the same SD."""
-
-    @classmethod
-    def intercepts(cls, level: Indices) -> "Factor":
-        return cls(level, np.ones((len(level), 1)), np.zeros(1, np.intp))
 
     @classmethod
     def absent(cls, trials: int) -> "Factor":
