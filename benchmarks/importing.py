@@ -79,7 +79,7 @@ def _through_page(count: int) -> Row:
 
 
 def run() -> Iterator[Row]:
-    yield from map(_through_page, (100, 1000))
+    yield from map(_through_page, (50, 500))  # A page takes 64 MB.
     for label, (count, size, orientation) in SETS.items():
         with TemporaryDirectory() as scratch:
             photos, data = Path(scratch, "photos"), Path(scratch, "data")

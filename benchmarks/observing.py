@@ -76,8 +76,9 @@ def _rows(lab: Lab, preset: str, folder: Path) -> Iterator[Row]:
     yield Row(f"Add a table of {TABLE_MODELS} models", "Python", size, duration(clock_s))
 
     (model := folder / "model.py").write_text(f"def at_once(trial): return {reply!r}")
+    path.write_text(path.read_text().replace("\nm", "\nother"))  # The same would be passed over.
     for feature, source in (("a function", f"{model}:at_once"), (f"{TABLE_MODELS} models", path)):
-        arguments = ("observe", preset, source, "--replace", "--data", folder)
+        arguments = ("observe", preset, source, "--data", folder)
         yield command(f"`observe`, {feature}", size, *arguments)
 
 

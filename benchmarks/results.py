@@ -54,6 +54,7 @@ def run() -> Iterator[Row]:
             log_in(page, server.url)
             yield from _tools(page, server)
             yield from _priors(page, server, folder)
+            yield _power(page, server)  # Last, since it keeps both cores busy.
 
 
 def _psychometric() -> Row:
@@ -206,13 +207,6 @@ def _tools(page: Page, server: Server) -> Iterator[Row]:
         page.goto(f"{server.url}/admin/new?preset={preset}")
         page.wait_for_selector("#preview figure")
         yield Row("Study preview", "Page", preset, duration(request_s("/preview")))
-    page.goto(f"{server.url}/admin/new?preset={STUDY}")
-    page.wait_for_selector("#preview figure")
-    start = time.perf_counter()
-    page.click("#power [type=submit]")
-    page.wait_for_selector("[data-power-result] tbody tr", timeout=0)
-    yield Row("Power, first answer", "Page", STUDY, duration(time.perf_counter() - start))
-    page.click("#power [data-stop]")
     page.goto(f"{server.url}/demon")
     page.wait_for_selector("#map:not(:empty)")
     yield Row("Demon, one move of a slider", "Page", "binned", duration(request_s("/api/demon")))
@@ -252,3 +246,12 @@ def _priors(page: Page, server: Server, folder: Path) -> Iterator[Row]:
         "", "", "export", "interaction", "--simulated", "--out", table, "--data", folder / "data"
     )
     yield command("`fit`, with intervals", size, "fit", "interaction", table)
+
+
+def _power(page: Page, server: Server) -> Row:
+    page.goto(f"{server.url}/admin/new?preset={STUDY}")
+    page.wait_for_selector("#preview figure")
+    start = time.perf_counter()
+    page.click("#power [type=submit]")
+    page.wait_for_selector("[data-power-result] tbody tr", timeout=0)
+    return Row("Power, first answer", "Page", STUDY, duration(time.perf_counter() - start))
