@@ -18,8 +18,8 @@ MARKUP = "<script>alert(1)</script>"
 CHOICES = {"orientation_step_deg": 30, "repeats": 2, "training_runs": [1]}
 
 
-def crawl(admin, start, passed_over):
-    """Follows every other link and image within the study, and returns what each gave."""
+def crawl(admin, start):
+    """Follows every link and image within the study, and returns what each gave."""
     replies, waiting = {}, [start]
     while waiting:
         if (url := waiting.pop()) not in replies:
@@ -28,7 +28,9 @@ def crawl(admin, start, passed_over):
             if reply.mimetype == "text/html" and "/data/" not in url:
                 links = re.findall(rf'(?:href|src|data-load)="({STUDY}.*?)"', reply.text)
                 waiting += [
-                    link.replace("&amp;", "&") for link in links if not re.search(passed_over, link)
+                    link.replace("&amp;", "&")
+                    for link in links
+                    if not re.search(r"trials/1/(?!3\b)", link)
                 ]
     return replies
 
@@ -42,10 +44,7 @@ def test_every_page_and_download_works(lab, client, admin, paradigm, design, sub
         Subject(client, query=f"?id={at}").start().finish(**answer)
     if design:
         eventually(lambda: admin.get(f"{STUDY}/fitting").json["left"] == 0)
-    passed_over = r"trials/1/(?!3\b)"
-    if subjects < 3:  # Each is the chart that the page shows, in another format.
-        passed_over += r"|figures/(?!curves).*\.(pdf|png)"
-    replies = crawl(admin, STUDY, passed_over)
+    replies = crawl(admin, STUDY)
     assert ("No subject has finished yet" in replies[f"{STUDY}/results"].text) == (subjects == 0)
     for suffix, magic in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")):
         assert replies[f"{STUDY}/figures/curves.{suffix}?download=1"].data.startswith(magic)
