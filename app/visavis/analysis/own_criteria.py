@@ -18,7 +18,8 @@ from visavis_stimuli.array_types import Flags, Floats, Indices
 
 TREND_P, SCATTER_P = 0.1, 0.02
 """Lenient: a criterion too many only widens intervals, and one too few biases thresholds."""
-_MAX_LEVELS = 10
+MAX_CRITERIA = 10
+"""Along one number. More levels are put into groups."""
 _TINY = 1e-300
 _STEP = 0.04
 _Z_OF_FALSE_ALARMS = _STEP * np.arange(-100, 75, dtype=np.float64)
@@ -75,7 +76,7 @@ class OwnCriteria:
     @classmethod
     def of(cls, x: Floats, said_yes: Flags, has_target: Flags) -> "OwnCriteria":
         """From the columns of their trials. Many levels are put into groups."""
-        level = make_levels(x, np.ones(len(x)), _MAX_LEVELS).of_stimulus
+        level = make_levels(x, np.ones(len(x)), MAX_CRITERIA).of_stimulus
 
         def total(values: Flags | Floats) -> Floats:
             return np.bincount(level, values).astype(np.float64)

@@ -32,7 +32,7 @@ def serve(data: Path | None, host: str | None, port: int | None) -> None:
             built(lab, study)
         except Refused as refusal:  # The other studies are still served.
             say(f"{study.name} was not built. {refusal}")
-    host = server.reachable(address)
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     place = f"[{host}]:{settings.port}" if ":" in host else f"{host}:{settings.port}"
     url = settings.public_url.rstrip("/") or f"http://{place}"
     greeting = f"visavis is at {url}/admin (stop it with Ctrl+C)"

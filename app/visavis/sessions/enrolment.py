@@ -24,7 +24,7 @@ from visavis.sessions.records import (
 from visavis.sessions.recruitment import Arrival
 from visavis.sessions.wordings import keep_wording
 from visavis.store.tables import consents, recruits, sessions
-from visavis.studies.records import Study, by_design, study_by_id
+from visavis.studies.records import Study, by_definition, study_by_id
 from visavis.studies.series import number_in_series
 from visavis.validation import Checked, storable
 
@@ -53,7 +53,7 @@ class Consent(Checked):
     version: str = Field(max_length=64)
 
 
-@cached_in_lab(32, lambda study: by_design(study, study.definition.model_dump_json()))
+@cached_in_lab(32, by_definition)
 def page_version(lab: Lab, study: Study) -> str:
     """Changes when a page that is already open would mislead someone who is about to consent."""
     definition, plan = study.definition, study.definition.recruitment

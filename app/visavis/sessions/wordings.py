@@ -12,7 +12,7 @@ from visavis.store.tables import consents, sessions, wordings
 from visavis.studies.duration import minutes_of
 from visavis.studies.markup import to_html
 from visavis.studies.questions import Question, When
-from visavis.studies.records import Study, by_design
+from visavis.studies.records import Study, by_definition
 from visavis.studies.texts import TextFormat
 from visavis.studies.translation import direction_of
 from visavis.validation import Checked
@@ -136,7 +136,7 @@ def versions_seen(lab: Lab, study: Study) -> list[Version]:
         ]
 
 
-@cached_in_lab(32, lambda _connection, study: by_design(study, study.definition.model_dump_json()))
+@cached_in_lab(32, lambda _connection, study: by_definition(study))
 def _current(lab: Lab, connection: Connection, study: Study) -> Wording:
     """It reads through the caller's connection, since a second might have to wait for that one."""
     definition = study.definition

@@ -86,6 +86,11 @@ def by_design(study: Study, *others: Hashable) -> Hashable:
     return study.id, study.generation, study.built, *others
 
 
+def by_definition(study: Study) -> Hashable:
+    """The same for what also follows from its texts and other settings."""
+    return by_design(study, study.definition.model_dump_json())
+
+
 def all_studies(lab: Lab) -> list[Study]:
     """Those that the actor reaches."""
     reached = select(studies).where(is_kept, is_within_reach(studies.c.id))

@@ -44,11 +44,6 @@ def resolve_free_address(settings: Settings) -> str:
     return str(address[0])
 
 
-def reachable(address: str) -> str:
-    """From this computer."""
-    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-
-
 def run(settings: Settings, address: str, greet: Callable[[], None]) -> None:
     """`greet` is pickled, and called in the serving process once that takes connections."""
     if sys.platform != "win32":

@@ -7,16 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.own_criteria import criteria_differ, criteria_follow_tracks
+from visavis.analysis.own_criteria import MAX_CRITERIA, criteria_differ, criteria_follow_tracks
 from visavis.analysis.tested_levels import tally
 from visavis.analysis.trials import Trials, group_codes, is_text
 from visavis.results.dataset import Dataset
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import absent_have
 from visavis_stimuli.array_types import Flags, Floats, Indices
-
-_MAX_LEVELS = 10
-"""Of a number, each with a false-alarm rate. More are put into groups."""
 
 
 def has_own_criteria(study: Dataset, everyone: Trials, column: str) -> bool:
@@ -54,7 +51,7 @@ def _grouped(values: NDArray[Any], showings: Floats) -> Indices:
     rank = np.unique(values, return_inverse=True)[1]
     if is_text(values):
         return rank
-    return make_levels(rank.astype(np.float64), showings, _MAX_LEVELS).of_stimulus
+    return make_levels(rank.astype(np.float64), showings, MAX_CRITERIA).of_stimulus
 
 
 def is_within(study: Dataset, column: str) -> Flags:
