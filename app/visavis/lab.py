@@ -24,6 +24,8 @@ class Lab:
     settings: Settings
     database: Database
     secret_key: str
+    threads: int = 2
+    """For heavy work. A server's worker takes one, and leaves the other cores to subjects."""
     caches: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def sign(self, purpose: str) -> str:

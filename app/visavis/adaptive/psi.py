@@ -7,8 +7,8 @@ QUEST+ spend trials on the slope and the lapse rate too.
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit, ndtr, ndtri
 
 from visavis_stimuli.array_types import Floats
 
@@ -65,11 +65,17 @@ def psi_for(shares: tuple[float, ...], signs: tuple[int, ...], guess: float | No
     with_blank = np.vstack([towards_easy, np.full(towards_easy.shape[1], -np.inf)])
     if guess is None:
         scale, lapse, floor = _cells(_SCALES[1::2], LAPSES[::2], FALSE_ALARM_RATES)
-        shift = logit(((ndtr(ndtri(floor) + 1) - floor) / (1 - floor - lapse)).clip(0.01, 0.99))
+        shift = scipy.special.logit(
+            (
+                (scipy.special.ndtr(scipy.special.ndtri(floor) + 1) - floor) / (1 - floor - lapse)
+            ).clip(0.01, 0.99)
+        )
     else:
         scale, lapse, floor = _cells(_SCALES, LAPSES, [guess])
         shift = np.zeros_like(floor)
-    return Psi(floor + (1 - floor - lapse) * expit(with_blank[:, :, None] / scale + shift))
+    return Psi(
+        floor + (1 - floor - lapse) * scipy.special.expit(with_blank[:, :, None] / scale + shift)
+    )
 
 
 def _cells(*axes: ArrayLike) -> list[Floats]:

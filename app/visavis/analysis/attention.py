@@ -6,8 +6,8 @@ Each looks at that session alone, so a verdict never depends on who else took pa
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import bdtr, bdtrc
 
 from visavis.analysis.trials import NO_CHOICE, Choices
 from visavis_stimuli.array_types import Flags, Floats
@@ -72,11 +72,11 @@ def is_at_chance(
 
 # With unequal rates the count varies less than this binomial, so both tests err on the safe side.
 def _beats(correct: Flags, rates: Floats, p: float = ABOVE_CHANCE_P) -> bool:
-    return bool(bdtrc(correct.sum() - 1, len(correct), rates.mean()) < p)
+    return bool(scipy.special.bdtrc(correct.sum() - 1, len(correct), rates.mean()) < p)
 
 
 def _falls_short(correct: Flags, rates: Floats) -> bool:
-    return bool(bdtr(correct.sum(), len(correct), rates.mean()) < _UNLIKELY_P)
+    return bool(scipy.special.bdtr(correct.sum(), len(correct), rates.mean()) < _UNLIKELY_P)
 
 
 def repeats_a_choice(response: Choices, answer: Choices) -> bool:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from visavis.analysis.echoes import find_echoes
 from visavis.analysis.intervals import Z_95, on_log_scale, student_multiplier, wilson
-from visavis.analysis.trials import Trials, centred, ratio
+from visavis.analysis.trials import Trials, centred, ratio, renumbered
 from visavis_stimuli.array_types import Floats, Indices
 
 Bars = Literal["nested", "paper"]
@@ -187,15 +187,14 @@ def _noise_share(values: NDArray[Any], group: Indices, groups: int, cell: Indice
     The rest lies between easy and hard cells, whose mix the design fixes: it would be the same
     in a replication, so it is no error. With few repeats the share stays near 1.
     """
-    _, first, part = np.unique(
-        group * (cell.max(initial=0) + 1) + cell, return_index=True, return_inverse=True
-    )
+    cells = cell.max(initial=0) + 1
+    parts, part = renumbered(group * cells + cell)
     count = np.bincount(group, minlength=groups)
     variance = ratio(np.bincount(group, centred(values, group) ** 2, groups), count - 1)
     within = np.bincount(group, centred(values, part) ** 2, groups).astype(np.float64)
     if values.dtype == np.bool_:
         # A cell of all hits or all misses seems free of noise, yet its next trial may differ.
         within += _UNSEEN_EXCEPTIONS
-    degrees_of_freedom = count - np.bincount(group[first], minlength=groups)
+    degrees_of_freedom = count - np.bincount(parts // cells, minlength=groups)
     prior = _PRIOR_DEGREES_OF_FREEDOM
     return np.fmin((ratio(within, variance) + prior) / (degrees_of_freedom + prior), 1)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import rows_by_group
+from visavis.analysis.trials import renumbered, rows_by_group
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 MAX_GROUPS = 10
@@ -30,7 +30,7 @@ def goodness_of_fit(observer: Indices, x: Floats, outcome: Flags, predicted: Flo
     groups of about equal trial count. With few trials or rates near 1 it is far from χ² (Wichmann
     and Hill, 2001), so the χ² is scaled to the exact binomial mean and variance of the deviance.
     """
-    cells, cell = np.unique(observer * MAX_GROUPS + _groups(observer, x), return_inverse=True)
+    cells, cell = renumbered(observer * MAX_GROUPS + _groups(observer, x))
     trials, hits = (np.bincount(cell, each).astype(np.float64) for each in (None, outcome))
     rate = np.clip(np.bincount(cell, predicted) / trials, 1e-9, 1 - 1e-9)
     terms = (np.ones(len(cells)), _deviance(hits, trials, rate), *_moments(trials, rate))

@@ -23,7 +23,7 @@ maximum at SDs of dozens. A fit that ends there makes a test find anything, or n
 _MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
 _FIRST_DOUBT = 0.1
 """How far off the log likelihood may be where an ascent starts."""
-_FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-4
+_FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-3
 """Of log likelihood left to gain: where the estimates are wanted, and where only its value is."""
 _VALUE_ERROR = 0.002
 """Two fits whose log likelihoods differ by more are at different maxima."""
@@ -107,7 +107,8 @@ class MixedModel:
         pause: Callable[[], None] = lambda: None,
     ) -> None:
         """`fixed` is trials × coefficients, of full rank. `pause` is called between short steps."""
-        self._outcomes, self._fixed, self._effects, self._pause = outcomes, fixed, effects, pause
+        self._outcomes, self._effects, self._pause = outcomes, effects, pause
+        self._fixed = np.asfortranarray(fixed)  # NumPy is quick along long runs of memory.
         self._span = (1 - outcomes.floor) * (1 - outcomes.lapse)
         self._count = fixed.shape[1]
         self._mean_products = fixed.T @ fixed / len(fixed)

@@ -151,15 +151,18 @@ def _refine(log_posterior: LogPosterior, axes: list[Axis], masses: list[Floats])
 def _log_probabilities(level: Floats, axes: list[Axis], model: Model) -> Singles:
     """Rows: a hit at each level, a miss at each level, the prior. Columns: the grid."""
     rate, log_prior = on_grid(model, level, axes)
-    rate = np.clip(rate, 1e-6, 1 - 1e-6)
-    rows = [np.log(rate), np.log(1 - rate), np.broadcast_to(log_prior, (1, *rate.shape[1:]))]
-    return np.concatenate(rows, dtype=np.float32).reshape(2 * len(level) + 1, -1)
+    rows = np.empty((2 * len(level) + 1, *rate.shape[1:]), np.float32)
+    hit, miss = rows[: len(level)], rows[len(level) : -1]
+    np.subtract(1, rate.clip(1e-6, 1 - 1e-6, out=hit), out=miss)
+    np.log(rows[:-1], out=rows[:-1])
+    rows[-1:] = log_prior
+    return rows.reshape(len(rows), -1)
 
 
 def _marginals(log_posterior: Singles, axes: list[Axis]) -> list[Floats]:
     log_posterior -= log_posterior.max(axis=1, keepdims=True)
     # The floor keeps clear of subnormal numbers, on which processors crawl.
-    posterior = np.exp(np.maximum(log_posterior, -60))
+    posterior = np.exp(np.maximum(log_posterior, -60, out=log_posterior), out=log_posterior)
     posterior = posterior.reshape(len(posterior), *(axis.cells for axis in reversed(axes)))
     others = posterior.sum(axis=4)
     masses = [

@@ -127,64 +127,64 @@ class Curvature:
 
     def __init__(self, effects: RandomEffects, scale: Floats, weights: Floats) -> None:
         """`scale` holds each effect's SD."""
-        self._effects = effects
+        self._effects, self._scale = effects, scale[:, None]
         wide, narrow = effects.wide.width, effects.narrow.width
-        wide_sd, narrow_sd = scale[:wide], scale[-narrow:]
-        self._scales = wide_sd, narrow_sd
+        # All is done on Λ⁻¹HΛ⁻¹ = Λ⁻² + Z′WZ, so that no long array has to be scaled.
         entries = effects.products_t @ weights
         wide_blocks = entries[: effects.wide_count * wide].reshape(-1, wide, wide)
         narrow_blocks = entries[effects.parts[-1].cross.stop :].reshape(-1, narrow, narrow)
-        narrow_blocks = narrow_blocks * np.outer(narrow_sd, narrow_sd) + np.eye(narrow)
-        self._wide_inverse, self.log_determinant = _inverse(
-            wide_blocks * np.outer(wide_sd, wide_sd) + np.eye(wide)
-        )
+        narrow_blocks += np.diag(scale[-narrow:] ** -2)
+        roots = np.linalg.cholesky(wide_blocks + np.diag(scale[:wide] ** -2))
+        self._whitening = _inverse_of_triangles(roots)
+        diagonals = [scale, roots.diagonal(axis1=1, axis2=2).ravel()]
         self._eliminated: list[tuple[Floats, Floats]] = []
+        """For each part: its whitened cross products, and its complement's Cholesky factor."""
         for part in effects.parts:
-            levels = _count(part.narrow)
-            cross = entries[part.cross].reshape(-1, wide, levels * narrow)
-            cross *= np.outer(wide_sd, np.tile(narrow_sd, levels))
-            gain = (self._wide_inverse[part.wide] @ cross).reshape(-1, levels * narrow)
-            complement = -(cross.reshape(gain.shape).T @ gain)
+            size = _count(part.narrow) * narrow
+            cross = self._whitening[part.wide] @ entries[part.cross].reshape(-1, wide, size)
+            cross = cross.reshape(-1, size)
+            complement = -(cross.T @ cross)
             _diagonal_blocks(complement, narrow)[...] += narrow_blocks[part.narrow]
-            inverse, log_determinant = _inverse_of_large(complement)
-            self._eliminated.append((gain, inverse))
-            self.log_determinant += log_determinant
+            root, failure = lapack.dpotrf(complement.T, lower=True, overwrite_a=True)
+            if failure:
+                raise np.linalg.LinAlgError("The matrix is not positive definite.")
+            self._eliminated.append((cross, root))
+            diagonals.append(root.diagonal())
+        self.log_determinant = 2 * float(np.log(np.concatenate(diagonals)).sum())
 
     def solve(self, right: Floats) -> Floats:
         """H⁻¹ times a vector, or a matrix with a row for each effect."""
         effects = self._effects
         wide, narrow, split = effects.wide.width, effects.narrow.width, effects.wide_count
-        columns = right.reshape(len(right), -1)
-        solved = np.empty_like(columns)
-        by_level = columns[:split].reshape(-1, wide, columns.shape[1])
-        solved[:split] = (self._wide_inverse @ by_level).reshape(split, -1)
-        for part, (gain, inverse) in zip(effects.parts, self._eliminated, strict=True):
-            upper = slice(part.wide.start * wide, part.wide.stop * wide)
-            lower = slice(split + part.narrow.start * narrow, split + part.narrow.stop * narrow)
-            solved[lower] = inverse @ (columns[lower] - gain.T @ columns[upper])
-            solved[upper] -= gain @ solved[lower]
-        return solved.reshape(right.shape)
+        solved = right.reshape(len(right), -1) / self._scale
+        by_level = solved[:split].reshape(-1, wide, solved.shape[1])
+        by_level[...] = self._whitening @ by_level
+        for part, (cross, root) in zip(effects.parts, self._eliminated, strict=True):
+            upper = solved[part.wide.start * wide : part.wide.stop * wide]
+            lower = solved[split + part.narrow.start * narrow : split + part.narrow.stop * narrow]
+            lower[...] = lapack.dpotrs(root, lower - cross.T @ upper, lower=True)[0]
+            upper -= cross @ lower
+        by_level[...] = self._whitening.mT @ by_level
+        return (solved / self._scale).reshape(right.shape)
 
     def variances(self) -> tuple[Floats, Floats]:
         """Given the answers: of each effect, over its SD; and of their sum on each trial."""
-        effects, (wide_sd, narrow_sd) = self._effects, self._scales
+        effects, whitening = self._effects, self._whitening
         wide, narrow = effects.wide.width, effects.narrow.width
-        wide_blocks, crosses, narrow_parts = self._wide_inverse.copy(), [], []
-        for part, (gain, inverse) in zip(effects.parts, self._eliminated, strict=True):
-            cross = (gain @ inverse).reshape(-1, wide, len(inverse))
-            wide_blocks[part.wide] += cross @ gain.reshape(cross.shape).transpose(0, 2, 1)
+        entries = np.empty(effects.products.shape[1])
+        wide_blocks = entries[: effects.wide_count * wide].reshape(-1, wide, wide)
+        narrow_blocks = entries[effects.parts[-1].cross.stop :].reshape(-1, narrow, narrow)
+        for part, (cross, root) in zip(effects.parts, self._eliminated, strict=True):
+            inverse, _ = lapack.dpotri(root, lower=True)
+            inverse += np.tril(inverse, -1).T
+            narrow_blocks[part.narrow] = _diagonal_blocks(inverse, narrow)
+            gain = (cross @ inverse).reshape(-1, wide, len(inverse))
+            wide_blocks[part.wide] = gain @ cross.reshape(gain.shape).mT
             # Twice, since it lies on both sides of the diagonal.
-            cross *= -2 * np.outer(wide_sd, np.tile(narrow_sd, _count(part.narrow)))
-            crosses.append(cross.ravel())
-            narrow_parts.append(_diagonal_blocks(inverse, narrow))
-        narrow_blocks = np.concatenate(narrow_parts)
-        entries = [
-            (wide_blocks * np.outer(wide_sd, wide_sd)).ravel(),
-            *crosses,
-            (narrow_blocks * np.outer(narrow_sd, narrow_sd)).ravel(),
-        ]
+            np.matmul(-2 * whitening[part.wide].mT, gain, entries[part.cross].reshape(gain.shape))
+        wide_blocks[...] = whitening.mT @ (wide_blocks + np.eye(wide)) @ whitening
         own = [blocks.diagonal(axis1=1, axis2=2).ravel() for blocks in (wide_blocks, narrow_blocks)]
-        return np.concatenate(own), effects.products @ np.concatenate(entries)
+        return np.concatenate(own) / self._scale[:, 0] ** 2, effects.products @ entries
 
 
 def _in_parts(wide: Factor, narrow: Factor) -> tuple[Factor, Factor, list[_Part]]:
@@ -231,17 +231,11 @@ def _diagonal_blocks(matrix: Floats, width: int) -> Floats:
     return blocks
 
 
-def _inverse(matrices: Floats) -> tuple[Floats, float]:
-    """Of a stack of small ones, with the logarithm of the product of their determinants."""
-    roots = np.linalg.cholesky(matrices).diagonal(axis1=-2, axis2=-1)
-    inverse = 1 / matrices if matrices.shape[-1] == 1 else np.linalg.inv(matrices)
-    return np.asarray(inverse, np.float64), 2 * float(np.log(roots).sum())
-
-
-def _inverse_of_large(matrix: Floats) -> tuple[Floats, float]:
-    """From its Cholesky factor, which takes a third of the operations of a general inverse."""
-    root, failure = lapack.dpotrf(matrix, lower=True)
-    if failure:
-        raise np.linalg.LinAlgError("The matrix is not positive definite.")
-    lower, _ = lapack.dpotri(root, lower=True)
-    return lower + np.tril(lower, -1).T, 2 * float(np.log(root.diagonal()).sum())
+def _inverse_of_triangles(lower: Floats) -> Floats:
+    """Of a stack of small ones, row by row. `np.linalg.inv` takes several times as long."""
+    inverse = np.zeros_like(lower)
+    for row in range(lower.shape[1]):
+        inverse[:, row] = -np.einsum("ij,ijk->ik", lower[:, row, :row], inverse[:, :row])
+        inverse[:, row, row] = 1
+        inverse[:, row] /= lower[:, row, row, None]
+    return inverse

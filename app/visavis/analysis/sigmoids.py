@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import logit, ndtr, ndtri
+import scipy  # It loads its parts when they are used, and most commands need none.
 
 Family = Literal["logistic", "normal", "weibull"]
 _LOG_2 = math.log(2)
@@ -45,8 +45,12 @@ def _gumbel(z: Any) -> Any:
 
 
 SIGMOIDS: dict[Family, Sigmoid] = {
-    "logistic": Sigmoid("logistic", _logistic, logit),
-    "normal": Sigmoid("cumulative normal", ndtr, ndtri),
+    "logistic": Sigmoid("logistic", _logistic, lambda height: scipy.special.logit(height)),
+    "normal": Sigmoid(
+        "cumulative normal",
+        lambda z: scipy.special.ndtr(z),
+        lambda height: scipy.special.ndtri(height),
+    ),
     "weibull": Sigmoid("Weibull", _gumbel, lambda height: np.log(-np.log1p(-height) / _LOG_2)),
 }
 

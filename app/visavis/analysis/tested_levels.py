@@ -10,7 +10,7 @@ from visavis.analysis.censored import Bounds
 from visavis.analysis.intervals import Z_95, Z_99
 from visavis.analysis.posterior_grid import FAR_BELOW, Tallies
 from visavis.analysis.psychometric import Reason
-from visavis.analysis.trials import ratio
+from visavis.analysis.trials import ratio, renumbered
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 _WIDEST_INTERVAL = 0.75
@@ -108,7 +108,7 @@ class Rescaled:
 
 def tally(observer: Indices, x: Floats, hits: NDArray[Any], counts: NDArray[Any]) -> Tallies:
     levels, level = np.unique(x, return_inverse=True)
-    keys, entry = np.unique(observer * len(levels) + level, return_inverse=True)
+    keys, entry = renumbered(observer * len(levels) + level)
     totals = (np.bincount(entry, each).astype(np.float64) for each in (hits, counts))
     return Tallies(keys // len(levels), levels[keys % len(levels)], *totals)
 

@@ -148,12 +148,20 @@ def is_known(column: NDArray[Any]) -> Flags:
     return np.asarray(column != "" if is_text(column) else ~np.isnan(column))
 
 
+def renumbered(codes: Indices) -> tuple[Indices, Indices]:
+    """The distinct ones, in order, and each one's place among them. None may be negative."""
+    if codes.max(initial=0) > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    is_used = np.bincount(codes) > 0  # Counting takes a tenth of the time of sorting.
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1)[codes]
+
+
 def group_codes(columns: Sequence[NDArray[Any]], length: int) -> Indices:
     """Numbers the combinations of the columns' values from zero, in sorted order."""
     codes = np.zeros(length, dtype=np.intp)
     for column in columns:
         levels, level = np.unique(column, return_inverse=True)
-        codes = np.unique(codes * len(levels) + level, return_inverse=True)[1]
+        codes = renumbered(codes * len(levels) + level)[1]
     return codes
 
 

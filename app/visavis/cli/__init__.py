@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from visavis import __version__
-from visavis.accounts.actors import Via, acting_as, system_user
 from visavis.cli import analysis, data, fitting, models, people, power, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
@@ -24,6 +23,8 @@ class _Commands(click.Group):
         return super().__call__(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
+        from visavis.accounts.actors import Via, acting_as, system_user
+
         try:
             with acting_as(system_user(Via.COMMAND)):
                 return super().invoke(ctx)
@@ -50,6 +51,10 @@ def main() -> None:
     """Psychophysics in the browser, with model observers taking the same trials."""
     # The matrices here are small. BLAS's threads would only spin, and take cores from subjects.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The collector would walk through the libraries again and again as they load.
+    gc.set_threshold(20_000)
+    # At the default 5 ms, a thread in NumPy would mostly wait for one in Python.
+    sys.setswitchinterval(0.0005)
     # As for Ctrl+C, so that half-written files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

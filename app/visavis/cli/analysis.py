@@ -1,5 +1,6 @@
 """Analysing trial tables from any source."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,11 +28,10 @@ if TYPE_CHECKING:
     from visavis.results.dataset import Who
 
 Pair = tuple[str, str]
-# The mixed models come before agreement, so that their memory is free again by then.
 _IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "slopes", "threshold-differences", "tracks"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
-    *("confusions", "sufficiency", "effects", "study-differences", "consistency", "models"),
+    "confusions",
 )
 
 out_option = click.option(
@@ -174,10 +174,16 @@ def analyze(
 def _print_records(results: "Results") -> None:
     from visavis.results.comparing.agreement import every_pair_table
     from visavis.results.reading.files import unused_columns
+    from visavis.results.testing.claims import Claim
 
-    tables = {name.replace("-", "_"): results.table(name) for name in _IN_JSON}
+    with results.testing_meanwhile():
+        tables = {name: results.table(name) for name in _IN_JSON}
+    # Before agreement, so that the mixed models' memory is free again by then.
+    tables |= {name: results.table(name) for name in (*Claim, "consistency", "models")}
     tables["agreement"] = every_pair_table(results.dataset, say) if results.has_pairs else None
-    records = {name: table.records() if table else [] for name, table in tables.items()}
+    records = {
+        name.replace("-", "_"): each.records() if each else [] for name, each in tables.items()
+    }
     about = {
         "included": results.dataset.included,
         "unused_columns": unused_columns(results.studies),
@@ -196,14 +202,15 @@ def _print_tables(results: "Results") -> None:
         "agreement-pairs" if has_few_pairs else "agreement-model",
         "models",
     ]
-    _print_each(results, names)
-    if on_models := results.models_conclusion():
-        print_paragraph(on_models)
+    with results.testing_meanwhile():
+        _print_each(results, names)
+        if on_models := results.models_conclusion():
+            print_paragraph(on_models)
     # Last, so that nothing else waits for their mixed models.
-    _print_each(results, ["sufficiency", "effects", "study-differences"])
+    _print_each(results, results.claims)
 
 
-def _print_each(results: "Results", names: list[str]) -> None:
+def _print_each(results: "Results", names: Sequence[str]) -> None:
     for table in filter(None, map(results.table, names)):
         print_table(table)
         print_paragraph(table.note)

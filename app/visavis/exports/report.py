@@ -1,6 +1,7 @@
 """One self-contained HTML file with the methods, figures and tables, which prints on A4."""
 
 from base64 import b64encode
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -83,7 +84,15 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
         fitted, _ = stored_priors(lab, study, dataset)
     examiner = partial(examine, pause=lab.database.give_way)
     results = Results([dataset], fitted=fitted, examiner=examiner)
-    tables = [_table(results, name) for name in _TABLES]
+    with results.testing_meanwhile() if lab.threads > 1 else nullcontext():
+        made = {name: _table(results, name) for name in _TABLES if name not in results.claims}
+        last_tables = [_table(results, name) for name in _LAST_TABLES]
+        figures = [
+            (chart, data_url(results.figure_file(name, "svg"), "image/svg+xml"))
+            for name in results.figures
+            if (chart := results.figure(name))
+        ]
+    tables = [made[name] if name in made else results.table(name) for name in _TABLES]
     if matrix_fits_a_page(dataset):
         tables.append(results.table("agreement-matrix"))
     left_out = [
@@ -93,12 +102,7 @@ def write_report(lab: Lab, study: Study, path: Path, simulated: bool) -> None:
     ]
     if left_out and not simulated:
         tables.append(replace(quality_table(lab, study, left_out), title="Sessions left out"))
-    tables += [_table(results, name) for name in _LAST_TABLES]
-    figures = [
-        (chart, data_url(results.figure_file(name, "svg"), "image/svg+xml"))
-        for name in results.figures
-        if (chart := results.figure(name))
-    ]
+    tables += last_tables
     conclusions = [
         say_mean_priors(dataset, fitted) if fitted else "",
         f"{say_mean_thresholds(dataset)} {say_run_off(dataset)}".strip(),

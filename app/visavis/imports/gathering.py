@@ -2,17 +2,15 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from contextlib import closing
 from typing import BinaryIO
 
 from visavis.errors import Refused
 from visavis.imports import cleaning
 from visavis.imports.sheets import Sheet
 from visavis.imports.sources import Limits, Place, Source
-from visavis.processes import core_count
+from visavis.processes import core_count, made_ahead
 from visavis_stimuli.materials import FILE_COLUMNS, ImageFile, Materials, Value
 from visavis_stimuli.task import MASK, PICTURE_NAMES
 
@@ -75,13 +73,10 @@ class Gatherer:
             spool.add(image.hash, cleaned)
             return image
 
-        threads = ThreadPoolExecutor(min(core_count(), _MOST_THREADS))
-        started = ((place, threads.submit(clean, place)) for place in self._paths)
-        waiting: deque[tuple[Place, Future[ImageFile]]] = deque()
-        try:
-            for done in range(self.file_count):
-                waiting.extend(islice(started, _WAITING_AT_ONCE - len(waiting)))
-                place, result = waiting.popleft()
+        threads = min(core_count(), _MOST_THREADS)
+        cleaned = made_ahead(clean, self._paths, threads=threads, ahead=_WAITING_AT_ONCE)
+        with closing(cleaned):
+            for done, (place, result) in enumerate(zip(self._paths, cleaned, strict=True)):
                 try:
                     self._images[self._paths[place]] = result.result()
                 except Refused as refusal:
@@ -90,8 +85,6 @@ class Gatherer:
                 if done % _WAITING_AT_ONCE == 0:
                     check_room()
                 yield 1
-        finally:
-            threads.shutdown(cancel_futures=True)
 
     def _count_pixels(self) -> None:
         """From the headers, before any work: a small file can hold a vast image."""

@@ -5,7 +5,6 @@ Two processes may build the same study at once: whichever stores a step first wi
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -18,6 +17,7 @@ from visavis.lab import Lab
 from visavis.observers.built_in import run_own_models
 from visavis.observers.models import Origin, models_in
 from visavis.observers.selecting import copy_pool_models
+from visavis.processes import made_ahead
 from visavis.store.database import JsonText
 from visavis.store.tables import images, sequence_trials, sequences, stimuli, studies
 from visavis.studies.lifecycle import request_models_job
@@ -29,7 +29,7 @@ from visavis.studies.records import (
     study_by_id,
     while_unchanged,
 )
-from visavis.studies.stimuli import default_name
+from visavis.studies.stimuli import default_name, read_geometries
 from visavis_stimuli.experiment import Experiment, Run
 from visavis_stimuli.paradigm import Stimulus
 from visavis_stimuli.png import encode_png
@@ -50,12 +50,12 @@ def needed_at_start(lab: Lab) -> list[Study]:
     return [study for study in all_studies(lab) if study.name in names and not study.built]
 
 
-def build(lab: Lab, study: Study, threads: int = 1) -> Iterator[float]:
+def build(lab: Lab, study: Study) -> Iterator[float]:
     """Yields the share done after each step."""
     with while_unchanged(lab, study):
         for share in chain(
             (_PLACING_SHARE * each for each in _place_all(lab, study)),
-            (_PLACING_SHARE + _DRAWING_SHARE * each for each in _draw_all(lab, study, threads)),
+            (_PLACING_SHARE + _DRAWING_SHARE * each for each in _draw_all(lab, study)),
             (1 - _MODELS_SHARE * (1 - each) for each in run_own_models(lab, study)),
         ):
             yield share
@@ -156,7 +156,7 @@ def _insert_trials(
     connection.execute(sequence_trials.insert().values(sequence_id=sequence_id), places)
 
 
-def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[float]:
+def _draw_all(lab: Lab, study: Study) -> Iterator[float]:
     if not study.paradigm.keeps_drawings:
         return
     every = select(stimuli.c.id, _is_drawn).where(_is_own(study))
@@ -164,7 +164,7 @@ def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[float]:
         found = connection.execute(every).all()
     undrawn = sorted(stimulus_id for stimulus_id, is_drawn in found if not is_drawn)
     done = len(found) - len(undrawn)
-    pictures = _drawn(lab, study, undrawn, threads)
+    pictures = _drawn(lab, study, undrawn)
     for step in _in_steps(pictures, lambda each: sum(map(len, each[1].values()))):
         drawn = dict(step)
         still_undrawn = select(stimuli.c.id).where(stimuli.c.id.in_(drawn), ~_is_drawn)
@@ -180,15 +180,9 @@ def _draw_all(lab: Lab, study: Study, threads: int) -> Iterator[float]:
         yield done / len(found)
 
 
-def _drawn(
-    lab: Lab, study: Study, ids: Sequence[int], threads: int
-) -> Iterator[tuple[int, dict[str, bytes]]]:
-    """A few at a time, and none while the caller stores them."""
-    at_once = 1 if threads == 1 else 4 * threads
-    with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(ids), at_once):
-            some = stimuli.c.id.in_(ids[start : start + at_once])
-            with lab.database.read() as connection:
-                found = connection.execute(select(*stimuli.c["id", "geometry"]).where(some)).all()
-            pngs = pool.map(partial(draw_native, study.experiment), [row.geometry for row in found])
-            yield from zip([row.id for row in found], list(pngs), strict=True)
+def _drawn(lab: Lab, study: Study, ids: Sequence[int]) -> Iterator[tuple[int, dict[str, bytes]]]:
+    """With a core to spare, the next are drawn while the caller stores these."""
+    draw, ahead = partial(draw_native, study.experiment), _STEP_STIMULI if lab.threads > 1 else 0
+    drawings = made_ahead(draw, read_geometries(lab, ids), threads=lab.threads, ahead=ahead)
+    for stimulus_id, drawing in zip(ids, drawings, strict=True):
+        yield stimulus_id, drawing.result()

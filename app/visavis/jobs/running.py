@@ -70,11 +70,11 @@ def restart_failed(lab: Lab) -> None:
     job_queue.restart_failed(lab.database)
 
 
-def run_here(lab: Lab, study: Study, kind: str, **options: Any) -> Iterator[float]:
+def run_here(lab: Lab, study: Study, kind: str) -> Iterator[float]:
     """For a command: does the study's job now, if it has one, and keeps workers off it."""
     with lab.database.read() as connection:
         job = job_queue.find(connection, study.id, kind)
-    return _run_here(lab, job, options) if job else iter(())
+    return _run_here(lab, job) if job else iter(())
 
 
 def prepare_here(
@@ -83,12 +83,10 @@ def prepare_here(
     follow: Callable[[str, Iterator[float]], object] = lambda _label, shares: sum(shares),
 ) -> None:
     """For a command or a script: builds the study and runs its models, as far as that is due."""
-    for kind, label, options in (
-        ("build", f"Building {study.name}", {"threads": 2}),
-        (MODELS_JOB, "Running the built-in models", {}),
-    ):
+    labels = {"build": f"Building {study.name}", MODELS_JOB: "Running the built-in models"}
+    for kind, label in labels.items():
         if any(job.study_id == study.id for job in unfinished(lab, kind)):
-            follow(label, run_here(lab, study, kind, **options))
+            follow(label, run_here(lab, study, kind))
 
 
 def work_off(lab: Lab, kind: str | None = None) -> None:
@@ -96,7 +94,7 @@ def work_off(lab: Lab, kind: str | None = None) -> None:
     for job in job_queue.unfinished(lab.database):
         if job.error is None and job.held_until < time.time() and kind in (None, job.kind):
             with suppress(Refused):
-                sum(_run_here(lab, job, {}))
+                sum(_run_here(lab, job))
 
 
 @dataclass
@@ -135,7 +133,7 @@ class Rota:
             job_queue.fail(self._lab.database, job, WORKER_DIED.format(job.deaths))
         elif job:
             suspect_until = time.monotonic() + _SUSPECT_S if job.deaths else 0
-            steps = _perform(self._lab, job, {})
+            steps = _perform(self._lab, job)
             self._running[job.id] = _Running(steps, job.share_done, suspect_until)
 
 
@@ -150,22 +148,22 @@ def _take_turn(running: _Running) -> bool:
     return False
 
 
-def _run_here(lab: Lab, job: Job, options: dict[str, Any]) -> Iterator[float]:
+def _run_here(lab: Lab, job: Job) -> Iterator[float]:
     name = f"command {secrets.token_hex(8)}"
     try:
         if taken := job_queue.take(lab.database, job, name):
-            yield from _perform(lab, taken, options)
+            yield from _perform(lab, taken)
     finally:  # After Ctrl+C, say.
         job_queue.let_go(lab.database, name)
 
 
-def _perform(lab: Lab, job: Job, options: dict[str, Any]) -> Iterator[float]:
+def _perform(lab: Lab, job: Job) -> Iterator[float]:
     """Keeps the job's row up to date. While the database is away, the job has not failed."""
     reported_share, reported_at = job.share_done, time.monotonic()
     try:
         with lab.database.read() as connection:
             study = study_by_id(connection, job.study_id, even_discarded=True)
-        for share in KINDS[job.kind](lab, study, **json.loads(job.arguments), **options):
+        for share in KINDS[job.kind](lab, study, **json.loads(job.arguments)):
             is_first_gain = share > reported_share == job.share_done
             if is_first_gain or time.monotonic() > reported_at + _REPORT_EVERY_S:
                 job_queue.report(lab.database, job, share)

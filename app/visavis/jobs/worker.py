@@ -49,7 +49,7 @@ class _Worker:
         self._turns = Turns()
         self._name, settings, url, secret_key = pickle.load(calls)
         use_data_folder(settings.data_folder)
-        self._lab = Lab(settings, Database(url, give_way=self._give_way), secret_key)
+        self._lab = Lab(settings, Database(url, give_way=self._give_way), secret_key, threads=1)
         self._rested_at = 0.0
 
     def run(self) -> NoReturn:

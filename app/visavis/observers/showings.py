@@ -4,16 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import select
-
-from visavis.errors import NotFound
 from visavis.lab import Lab
-from visavis.store.tables import stimuli
 from visavis.studies.records import Study
-from visavis.studies.stimuli import REPLACED, SequenceTrial, list_sequence_trials
+from visavis.studies.stimuli import SequenceTrial, list_sequence_trials, read_geometries
 from visavis_stimuli.paradigm import Stimulus
-
-_STIMULI_AT_ONCE = 32
 
 
 def showings_of(lab: Lab, study: Study) -> list[SequenceTrial]:
@@ -33,14 +27,6 @@ def showings_of(lab: Lab, study: Study) -> list[SequenceTrial]:
 def with_stimuli(
     lab: Lab, showings: Sequence[SequenceTrial]
 ) -> Iterator[tuple[SequenceTrial, Stimulus[Any]]]:
-    """A few at a time, and past the lab's cache, which they would fill for one use each."""
-    geometries = select(*stimuli.c["id", "geometry"])
-    for start in range(0, len(showings), _STIMULI_AT_ONCE):
-        some = showings[start : start + _STIMULI_AT_ONCE]
-        query = geometries.where(stimuli.c.id.in_([each.stimulus_id for each in some]))
-        with lab.database.read() as connection:
-            found = {row.id: row.geometry for row in connection.execute(query)}
-        for each in some:
-            if each.stimulus_id not in found:
-                raise NotFound(REPLACED)
-            yield each, Stimulus(found[each.stimulus_id], each.conditions, each.answer, each.name)
+    geometries = read_geometries(lab, [each.stimulus_id for each in showings])
+    for each, geometry in zip(showings, geometries, strict=True):
+        yield each, Stimulus(geometry, each.conditions, each.answer, each.name)

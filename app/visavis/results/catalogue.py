@@ -1,6 +1,8 @@
 """Every figure and table of an analysis, by name, each made only when asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -39,6 +41,8 @@ from visavis.tabular.writing import Heading, Table, to_csv, to_latex
 Made = TypeVar("Made")
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "tex": to_latex}
 CAPTION_FORMAT = "txt"
+_MOST_TRIALS_TESTED_AT_ONCE = 200_000
+"""With more, each fit needs so much memory that nothing runs beside it."""
 _OF_RATES = (
     *("curves", "studies", "study-by-study", "summary", "observers", "confusions"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
@@ -173,6 +177,16 @@ class Results:
     def claims(self) -> list[Claim]:
         """Those that these data are tested for. Finding them fits nothing."""
         return list(plans_of(self.dataset))
+
+    @contextmanager
+    def testing_meanwhile(self) -> Iterator[None]:
+        """Fits the claims' models on other cores, during a block that asks for none of them."""
+        is_small = len(self.dataset.trials.outcome) <= _MOST_TRIALS_TESTED_AT_ONCE
+        with ThreadPoolExecutor() as threads:
+            for claim in self.claims if is_small else ():
+                # What fails here is not kept, so it fails again where it is asked for.
+                threads.submit(finding_of, self.dataset, claim, self.examiner)
+            yield
 
     def conclusion(self, claim: Claim) -> str:
         """Its result, as sentences for a paper."""

@@ -238,9 +238,10 @@ def kept_with_dataset(analyse: Analysis[Key, Value]) -> Analysis[Key, Value]:
     def kept(dataset: Dataset, /, *options: Key.args, **named: Key.kwargs) -> Value:
         results, key = dataset.kept.get(analyse, {}), (*options, *named.items())
         if key not in results:
-            # A new dict each time, since other threads may be reading the old one.
-            latest = dict(list(results.items())[1 - _KEPT_OF_A_KIND :])
-            results = dataset.kept[analyse] = latest | {key: analyse(dataset, *options, **named)}
+            new = {key: analyse(dataset, *options, **named)}
+            # Other threads may have added theirs meanwhile, and may be reading the old dict.
+            latest = dict(list(dataset.kept.get(analyse, {}).items())[1 - _KEPT_OF_A_KIND :])
+            results = dataset.kept[analyse] = latest | new
         found: Value = results[key]
         return found
 

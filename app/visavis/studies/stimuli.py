@@ -1,6 +1,6 @@
 """Reading a study's stored stimuli."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from visavis_stimuli.paradigm import Conditions, Stimulus
 from visavis_stimuli.stimulus import variant_in
 
 REPLACED = "This study's stimuli have been replaced."
+_GEOMETRIES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,18 @@ def first_showings(shown: Iterable[SequenceTrial]) -> list[SequenceTrial]:
     for each in shown:
         first.setdefault(each.stimulus_id, each)
     return list(first.values())
+
+
+def read_geometries(lab: Lab, ids: Sequence[int]) -> Iterator[Any]:
+    """A few at a time, and past the lab's cache, which they would fill for one use each."""
+    for start in range(0, len(ids), _GEOMETRIES_AT_ONCE):
+        some = ids[start : start + _GEOMETRIES_AT_ONCE]
+        query = select(*stimuli.c["id", "geometry"]).where(stimuli.c.id.in_(some))
+        with lab.database.read() as connection:
+            found = {row.id: row.geometry for row in connection.execute(query)}
+        if found.keys() != set(some):
+            raise NotFound(REPLACED)
+        yield from map(found.get, some)
 
 
 @cached_in_lab(1000)

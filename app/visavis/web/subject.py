@@ -4,6 +4,7 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from visavis.errors import NotFound, Refused
+from visavis.lab import Lab, cached_in_lab
 from visavis.sessions.enrolment import door_for, page_version
 from visavis.sessions.pictures import illustrations, offered_sizes_px
 from visavis.sessions.records import CODE_ALPHABET, CODE_LENGTH, plain_code
@@ -11,7 +12,7 @@ from visavis.sessions.recruitment import read_link, way_back
 from visavis.sessions.withdrawal import withdraw_by_code
 from visavis.sessions.wordings import current_wording
 from visavis.studies.markup import to_html
-from visavis.studies.records import Study, find_study
+from visavis.studies.records import Study, by_design, find_study
 from visavis.studies.translation import direction_of
 from visavis.web.services import count_attempt, lab
 
@@ -24,8 +25,7 @@ def run(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
     if study.problem:
         return _notice(study, "closed", "closed_title", "closed"), 409
-    definition, experiment, task = study.definition, study.experiment, study.task
-    wording = current_wording(lab(), study)
+    definition, wording = study.definition, current_wording(lab(), study)
     try:
         arrival = read_link(lab(), study, request.args)
     except Refused:
@@ -46,6 +46,23 @@ def run(name: str) -> ResponseReturnValue:
         "display": definition.display.model_dump(),
         "codeAlphabet": CODE_ALPHABET,
         "codeLength": CODE_LENGTH,
+        **_trial_plan(lab(), study),
+        **wording.for_runner(),
+    }
+    pictures = [
+        (url_for(".illustration", name=name, index=index), caption, marks)
+        for index, (_, caption, marks) in enumerate(illustrations(lab(), study))
+        if wording.texts[caption] or wording.text_format != "plain"
+    ]
+    return render_template(
+        "subject/run.html", study=study, texts=wording.texts, plan=plan, pictures=pictures
+    )
+
+
+@cached_in_lab(64, by_design)
+def _trial_plan(_lab: Lab, study: Study) -> dict[str, object]:
+    experiment, task = study.experiment, study.task
+    return {
         "imagePx": experiment.picture_px[0],
         "imageHeightPx": experiment.picture_px[1],
         "sizeStepsPx": offered_sizes_px(experiment),
@@ -57,16 +74,7 @@ def run(name: str) -> ResponseReturnValue:
         "runs": experiment.runs,
         "answersNeeded": study.design.training_answers_needed,
         "mayStopEarly": experiment.may_stop_early,
-        **wording.for_runner(),
     }
-    pictures = [
-        (url_for(".illustration", name=name, index=index), caption, marks)
-        for index, (_, caption, marks) in enumerate(illustrations(lab(), study))
-        if wording.texts[caption] or wording.text_format != "plain"
-    ]
-    return render_template(
-        "subject/run.html", study=study, texts=wording.texts, plan=plan, pictures=pictures
-    )
 
 
 @pages.get("/illustration/<int:index>.png")

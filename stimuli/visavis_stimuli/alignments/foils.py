@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from scipy.special import bdtr, ndtr
 
 from visavis_stimuli.alignments.arrays import (
     Geometry,
@@ -94,7 +93,7 @@ def mean_grey(picture: Geometry) -> float:
 def _sign_test(targets: Floats, foils: Floats) -> CueTest:
     signs = _signs(targets - foils)
     more, fewer = int((signs > 0).sum()), int((signs < 0).sum())
-    p = min(2 * float(bdtr(min(more, fewer), more + fewer, 0.5)), 1)
+    p = min(2 * float(scipy.special.bdtr(min(more, fewer), more + fewer, 0.5)), 1)
     return CueTest(0.5 + (more - fewer) / (2 * len(targets)), p, more + fewer == 0)
 
 
@@ -103,7 +102,7 @@ def _rank_sum_test(targets: Floats, foils: Floats) -> CueTest:
     signs = _signs(targets[:, None] - foils)
     excess = float(signs.mean()) / 2
     sd = ((len(targets) + len(foils) + 1) / (12 * signs.size)) ** 0.5
-    return CueTest(0.5 + excess, 2 * float(ndtr(-abs(excess) / sd)), not signs.any())
+    return CueTest(0.5 + excess, 2 * float(scipy.special.ndtr(-abs(excess) / sd)), not signs.any())
 
 
 def _signs(differences: Floats) -> Floats:

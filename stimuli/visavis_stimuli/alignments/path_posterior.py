@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from scipy.special import i0e
 
 from visavis_stimuli.alignments.graph import build_graph
 from visavis_stimuli.array_types import Floats, Indices
@@ -96,5 +95,5 @@ def _continuations(tail: Indices, head: Indices, elements: int) -> tuple[Indices
 def _von_mises_ratio(cosine: Floats, sd_deg: float) -> Floats:
     """Its density over the uniform one, with κ = 1/SD²."""
     kappa = math.radians(sd_deg) ** -2
-    ratio: Floats = np.exp(kappa * (cosine - 1)) / i0e(kappa)
+    ratio: Floats = np.exp(kappa * (cosine - 1)) / scipy.special.i0e(kappa)
     return ratio

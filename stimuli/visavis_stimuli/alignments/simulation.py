@@ -10,8 +10,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit, ndtri
 
 from visavis_stimuli.alignments.arrays import Geometry
 from visavis_stimuli.alignments.design import AlignmentDesign
@@ -37,13 +37,14 @@ def simulate_subject(
     salience = (
         _ease_logits(design, stimuli)
         - LOGITS_PER_DECADE * _levels(stimuli, "target_log10_nfa")
-        + STIMULUS_SD_LOGITS * ndtri([_luck(stimulus.geometry) for stimulus in stimuli])
+        + STIMULUS_SD_LOGITS
+        * scipy.special.ndtri([_luck(stimulus.geometry) for stimulus in stimuli])
         + rng.normal(0, SUBJECT_SD_LOGITS)
     )
     salience[_levels(stimuli, "target_present", 1) == 0] = -np.inf
-    seen = rng.random(count) < (1 - LAPSE_RATE) * expit(salience)
+    seen = rng.random(count) < (1 - LAPSE_RATE) * scipy.special.expit(salience)
 
-    search = np.where(seen, 0.25 + 0.9 * expit(-salience / 2), 1.35)
+    search = np.where(seen, 0.25 + 0.9 * scipy.special.expit(-salience / 2), 1.35)
     spread = rng.lognormal(0, 0.25) * rng.lognormal(0, 0.4, count)
     task, shown_ms = design.trial, _shown_ms(design, stimuli)
     locked_ms = np.zeros(count)
@@ -64,7 +65,7 @@ def _choices(
     """Whoever sees no target guesses, with a bias of their own."""
     first, second = design.trial.choices
     bias = rng.normal(YES_WHEN_UNSEEN_LOGITS if design.task == "yes/no" else 0, BIAS_SD_LOGITS)
-    guesses = np.where(rng.random(len(stimuli)) < expit(bias), first, second).tolist()
+    guesses = np.where(rng.random(len(stimuli)) < scipy.special.expit(bias), first, second).tolist()
     return [
         Answer(choice=stimulus.answer if saw else guess)
         for stimulus, saw, guess in zip(stimuli, seen, guesses, strict=True)

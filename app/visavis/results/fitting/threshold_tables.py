@@ -10,7 +10,7 @@ import numpy as np
 from visavis.analysis.goodness import MAX_GROUPS, goodness_of_fit
 from visavis.analysis.mean_threshold import counted, mean_threshold
 from visavis.analysis.psychometric import Fit, Psychometric
-from visavis.analysis.trials import Trials, rows_by_group
+from visavis.analysis.trials import Trials, renumbered, rows_by_group
 from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.fitting.threshold_words import say_method
 from visavis.results.fitting.thresholds import (
@@ -226,8 +226,8 @@ def _slope_cells(fitted: Thresholds, fits: Fits, everyone: Trials) -> dict[str, 
     has_function = np.array([name in functions for name in everyone.observers])
     chosen = everyone.where(has_function[everyone.observer])
     trials, x = fitted_trials(fitted.study, chosen, fitted.slice)
-    _, observer, counts = np.unique(trials.observer, return_inverse=True, return_counts=True)
-    predicted = np.empty(len(x))
+    _, observer = renumbered(trials.observer)
+    counts, predicted = np.bincount(observer), np.empty(len(x))
     for own, fit in zip(rows_by_group(observer), functions.values(), strict=True):
         predicted[own] = fit.rate(x[own])
     groups, deviance, p = goodness_of_fit(observer, x, trials.outcome, predicted)

@@ -14,7 +14,7 @@ from visavis.analysis.psychometric_fits import (
     fit_yes_no_by_level,
 )
 from visavis.analysis.tested_levels import Searched
-from visavis.analysis.trials import Trials
+from visavis.analysis.trials import Trials, renumbered
 from visavis.results.comparing.sharing import items_of
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.rates.criteria import has_own_criteria, is_within
@@ -102,7 +102,7 @@ def fitted_trials(study: Dataset, everyone: Trials, part: Slice) -> tuple[Trials
 def fit_each(study: Dataset, everyone: Trials, part: Slice) -> Fits:
     """For each of these observers who has trials in the slice."""
     trials, x = fitted_trials(study, everyone, part)
-    fitted, observer = np.unique(trials.observer, return_inverse=True)
+    fitted, observer = renumbered(trials.observer)
     if not len(fitted):
         return {}
     table = observer, x, trials.outcome, np.ones(len(observer))

@@ -97,8 +97,9 @@ def _prepare_results_ahead(templates: Environment) -> None:
 
     def prepare() -> None:
         import_module("visavis.figures.drawing")
-        for name in ("admin/study.html", "admin/parts.html", "admin/results.html", "table.html"):
-            templates.get_template(name)
+        templates.get_template("table.html")
+        for name in ("study", "parts", "model_choice", "results", "agreement", "subjects"):
+            templates.get_template(f"admin/{name}.html")
 
     Thread(target=prepare, daemon=True).start()
 
