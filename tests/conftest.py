@@ -7,22 +7,18 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import gc
 import shutil
 from contextlib import closing
-from functools import cache, partial
-from unittest.mock import patch
+from functools import partial
 
 import pytest
-from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
-from werkzeug.routing import Rule
 
 from tests.support import browser as driving
 from tests.support.accounts import logged_in
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT
 from tests.support.server import PASSWORD, Server
-from visavis.accounts import logins
+from tests.support.shortcuts import take_shortcuts
 from visavis.accounts.roster import add_account
-from visavis.figures import drawing
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.store.database import Database, parse_url, sqlite_url
@@ -32,10 +28,6 @@ from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
 WAITING = ("browser", "deployment")
-# Hashing is slow on purpose, and most tests only need somebody to be logged in.
-HASHING_ONCE = {
-    name: cache(getattr(logins, name)) for name in ("generate_password_hash", "check_password_hash")
-}
 
 
 def pytest_collection_modifyitems(items):
@@ -48,31 +40,10 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
+    take_shortcuts()
     # The collector would walk through every library again and again.
     gc.freeze()
     gc.set_threshold(20_000)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def every_figure_kept():
-    """A server keeps the last few. Here both databases ask for the same ones, further apart."""
-    with patch.object(drawing, "_render", cache(drawing._render.__wrapped__)):
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def routes_compiled_once():
-    """Nearly all of the time that a new app takes."""
-    compiled, compile_builder = {}, Rule._compile_builder
-
-    def once(rule, *arguments):
-        key = (rule.rule, repr(rule.defaults), *arguments)
-        if key not in compiled:
-            compiled[key] = compile_builder(rule, *arguments)
-        return compiled[key]
-
-    with patch.object(Rule, "_compile_builder", once):
-        yield
 
 
 @pytest.fixture(autouse=True)
@@ -148,16 +119,9 @@ def lab(tmp_path, database_url, migrated_file):
     opened.close()
 
 
-@pytest.fixture(scope="session")
-def compiled_templates(tmp_path_factory):
-    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-
-
 @pytest.fixture
-def app(lab, compiled_templates):
-    made = create_app(lab)
-    made.jinja_env.bytecode_cache = compiled_templates
-    return made
+def app(lab):
+    return create_app(lab)
 
 
 @pytest.fixture
@@ -168,9 +132,8 @@ def client(app):
 @pytest.fixture
 def admin(app, lab):
     """A logged-in client whose `submit` posts a form with its CSRF token."""
-    with patch.multiple(logins, **HASHING_ONCE):
-        add_account(lab, "admin", PASSWORD)
-        return logged_in(app, "admin")
+    add_account(lab, "admin", PASSWORD)
+    return logged_in(app, "admin")
 
 
 @pytest.fixture

@@ -13,15 +13,7 @@ from visavis.cli import main
 from visavis_stimuli.registry import paradigms
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    [
-        "pytest",
-        "visavis.cli",
-        "visavis.web.server",
-        "visavis.store.postgres",
-        *(type(each).__module__ for each in paradigms().values()),
-    ]
-)
+_forks.set_forkserver_preload(["tests.support.warmed_up"])
 
 
 class ForkedServer(Server):
