@@ -39,15 +39,19 @@ def session(paradigm: ChoiceParadigm[Any, Any]) -> Columns:
     return {name: np.array([trial[name] for trial in planned]) for name in planned[0]}
 
 
-def make_bank(paradigm: ChoiceParadigm[Any, Any], subjects: int, intervals: bool = True) -> Bank:
-    """They differ and lapse as the paradigm's simulated subjects do."""
+def make_bank(
+    paradigm: ChoiceParadigm[Any, Any],
+    subjects: int,
+    lapse_rates: tuple[float, float] = (0, MAX_SIMULATED_LAPSE_RATE),
+) -> Bank:
+    """They differ as the paradigm's simulated subjects do. Their lapse rates lie in this range."""
     model, trials, rng = paradigm.fitted_model, session(paradigm), np.random.default_rng(1)
     solutions = np.array([model.individual(rng) for _ in range(subjects)])
     fits = []
     for solution in solutions:
         belief = model.posterior(solution, trials)[:, 0]
-        rate = with_lapses(belief, rng.uniform(0, MAX_SIMULATED_LAPSE_RATE))
-        fits += model.fit(trials, rng.random(len(rate)) < rate, intervals)
+        rate = with_lapses(belief, rng.uniform(*lapse_rates))
+        fits += model.fit(trials, rng.random(len(rate)) < rate)
     return Bank(model, solutions, fits)
 
 
@@ -96,12 +100,10 @@ def rows() -> Iterator[tuple[str, list[float | None]]]:
             yield f"Priors, {kind}: {end}", [None if np.isnan(x) else x for x in by_size.tolist()]
 
 
-def lapsing_coverage(lapse_rate: float) -> list[float]:
-    """For each parameter of the typical observer of light, whose prior is broad."""
-    model, trials, rng = LIGHT.fitted_model, session(LIGHT), np.random.default_rng(1)
-    rate = with_lapses(model.posterior(np.array(model.typical), trials)[:, 0], lapse_rate)
-    fits = [model.fit(trials, rng.random(len(rate)) < rate)[0] for _ in range(RUNS)]
-    return single_coverage(Bank(model, np.tile(model.typical, (RUNS, 1)), fits))
+def lapsing_coverage(lapse_rates: tuple[float, float]) -> list[float]:
+    """Of the SD of light, which lapses affect most: one observer's, then the mean at SIZES."""
+    bank = make_bank(LIGHT, RUNS, lapse_rates)
+    return [single_coverage(bank)[1], *(pooled_coverage(bank, n, RUNS)[0][1] for n in SIZES)]
 
 
 def _population(scale: Scale, values: NDArray[np.float64]) -> tuple[float | None, float]:
@@ -123,5 +125,5 @@ if __name__ == "__main__":
     for kind, name, by_size in each_parameter():
         cells = ["not shown" if np.isnan(each) else f"{each:.1%}" for each in by_size]
         print(f"| {name}, {kind} | {' | '.join(cells)} |")
-    for lapses in (0.1, 0.2):
-        print(f"light, {lapses:.0%} lapses:", *(f"{each:.1%}" for each in lapsing_coverage(lapses)))
+    for lapses in ((0.1, 0.1), (0.2, 0.2), (0, 0.3)):
+        print(f"Light SD, lapses {lapses}:", *(f"{each:.1%}" for each in lapsing_coverage(lapses)))

@@ -52,7 +52,7 @@ def fitting(paradigm: ChoiceParadigm[Any, Any]) -> Iterator[Row]:
         size = f"{len(taken.outcome):,} trials"
         yield measure(f"Fit {paradigm.name}", size, taken.fit)
         yield measure(f"Fit {paradigm.name} with intervals", size, partial(taken.fit, True), 7)
-    fits = make_bank(paradigm, 1000, intervals=False).fits
+    fits = [*make_bank(paradigm, 100).fits] * 10
     pool = partial(paradigm.fitted_model.population, fits)
     yield measure(f"Pool {paradigm.name}", f"{len(fits):,} subjects' fits", pool)
 

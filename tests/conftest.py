@@ -14,9 +14,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import browser as driving
 from tests.support.accounts import logged_in
+from tests.support.forking import ForkedServer
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT
-from tests.support.server import PASSWORD, Server
+from tests.support.server import PASSWORD
 from tests.support.shortcuts import take_shortcuts
 from visavis.accounts.roster import add_account
 from visavis.opening import open_lab
@@ -27,23 +28,39 @@ from visavis.web.app import create_app
 from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
-WAITING = ("browser", "deployment")
+WAITING_WORKERS = 3
 
 
+def pytest_configure():
+    # The collector would walk through every library again and again.
+    gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests of a server mostly wait. Spread among those that compute, they leave no core idle."""
-    place = {}
-    for waits in (True, False):
-        alike = [item for item in items if (item.path.parent.name in WAITING) == waits]
-        place |= {item: at / len(alike) for at, item in enumerate(alike)}
-    items.sort(key=lambda item: (not item.get_closest_marker("long"), place[item]))
+    """Tests of a server mostly wait, and have workers of their own. Two more keep the cores busy.
+
+    Those take a file at a time, since its tests share pictures and figures.
+    """
+    items.sort(key=lambda item: (not _waits(item), not item.get_closest_marker("long")))
+    for at, item in enumerate(items):
+        group = f"waiting{at % WAITING_WORKERS}" if _waits(item) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_runtest_setup(item):
+    """Those that wait go first whenever they can run, or they would be the last to end."""
+    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "nice") and not _waits(item):
+        os.nice(max(5 - os.nice(0), 0))
+
+
+def _waits(item):
+    return item.path.parent.name in ("browser", "deployment") or "browser" in item.fixturenames
 
 
 def pytest_collection_finish():
     take_shortcuts()
-    # The collector would walk through every library again and again.
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -138,7 +155,7 @@ def admin(app, lab):
 
 @pytest.fixture
 def server_type():
-    return Server
+    return ForkedServer
 
 
 @pytest.fixture

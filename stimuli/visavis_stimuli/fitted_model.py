@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,8 @@ class ObserverFit(Fit):
     """Small if the answers follow the model better than they follow a coin of any bias."""
     errors: dict[str, float]
     """The standard error of each identifiable parameter, in the optimiser's coordinates."""
+    profile: list[list[float]] = field(default_factory=list)
+    """Whatever more the model needs of each observer for the population's intervals."""
 
 
 @dataclass(frozen=True)

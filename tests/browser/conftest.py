@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.forking import ForkedServer
 from tests.support.labs import add_study
 
 
@@ -8,11 +7,6 @@ from tests.support.labs import add_study
 def database_url(request, url_of):
     """SQLite, unless a test asks: what the browser does is the same on both."""
     return url_of(getattr(request, "param", "sqlite"))
-
-
-@pytest.fixture
-def server_type():
-    return ForkedServer
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ def test_keys_reach_the_export_and_d_prime_through_a_reload_and_an_outage(lab, s
     for at, choice in enumerate(given):
         if at == 2:
             wait_for(page, "image")
+            page.evaluate("new Promise(requestAnimationFrame)")  # By then it counts as shown.
             page.reload()
         go_on_to(page, "image")
         page.keyboard.press(KEYS[OTHER[choice]])  # Too early to count.

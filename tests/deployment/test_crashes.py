@@ -68,7 +68,6 @@ def assert_all_stored_once(lab, subjects):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("server_type", [ForkedServer], ids=["forked"])
 def test_twenty_kills_under_load_lose_and_double_nothing(lab, server):
     add_study(lab, design=LONG)
     rng = random.Random(0)
@@ -127,7 +126,7 @@ def test_a_full_disk_is_never_acknowledged(lab, server, page):
 def test_a_database_that_is_away_gives_a_retryable_error_and_logs_no_secret(tmp_path):
     postgres = Postgres()
     url = postgres.new_database().replace("lab@", "lab:database-secret@")
-    with Server(tmp_path / "data", database_url=url, built_in_studies=False) as server:
+    with ForkedServer(tmp_path / "data", database_url=url, built_in_studies=False) as server:
         lab = open_lab(load_settings(tmp_path / "data", database_url=url))
         add_study(lab)
         client = HttpClient(server.url)
@@ -158,6 +157,7 @@ def test_the_link_works_as_soon_as_it_is_printed(tmp_path):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("server_type", [Server], ids=["command"])
 def test_a_port_is_never_shared_and_no_worker_outlives_its_server(server):
     second = subprocess.run(
         server.command, env=environment(), capture_output=True, text=True, timeout=60

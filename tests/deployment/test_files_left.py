@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.labs import add_study
 from tests.support.programs import eventually
-from tests.support.server import VISAVIS, environment
+from tests.support.server import VISAVIS, Server, environment
 from tests.support.subjects import HttpClient, Subject
 from visavis.observers.simulating import simulate_subjects
 from visavis.opening import open_lab
@@ -26,6 +26,7 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("server_type", [Server], ids=["command"])
 def test_a_stopped_server_leaves_a_whole_file(lab, server, tmp_path, stop):
     add_study(lab)
     Subject(HttpClient(server.url)).start().finish()

@@ -6,10 +6,9 @@ from functools import partial
 import pytest
 
 from tests.support.browser import answer, download, finish, log_in
-from tests.support.forking import ShortPresetsServer
+from tests.support.forking import ForkedServer, ShortPresetsServer
 from tests.support.labs import SMALL_TRIALS, add_study, read_csv, stored_rows
 from tests.support.programs import ROOT, eventually, free_port, program
-from tests.support.server import Server
 from tests.support.subjects import HttpClient
 from visavis.opening import open_lab
 from visavis.settings import load_settings
@@ -45,7 +44,7 @@ def test_a_session_across_two_replicas_behind_nginx_while_one_is_killed(lab, tmp
     url = f"http://127.0.0.1:{port}/lab/gabor"
     settings = {"database_url": lab.settings.database_url, "public_url": url, "proxies": 1}
     with ExitStack() as stack:
-        replicas = [stack.enter_context(Server(tmp_path / name, **settings)) for name in "ab"]
+        replicas = [stack.enter_context(ForkedServer(tmp_path / name, **settings)) for name in "ab"]
         nginx = stack.enter_context(start_nginx(tmp_path, port, replicas))
         stack.callback(nginx.terminate)
         eventually((tmp_path / "pid").exists)

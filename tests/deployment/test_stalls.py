@@ -11,10 +11,10 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.support.browser import log_in
+from tests.support.forking import ForkedServer
 from tests.support.labs import SMALL_TRIALS, add_study, stored_rows
 from tests.support.postgres import Postgres
 from tests.support.programs import ROOT, eventually
-from tests.support.server import Server
 from tests.support.subjects import HttpClient, Subject, report
 from visavis.observers.simulating import simulate_subjects
 from visavis.opening import open_lab
@@ -67,7 +67,7 @@ def test_a_frozen_postgres_gives_503s_and_everything_recovers(tmp_path):
         stack.callback(postgres.remove)
         url = postgres.new_database()
         server = stack.enter_context(
-            Server(tmp_path / "data", database_url=url, built_in_studies=False)
+            ForkedServer(tmp_path / "data", database_url=url, built_in_studies=False)
         )
         lab = stack.enter_context(closing(open_lab(load_settings(tmp_path, database_url=url))))
         add_study(lab)
@@ -84,7 +84,7 @@ def test_a_frozen_postgres_gives_503s_and_everything_recovers(tmp_path):
 def test_saves_behind_pgbouncer(tmp_path, postgres):
     with postgres.pooled(postgres.new_database()) as url:
         settings = {"database_url": url, "built_in_studies": False}
-        with Server(tmp_path / "data", **settings) as server:
+        with ForkedServer(tmp_path / "data", **settings) as server:
             with closing(open_lab(load_settings(tmp_path, **settings))) as lab:
                 add_study(lab, design={"repeats": [5]})
 

@@ -1,6 +1,5 @@
 """The worker as a real process: killed, killing itself, and beside another server's."""
 
-import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,9 +8,10 @@ import pytest
 from sqlalchemy import select
 
 from tests.support.experimenters import Experimenter
+from tests.support.forking import ForkedServer
 from tests.support.labs import add_study, add_troubles, read_csv, troubled
 from tests.support.programs import eventually
-from tests.support.server import Server, is_alive
+from tests.support.server import is_alive
 from tests.support.subjects import HttpClient, Subject
 from visavis.errors import Conflict, NotFound
 from visavis.jobs import delegating
@@ -74,7 +74,7 @@ def test_only_the_job_that_kills_the_worker_is_given_up(lab, switch, server):
     Subject(HttpClient(server.url)).start().finish()
 
     worker = server.worker()
-    server.process.send_signal(signal.SIGTERM)
+    server.process.terminate()
     assert (server.process.wait(30), is_alive(worker)) == (0, False)
     assert [job.worker for job in job_queue.unfinished(lab.database)] == [None, None]
 
@@ -101,7 +101,9 @@ def test_another_server_takes_over_a_build_and_serves_its_own_downloads(lab, swi
         folders[1] = folders[0]
     add_troubles(lab, folders[1])
     with ExitStack() as stack:
-        first, second = (Server(each, database_url=lab.settings.database_url) for each in folders)
+        first, second = (
+            ForkedServer(each, database_url=lab.settings.database_url) for each in folders
+        )
         stack.enter_context(first)
         create_study(lab, troubled("slow", "slow", trials=2000))
         eventually(lambda: is_drawing(lab, "slow"))

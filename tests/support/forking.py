@@ -42,8 +42,9 @@ class _Process(_forks.Process):
     def poll(self):
         return self.exitcode
 
-    def wait(self):
-        self.join()
+    def wait(self, timeout=None):
+        self.join(timeout)
+        return self.exitcode
 
 
 def _run(arguments, variables, log, has_short_presets):

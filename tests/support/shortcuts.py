@@ -1,6 +1,8 @@
 """Work that every test and every forked server would repeat, with the same result."""
 
+import sys
 from functools import cache, partial
+from importlib.metadata import entry_points
 from unittest.mock import patch
 
 from jinja2 import Environment
@@ -8,6 +10,7 @@ from werkzeug.routing import Rule
 
 from visavis.accounts import logins
 from visavis.figures import drawing
+from visavis_stimuli import registry
 
 
 def take_shortcuts():
@@ -20,11 +23,18 @@ def take_shortcuts():
         # These two are nearly all of the time that a new app takes.
         _once(Rule, "_compile_builder", lambda rule: (rule.rule, repr(rule.defaults))),
         _once(Environment, "compile", lambda each: (each.autoescape is True, each.trim_blocks)),
+        # Each data folder makes the registry look through every installed package.
+        patch.object(registry, "entry_points", lambda group: _entry_points(group, *sys.path)),
     ):
         shortcut.start()
 
 
 _quick_hash = partial(logins.generate_password_hash, method="pbkdf2:sha256:1")
+
+
+@cache
+def _entry_points(group, *_path):
+    return entry_points(group=group)
 
 
 def _once(owner, name, key_of):

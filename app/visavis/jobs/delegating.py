@@ -29,6 +29,8 @@ MAX_WAITING_CALLS = 24
 """Each holds one of the request threads, and subjects need the rest."""
 _LOOK_EVERY_S = 0.5
 _STOPS_WITHIN_S = 2
+# As in a command, the collector is kept from walking through the libraries while they load.
+_WORKER = "import gc; gc.set_threshold(20_000); from visavis.jobs.worker import main; main()"
 
 
 class Worker:
@@ -145,7 +147,7 @@ class _Link:
         self._numbers = itertools.count()
         self._turn_to_send = threading.Lock()
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from visavis.jobs.worker import main; main()"],
+            [sys.executable, "-P", "-c", _WORKER],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl+C is for the server, which then stops its worker.

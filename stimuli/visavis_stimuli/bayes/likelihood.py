@@ -4,7 +4,7 @@ A point is the observer's solution followed by the lapse rate: the share of rand
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,9 +14,11 @@ from visavis_stimuli.bayes.observer import BayesianObserver
 
 LAPSE_PRIOR_B = 20
 """Lapses look much like a broad prior, so a Beta(1, b) prior makes the data argue for them."""
-INTERVAL_LAPSE_PRIOR_B = 10
+INTERVAL_LAPSE_PRIOR_B = 5
 """Weaker, so that an interval reaches the sharper priors that lapses could hide."""
 LAPSE_BOUNDS = (0, 0.5)
+LAPSE_RATES = (0, 0.06, 0.12, 0.2, 0.3)
+"""Those at which each observer is also fitted, since subjects may have their lapses in common."""
 _FIRST_LAPSE_RATE = 0.02
 _SMALLEST_PROBABILITY = 1e-7
 _FEWEST_DEGREES_OF_FREEDOM = 5
@@ -48,8 +50,17 @@ class Likelihood:
 
     def solve(self, starts: Iterable[Floats]) -> Floats:
         """The best point that is reached from these solutions."""
-        descents = (self._descend(start, self.bounds) for start in starts)
+        points = (np.append(start, _FIRST_LAPSE_RATE) for start in starts)
+        descents = (self._descend(point, tolerance=1e-4) for point in points)
         return min(descents, key=lambda found: found[0])[1]
+
+    def at_lapse_rates(self, point: Floats) -> list[list[float]]:
+        """For each of LAPSE_RATES: the least negative log likelihood, then its solution."""
+        unpenalised, found = replace(self, lapse_prior_b=1), []
+        for rate in LAPSE_RATES:
+            cost, point = unpenalised._descend(np.append(point[:-1], rate), held=len(point) - 1)
+            found.append([cost, *point[:-1].tolist()])
+        return found
 
     def guessing_p(self, point: Floats) -> float:
         """A likelihood-ratio test against giving each answer at one rate, whatever is shown."""
@@ -84,15 +95,19 @@ class Likelihood:
 
         lowest, reach = self.cost(best)[0], furthest - best[index]
         critical = self._critical_root(best)
+        ridge = {0.0: best}
+        """The best point at each share of the way that has been tried."""
 
         @cache
         def excess(share: float) -> float:
             """Nearly linear in the share of the way, so its root is found in few steps."""
             if share == 0:
                 return -critical
-            bounds = self.bounds.copy()
-            bounds[index] = best[index] + share * reach
-            cost, _ = self._descend(best[:-1].clip(*bounds.T), bounds, tolerance=1e-2)
+            tried = sorted(ridge)
+            along = np.array([ridge[each] for each in tried]).T
+            start = np.array([np.interp(share, tried, values) for values in along])
+            start[index] = best[index] + share * reach
+            cost, ridge[share] = self._descend(start, held=index)
             return float(np.sqrt(2 * max(cost - lowest, 0)) - critical)
 
         if reach == 0:
@@ -130,12 +145,14 @@ class Likelihood:
         return np.asarray(slopes * (self.counts.sum(axis=1) / answer.prod(axis=1)) @ slopes.T)
 
     def _descend(
-        self, solution: Floats, bounds: Floats, tolerance: float = 1e-4
+        self, start: Floats, *, held: int | None = None, tolerance: float = 0.03
     ) -> tuple[float, Floats]:
+        """`held` is a parameter that stays. `tolerance` is a distance, in standard errors."""
         from scipy.optimize import fmin_l_bfgs_b
 
-        start = np.append(solution, _FIRST_LAPSE_RATE)
-        bounds = np.vstack([bounds, LAPSE_BOUNDS])
+        bounds = np.vstack([self.bounds, LAPSE_BOUNDS])
+        if held is not None:
+            bounds[held] = start[held]
         # In units of about one standard error, L-BFGS-B needs far fewer steps. They are powers
         # of two, so that a point on a bound is exactly on it when scaled back.
         unit = 2 ** -np.round(np.log2(0.01 + self._information(start).diagonal()) / 2)

@@ -3,14 +3,18 @@
 A subject's estimate is the population's mean, plus that subject's own departure from it, plus the
 noise of the trials. The mean has Hartung and Knapp's interval; the spread is Paule and Mandel's
 estimate, with a Q-profile interval.
+
+One subject's lapses pass for a broader prior, and the bias of that does not average out. So the
+mean's interval also spans the means at each lapse rate that their trials together allow.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from visavis_stimuli.array_types import Floats
+from visavis_stimuli.bayes.likelihood import INTERVAL_LAPSE_PRIOR_B, LAPSE_RATES
 from visavis_stimuli.bayes.scales import Scale
 from visavis_stimuli.fitted_model import (
     NOT_IDENTIFIABLE,
@@ -23,6 +27,7 @@ from visavis_stimuli.fitted_model import (
 Z_95 = 1.959964
 MIN_SUBJECTS_FOR_SPREAD = 4
 """With fewer, its interval spans every plausible value."""
+_RATES_TRIED = 16
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,9 @@ def fit_population(
         if len(usable) > 1:
             errors = np.array([fit.errors[name] for fit in usable]) * scale.score_per_value(values)
             sample = Sample(scale.scores(values), errors**2)
-            mean, limits = _mean(scale, sample, np.array([fit.trials for fit in usable]))
+            trials = np.array([fit.trials for fit in usable])
+            others = _at_common_lapse_rates(usable, index, scale) if intervals else ()
+            mean, limits = _mean(scale, sample, trials, others)
             means[name] = scale.estimate(mean, limits if intervals else None)
             spreads[name] = _spread(scale, sample, mean, intervals)
         else:
@@ -97,21 +104,48 @@ def fit_population(
         subjects[name] = len(usable)
         solution.append(mean)
     lapse_rate = float(np.mean([fit.lapse_rate or 0 for fit in fitted]))
-    trials = sum(fit.trials for fit in fitted)
-    return PopulationFit(condition, trials, means, lapse_rate, solution, spreads, subjects)
+    total = sum(fit.trials for fit in fitted)
+    return PopulationFit(condition, total, means, lapse_rate, solution, spreads, subjects)
 
 
-def _mean(scale: Scale, sample: Sample, trials: Floats) -> tuple[float, tuple[float, float]]:
-    """With its limits, in the optimiser's coordinates."""
+def _at_common_lapse_rates(
+    fits: Sequence[ObserverFit], index: int, scale: Scale
+) -> Iterator[tuple[Floats, float]]:
+    """For each plausible rate: how far the subjects' scores move, and the share of a margin left.
+
+    That is as in a profile likelihood, where what the rate costs is not left for the mean.
+    """
+    from scipy.interpolate import CubicSpline, make_interp_spline
+
+    profiles = np.array([fit.profile for fit in fits])
+    rates = np.linspace(0, LAPSE_RATES[-1], _RATES_TRIED)
+    cost = CubicSpline(LAPSE_RATES, profiles[:, :, 0].sum(axis=0))(rates)
+    cost -= (INTERVAL_LAPSE_PRIOR_B - 1) * np.log1p(-rates)
+    left = 1 - 2 * (cost - cost.min()) / Z_95**2
+    # Scored together, so that a circle of directions is cut open in one place.
+    values = np.vstack([[fit.solution[index] for fit in fits], profiles[:, :, 1 + index].T])
+    scores = scale.scores(values)
+    shifts = make_interp_spline(LAPSE_RATES, scores[1:] - scores[0], k=1)(rates[left > 0])
+    return zip(shifts, np.sqrt(left[left > 0]), strict=True)
+
+
+def _mean(
+    scale: Scale, sample: Sample, trials: Floats, others: Iterable[tuple[Floats, float]]
+) -> tuple[float, tuple[float, float]]:
+    """With its limits, in the optimiser's coordinates. They span those of the `others` too."""
     # A fit's own error goes with its estimate: a sharp prior is harder to measure. Weights from
     # such errors would bias the mean, so here all subjects share one variance for each trial.
     evened = Sample(sample.scores, np.mean(sample.noise * trials) / trials)
     spread = evened.spread()
     centre, margin = evened.mean(spread), evened.mean_margin(spread)
     mean = _within(scale.value_of(centre), scale.bounds)
-    low, high = (
-        _within(scale.value_of(centre + by), scale.reach(mean)) for by in (-margin, margin)
-    )
+    ends = [centre - margin, centre + margin]
+    for shifts, share in others:
+        moved = Sample(evened.scores + shifts, evened.noise)
+        moved_spread = moved.spread()
+        reach = share * moved.mean_margin(moved_spread)
+        ends += [moved.mean(moved_spread) + by for by in (-reach, reach)]
+    low, high = (_within(scale.value_of(end), scale.reach(mean)) for end in (min(ends), max(ends)))
     return mean, (low, high)
 
 

@@ -39,7 +39,7 @@ _UNDETERMINED_ERROR = 1000
 class PriorModel(FittedModel):
     """To an observer, a stimulus is an orientation and one more number: its variant."""
 
-    version = 2
+    version = 3
     method = (
         "Each observer's priors were fitted by maximum likelihood under probability matching, with "
         f"a share of random answers (the lapse rate) penalised by a Beta(1, {LAPSE_PRIOR_B}) "
@@ -49,7 +49,8 @@ class PriorModel(FittedModel):
         f"no estimates. The population's mean and, given {MIN_SUBJECTS_FOR_SPREAD} subjects, its "
         "SD come from a random-effects model of each parameter, with variance between subjects "
         "and between trials (Paule–Mandel; 95% Hartung–Knapp and Q-profile intervals, widened "
-        "where subjects agree more than their trials allow). Priors on direction were von Mises, "
+        "where subjects agree more than their trials allow). The mean's interval also spans every "
+        "lapse rate that the subjects could have in common. Priors on direction were von Mises, "
         "with SD 1/√κ, and were averaged as log(1 + κ); probabilities were averaged as logits, "
         "and any other SD as its reciprocal."
     )
@@ -142,7 +143,10 @@ class PriorModel(FittedModel):
                 )
                 limits = low, high
             estimates[parameter.name] = scale.estimate(value, limits)
-        return ObserverFit(condition, trials, estimates, lapse_rate, solution, guessing_p, errors)
+        profile = likelihood.at_lapse_rates(best) if intervals else []
+        return ObserverFit(
+            condition, trials, estimates, lapse_rate, solution, guessing_p, errors, profile
+        )
 
     def _best(self, likelihood: Likelihood) -> Floats:
         found = likelihood.solve(np.array(self.starts, dtype=float))

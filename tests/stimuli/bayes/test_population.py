@@ -19,7 +19,7 @@ def bank():
 
 def fitted(solution, seed=0):
     rate = MODEL.posterior(np.array(solution), TRIALS)[:, 0]
-    return MODEL.fit(TRIALS, np.random.default_rng(seed).random(len(rate)) < rate, False)[0]
+    return MODEL.fit(TRIALS, np.random.default_rng(seed).random(len(rate)) < rate)[0]
 
 
 def test_one_observers_intervals_cover(bank):
@@ -31,6 +31,13 @@ def test_the_populations_intervals_cover(bank, subjects):
     means, spreads = pooled_coverage(bank, subjects, 200)
     assert 0.92 <= np.mean(means) <= 0.995
     assert np.isnan(spreads).all() if subjects < 4 else 0.92 <= np.mean(spreads) <= 0.995
+
+
+def test_lapses_that_subjects_share_do_not_pass_for_a_broader_prior():
+    """Their mean SD is 4° too high, and an interval from their own fits covers a third."""
+    lapsing = make_bank(LIGHT, 60, (0.1, 0.1))
+    assert single_coverage(lapsing)[1] > 0.9
+    assert pooled_coverage(lapsing, 12, 50)[0][1] > 0.9
 
 
 def test_with_equal_noise_the_model_has_the_textbook_answers():
