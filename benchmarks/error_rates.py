@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from tests.support.error_rates import category, repeat, sufficiency, two_studies, variant
+from tests.support.error_rates import category, criterion, repeat, sufficiency, two_studies, variant
 
 RUNS = 1000
 SIZES = (2, 3, 6, 12)
@@ -24,6 +24,7 @@ STUDIES = {
     "Sufficiency, subjects differ three times as much": partial(sufficiency, slope_spread=3),
     "Sufficiency, a curve that is not logistic": partial(sufficiency, is_bent=True),
     "Sufficiency, two choices": partial(sufficiency, chance=0.5),
+    "Yes/no, a cue that moves only the criterion, by 0.6": criterion,
 }
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest, ttest_1samp
 
 from visavis.analysis.curves import make_levels, model_curve, rate_curve, rt_curve
-from visavis.analysis.trials import Trials, pooled_trials
+from visavis.analysis.trials import Trials, pooled_trials, renumbered
 
 
 def trials_of(outcomes, rt_ms=None, models=0):
@@ -90,3 +90,10 @@ def test_pooling_keeps_observers_and_stimuli_apart():
     assert pooled.observers == ["a o0", "a o1", "b o0", "b o1"]
     assert pooled.count_by_observer(pooled.outcome).tolist() == [2, 1, 0, 1]
     assert pooled.count_by_stimulus().tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("codes", [[], [3, 0, 3, 7, 0], [10**12, 5, 10**12]])
+def test_codes_are_renumbered_as_by_sorting(codes):
+    codes = np.array(codes, np.intp)
+    expected = np.unique(codes, return_inverse=True)
+    assert [each.tolist() for each in renumbered(codes)] == [each.tolist() for each in expected]

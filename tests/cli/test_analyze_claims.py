@@ -1,13 +1,18 @@
 """The tests of a claim, from a table of trials to a sentence."""
 
 import json
+from dataclasses import replace
+from threading import Barrier
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from tests.support.error_rates import REFERENCE, Study, answered
+from visavis.analysis.term_tests import examine
 from visavis.cli import main
+from visavis.results.reading.file_sources import file_sources
+from visavis.results.request import AnalysisRequest
 
 
 @pytest.fixture
@@ -88,3 +93,21 @@ def test_the_rival_claim_that_jitter_suffices(analyze):
     (nfa,) = found["sufficiency"]
     assert (nfa["added"], nfa["high"] < 0) == ("target_log10_nfa", True)
     assert found["conclusions"]["sufficiency"].startswith("Orientation jitter did not suffice")
+
+
+def test_claims_that_are_tested_at_once_are_both_kept(tmp_path):
+    drawn(3).rename(columns={"log10_nfa": "x"}).to_csv(tmp_path / "t.csv", index=False)
+    request, both_started, asked = AnalysisRequest(x="x", by=["n"]), Barrier(2, timeout=60), []
+
+    def examiner(hypothesis):
+        asked.append(hypothesis)
+        if len(asked) <= 2:
+            both_started.wait()
+        return examine(hypothesis)
+
+    results = request.results(file_sources([tmp_path / "t.csv"]), print, "")
+    results = replace(results, examiner=examiner)
+    with results.testing_meanwhile():
+        pass
+    assert all(map(results.table, results.claims))
+    assert (len(results.claims), len(asked), both_started.broken) == (2, 2, False)

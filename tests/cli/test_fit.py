@@ -34,10 +34,13 @@ def test_two_subjects_with_the_same_answers_keep_the_noise_of_their_trials():
     found = run(ROOT / "tests/data/pooled-interval.csv", "--json")
     (pooled,), own = found["pooled"], found["fits"][0]
     assert pooled["light_bias_deg"] == pytest.approx(18.3, abs=0.1)
-    for name in ("light_bias_deg", "light_sd_deg", "narrow_prior"):
-        widths = [each[f"{name}_high"] - each[f"{name}_low"] for each in (pooled, own)]
-        # Only a subject's own interval reaches for the lapses that an SD could hide.
-        assert widths[0] > (0.4 if "_sd_" in name else 0.5) * widths[1]
+    pooled_deg, own_deg = (
+        each["light_bias_deg_high"] - each["light_bias_deg_low"] for each in (pooled, own)
+    )
+    assert pooled_deg > own_deg / 2
+    # From 32 trials, a subject's own intervals of these are open, as lapses could hide much.
+    assert pooled["light_sd_deg_low"] < 30 < 48 < pooled["light_sd_deg_high"]
+    assert pooled["narrow_prior_low"] < 0.42 < 0.7 < pooled["narrow_prior_high"]
     assert pooled["light_bias_deg_spread"] is None
 
 

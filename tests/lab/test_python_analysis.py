@@ -111,13 +111,11 @@ def test_a_yes_no_threshold_discounts_a_criterion_that_changes_with_the_level(dr
     assert ("each level has its own rate" in found.note("thresholds")) == bool(drift)
 
 
-def test_a_condition_that_only_moves_the_false_alarms_has_no_effect():
-    rng = np.random.default_rng(0)
-    trials = timed_trials(12, 0, rng, repeats=30).assign(cue=lambda own: own.index % 2)
-    is_guess = rng.random(len(trials)) < 0.4 * trials.cue
-    trials.loc[is_guess, "response"] = "yes"
+def test_a_condition_that_only_moves_the_criterion_has_no_effect():
+    """Taken beyond the false alarms alone, its hits would be higher by 1.2 log odds."""
+    trials = timed_trials(30, 0, np.random.default_rng(0), repeats=30, cue_shift=0.8)
     (test,) = visavis.analyze(trials, x="time_ms", by="cue").sufficiency.itertuples()
-    assert test.p > 0.05
+    assert (test.p > 0.05, abs(test.effect) < 0.25) == (True, True)
 
 
 def test_a_point_of_subjective_equality():

@@ -1,16 +1,21 @@
 """Studies in which the tested terms have no effect, for checking the mixed models' tests."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from tests.support.programs import ROOT
+from tests.support.yes_no import timed_trials
 from visavis.analysis.mixed_model import Outcomes
 from visavis.analysis.random_effects import Factor
 from visavis.analysis.term_tests import ALPHA, Hypothesis, TermTest, examine
 from visavis.analysis.terms import condition_term, free_curve
+from visavis.results.request import AnalysisRequest
+from visavis.results.testing.claims import Claim, finding_of
+from visavis.tabular.frames import read_frame
 
 REFERENCE = pd.read_csv(ROOT / "tests/data/mixed-trials.csv")
 SEQUENCE = REFERENCE[REFERENCE.subject == 0].reset_index(drop=True)
@@ -97,6 +102,15 @@ def two_studies(subjects, rng):
     """Each has that many subjects, and its own stimuli."""
     trials = answered(Study(2 * subjects, sequences=2).trials(rng), rng)
     return hypothesis(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
+
+
+def criterion(subjects, rng):
+    """Yes or no, in 280 trials. A cue makes subjects say yes more often, and leaves their d′."""
+    trials, asked = timed_trials(subjects, 0, rng, cue_shift=0.6), []
+    sources = [partial(read_frame, trials, "trials")]
+    results = AnalysisRequest(x="time_ms", by=["cue"]).results(sources, lambda _: None, "")
+    finding_of(results.dataset, Claim.SUFFICIENCY, asked.append)
+    return asked[0]
 
 
 def repeat(draw, subjects, runs, seed):

@@ -1,6 +1,6 @@
 """A binomial mixed model with a chance floor, fitted by Laplace's approximation.
 
-    P(outcome) = floor + (1 − floor)(1 − lapse) · logistic(Xβ + ZΛu),   u standard normal
+    P(outcome) = floor + (1 − floor)(1 − lapse) · logistic(offset + Xβ + ZΛu),   u standard normal
 
 The approximate log likelihood is ℓ(û) − |û|²/2 − log det H/2 at the mode û, with the expected
 information in H, as in lme4's glmer. It is maximised over β and the SDs, with its exact gradient.
@@ -23,7 +23,7 @@ maximum at SDs of dozens. A fit that ends there makes a test find anything, or n
 _MAX_MODE_STEPS, _MAX_HALVINGS = 50, 30
 _FIRST_DOUBT = 0.1
 """How far off the log likelihood may be where an ascent starts."""
-_FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-3
+_FIT_TOLERANCE, _LIKELIHOOD_TOLERANCE = 1e-5, 1e-4
 """Of log likelihood left to gain: where the estimates are wanted, and where only its value is."""
 _VALUE_ERROR = 0.002
 """Two fits whose log likelihoods differ by more are at different maxima."""
@@ -38,6 +38,8 @@ class Outcomes:
     floor: Floats
     """Each trial's rate for a guesser."""
     lapse: float = 0
+    offset: Floats | float = 0
+    """A known part of each trial's log odds."""
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,10 @@ class MixedModel:
         coefficients, variances = np.split(parameters, [self._count])
         scale = np.sqrt(variances)[effects.sd_of_effect]
         mode, likelihood, newton, step, doubt = self._near_mode(
-            self._fixed @ coefficients, scale, self._predict(parameters, near), doubt
+            self._outcomes.offset + self._fixed @ coefficients,
+            scale,
+            self._predict(parameters, near),
+            doubt,
         )
         weights, weights_slope = likelihood.expected_information()
         curvature = Curvature(effects, scale, weights)

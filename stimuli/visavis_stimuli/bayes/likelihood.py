@@ -112,11 +112,11 @@ class Likelihood:
 
         if reach == 0:
             return furthest
-        inner, outer = 0.0, min(1.2 * critical * error / abs(reach), 1)
+        inner, outer = 0.0, min(1.2 * critical * error / abs(reach), 1.0)
         while excess(outer) < 0:
             if outer == 1:
                 return furthest
-            inner, outer = outer, min(2 * outer, 1)
+            inner, outer = outer, min(2 * outer, 1.0)
         return float(best[index] + reach * brentq(excess, inner, outer, rtol=0.01))
 
     def _critical_root(self, best: Floats) -> float:

@@ -43,7 +43,8 @@ class Sample:
         return self._spread_giving(len(self.scores) - 1)
 
     def mean(self, spread: float) -> float:
-        return float(np.average(self.scores, weights=self._weights(spread)))
+        weights = self._weights(spread)
+        return float(weights @ self.scores / weights.sum())
 
     def mean_margin(self, spread: float) -> float:
         """Half the 95% interval. Subjects who agree by luck cannot shrink it below trial noise."""

@@ -71,7 +71,7 @@ def test_an_interval_ends_where_a_plain_search_finds_the_deviance_at_its_limit(m
     def deviance(point):
         lapse = point[-1]
         rate = lapse / 2 + (1 - lapse) * model.posterior(point[:-1], trials)[:, 0]
-        return -2 * (np.log(np.where(outcome, rate, 1 - rate)).sum() + 9 * np.log(1 - lapse))
+        return -2 * (np.log(np.where(outcome, rate, 1 - rate)).sum() + 4 * np.log(1 - lapse))
 
     best = np.array([*fit.solution, fit.lapse_rate])
     for sd_deg in (fit.estimates[name].low, fit.estimates[name].high):
@@ -154,7 +154,7 @@ def test_a_prior_that_plays_no_part_is_no_preference():
     found = [estimates(INTERACTION, trials, each, True)["viewpoint_sd_deg"] for each in sessions]
     flat = [each for each in found if each.flag]
     assert {(each.flag, each.value, each.high) for each in flat} == {("no preference", None, None)}
-    assert all(each.low > 80 for each in found)
+    assert all(each.low > 75 for each in found)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
 from visavis.analysis.curves import make_levels
 from visavis.analysis.own_criteria import MAX_CRITERIA, criteria_differ, criteria_follow_tracks
@@ -14,6 +15,8 @@ from visavis.results.dataset import Dataset
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import absent_have
 from visavis_stimuli.array_types import Flags, Floats, Indices
+
+MIDDLE_D_PRIME = 1.5
 
 
 def has_own_criteria(study: Dataset, everyone: Trials, column: str) -> bool:
@@ -61,3 +64,12 @@ def is_within(study: Dataset, column: str) -> Flags:
     if is_text(levels):
         return np.isin(levels, of_targets)
     return np.asarray((levels >= np.nanmin(of_targets)) & (levels <= np.nanmax(of_targets)))
+
+
+def criterion_logits(false_alarms: Floats) -> Floats:
+    """The log odds of a hit beyond guessing, which a looser criterion raises with no gain in d′.
+
+    How far it does so depends little on d′, so one in the middle of a curve stands for all.
+    """
+    hits = ndtr(ndtri(false_alarms) + MIDDLE_D_PRIME)
+    return np.asarray(np.log((hits - false_alarms) / (1 - hits)))

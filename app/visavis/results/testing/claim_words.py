@@ -5,6 +5,7 @@ from typing import Any
 
 from visavis.analysis.mixed_model import MOST_SD_LOGITS
 from visavis.analysis.terms import Coding
+from visavis.results.rates.criteria import MIDDLE_D_PRIME
 from visavis.results.specification import Specification
 from visavis.results.testing.claims import Claim, Plan
 from visavis_stimuli.paradigm import Column
@@ -64,6 +65,11 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
         f"approximation, with random intercepts for {factors} and uncorrelated random slopes for "
         f"each tested term that varies within them, with SDs of at most {MOST_SD_LOGITS} logits."
     ]
+    if specification.is_yes_no:
+        said.append(
+            "Where the false-alarm rate depended on a condition, an offset removed what such a "
+            f"change of criterion adds to the log odds of a hit at d′ = {MIDDLE_D_PRIME}."
+        )
     if plan.held:
         said.append(
             f"What was held equal ({say_columns(specification, plan.held)}) entered as a natural "

@@ -15,7 +15,7 @@ from visavis.analysis.trials import Trials, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.persons import first_places
-from visavis.results.rates.criteria import false_alarm_rates
+from visavis.results.rates.criteria import criterion_logits, false_alarm_rates
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import MAX_SPLITS, difficulty
 from visavis.results.specification import Specification
@@ -150,7 +150,7 @@ def finding_of(dataset: Dataset, claim: Claim, examiner: Examiner) -> Finding | 
     hypothesis = hypothesis_of(
         plan,
         columns,
-        Outcomes(trials.outcome, floor_of(dataset, trials, list(columns))),
+        _outcomes(dataset, trials, list(columns)),
         units,
         difficulty(dataset) if specification.fitting.is_log else None,
     )
@@ -170,6 +170,15 @@ def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
     if not dataset.has_stimuli:
         return subject, np.arange(len(subject))
     return subject, np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
+
+
+def _outcomes(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Outcomes:
+    """Hits are freed of what a condition does to the criterion."""
+    floor = floor_of(dataset, trials, conditions)
+    if not dataset.has_hits:
+        return Outcomes(trials.outcome, floor)
+    own, usual = (each.clip(1e-3, 0.9) for each in (floor, floor_of(dataset, trials, [])))
+    return Outcomes(trials.outcome, floor, offset=criterion_logits(own) - criterion_logits(usual))
 
 
 def floor_of(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Floats:
