@@ -7,7 +7,6 @@ QUEST+ spend trials on the slope and the lapse rate too.
 from functools import lru_cache
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
 from visavis_stimuli.array_types import Floats
@@ -60,22 +59,19 @@ def psi_for(shares: tuple[float, ...], signs: tuple[int, ...], guess: float | No
     It has each threshold once for each sign: 1 if higher levels are easier, else -1. With no
     `guess` the task is yes/no, and the threshold lies where d′ is 1 whatever the criterion.
     """
+    # SciPy is imported late: every command imports this, and few need it.
+    from scipy.special import expit, logit, ndtr, ndtri
+
     distances = np.subtract.outer(shares, _THRESHOLDS)
     towards_easy = np.hstack([sign * distances for sign in signs])
     with_blank = np.vstack([towards_easy, np.full(towards_easy.shape[1], -np.inf)])
     if guess is None:
         scale, lapse, floor = _cells(_SCALES[1::2], LAPSES[::2], FALSE_ALARM_RATES)
-        shift = scipy.special.logit(
-            (
-                (scipy.special.ndtr(scipy.special.ndtri(floor) + 1) - floor) / (1 - floor - lapse)
-            ).clip(0.01, 0.99)
-        )
+        shift = logit(((ndtr(ndtri(floor) + 1) - floor) / (1 - floor - lapse)).clip(0.01, 0.99))
     else:
         scale, lapse, floor = _cells(_SCALES, LAPSES, [guess])
         shift = np.zeros_like(floor)
-    return Psi(
-        floor + (1 - floor - lapse) * scipy.special.expit(with_blank[:, :, None] / scale + shift)
-    )
+    return Psi(floor + (1 - floor - lapse) * expit(with_blank[:, :, None] / scale + shift))
 
 
 def _cells(*axes: ArrayLike) -> list[Floats]:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from visavis.results.dataset import Who
 
 Pair = tuple[str, str]
-_IN_JSON = (
+_FIRST_IN_JSON = (
     *("observers", "summary", "curves", "thresholds", "slopes", "threshold-differences", "tracks"),
     *("sensitivity", "sensitivity-summary", "sensitivity-curves", "sensitivity-by-condition"),
     "confusions",
@@ -177,7 +177,7 @@ def _print_records(results: "Results") -> None:
     from visavis.results.testing.claims import Claim
 
     with results.testing_meanwhile():
-        tables = {name: results.table(name) for name in _IN_JSON}
+        tables = {name: results.table(name) for name in _FIRST_IN_JSON}
     # Before agreement, so that the mixed models' memory is free again by then.
     tables |= {name: results.table(name) for name in (*Claim, "consistency", "models")}
     tables["agreement"] = every_pair_table(results.dataset, say) if results.has_pairs else None
