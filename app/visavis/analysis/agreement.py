@@ -81,16 +81,18 @@ class Counts:
     @property
     def kappa(self) -> Floats:
         """Cohen's κ. NaN when both give one and the same outcome throughout."""
-        return self._beyond_chance(self.k)
+        return self._beyond_chance(self.both_right)
 
     @property
     def kappa_max(self) -> Floats:
         """The greatest κ that their two rates allow."""
-        return self._beyond_chance(self.n - np.abs(self.right_a - self.right_b))
+        return self._beyond_chance(np.minimum(self.right_a, self.right_b))
 
-    def _beyond_chance(self, alike: Indices) -> Floats:
-        by_chance = self.right_a * self.right_b + (self.n - self.right_a) * (self.n - self.right_b)
-        return ratio(alike * self.n - by_chance, self.n**2 - by_chance)
+    def _beyond_chance(self, both_right: Indices) -> Floats:
+        """(observed − expected agreement) / (1 − expected), multiplied out."""
+        by_chance = self.right_a * self.right_b
+        most = self.n * (self.right_a + self.right_b) - 2 * by_chance
+        return ratio(2 * (self.n * both_right - by_chance), most)
 
 
 def count_pairs(answers: Answers, a: Indices, b: Indices) -> Counts:

@@ -20,7 +20,7 @@ from visavis.analysis.trials import ratio
 from visavis_stimuli.array_types import Indices
 
 MAX_PEERS = 300
-_SUBJECTS_AT_ONCE = 1000
+_SUBJECTS_AT_ONCE = 100
 
 
 class MeanKappa(NamedTuple):

@@ -3,7 +3,7 @@
 import io
 import pickle
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import matplotlib as mpl
@@ -47,6 +47,16 @@ def _render(pickled_chart: bytes, file_format: str, width: Width) -> bytes:
     with _settings_lock, mpl.rc_context(_STYLE):
         _draw(chart, width).savefig(file, format=file_format)
     return file.getvalue()
+
+
+@cache
+def warm_up() -> None:
+    """The first figure loads fonts and a backend, which takes as long as drawing it."""
+    with _settings_lock, mpl.rc_context(_STYLE):
+        figure = Figure()
+        figure.add_subplot(title="a").plot([0, 1], marker="o")
+        figure.text(0, 0, "a", weight="bold", size=8)
+        figure.savefig(io.BytesIO(), format="svg")
 
 
 def as_figure(chart: AnyChart, width: Width = "two-column") -> Figure:

@@ -1,7 +1,6 @@
 """The experimenter's pages. Every route here is behind the one login check below."""
 
 from functools import lru_cache
-from importlib import import_module
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -96,7 +95,9 @@ def _prepare_results_ahead(templates: Environment) -> None:
     """This takes longer than a page may, and a server with only subjects never needs it."""
 
     def prepare() -> None:
-        import_module("visavis.figures.drawing")
+        from visavis.figures import drawing
+
+        drawing.warm_up()
         templates.get_template("table.html")
         for name in ("study", "parts", "model_choice", "results", "agreement", "subjects"):
             templates.get_template(f"admin/{name}.html")
