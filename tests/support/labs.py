@@ -8,13 +8,16 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
+from sqlalchemy import select
+
 from visavis.exports.trial_rows import csv_chunks
 from visavis.jobs.building import draw_native
 from visavis.jobs.running import run_here
 from visavis.opening import open_lab
 from visavis.sessions.assignment import sequence_order
 from visavis.settings import load_settings
-from visavis.store import job_queue
+from visavis.store import job_queue, tables
+from visavis.store.backup import _continue_ids
 from visavis.studies.definition import Definition
 from visavis.studies.lifecycle import create_study, delete_study, set_status
 from visavis.studies.records import all_studies, find_study
@@ -31,7 +34,11 @@ SMALL = {
     "blocks": 2,
 }
 SMALL_TRIALS = 6
-_pictures = {}
+_OF_A_BUILD = (
+    *("stimuli", "images", "sequences", "sequence_trials"),
+    *("models", "sessions", "trials", "responses"),
+)
+_pictures, _rows = {}, {}
 
 
 def add_study(lab, name="small", design=None, status="open", **definition):
@@ -44,10 +51,30 @@ def add_study(lab, name="small", design=None, status="open", **definition):
         "visavis.studies.lifecycle.new_seed", return_value=len(name)
     ):  # The same stimuli each run.
         create_study(lab, made)
-    with patch("visavis.jobs.building.draw_native", _draw_once):
-        sum(run_here(lab, find_study(lab, name), "build"))
+    _build(lab, find_study(lab, name))
     set_status(lab, find_study(lab, name), status)
     return find_study(lab, name)
+
+
+def _build(lab, study):
+    """Most labs start with the same study. Given its rows, a build only has to be ended."""
+    is_usual = study.id == 1 and study.definition.paradigm == "alignments"
+    key = (lab.database.is_sqlite, study.name, study.seed, study.design.model_dump_json())
+    if is_usual and key in _rows:
+        with lab.database.write() as connection:
+            for table, rows in _rows[key].items():
+                connection.execute(table.insert(), rows)
+            if not lab.database.is_sqlite:
+                _continue_ids(connection)
+    with patch("visavis.jobs.building.draw_native", _draw_once):
+        sum(run_here(lab, study, "build"))
+    if is_usual and key not in _rows:
+        with lab.database.read() as connection:
+            _rows[key] = {
+                table: [row._asdict() for row in connection.execute(select(table))]
+                for table in tables.metadata.sorted_tables
+                if table.name in _OF_A_BUILD
+            }
 
 
 def _draw_once(experiment, geometry):

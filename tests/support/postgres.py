@@ -32,6 +32,7 @@ class Postgres:
     def start(self):
         # Tests kill processes, which loses nothing that was written. Only a power cut needs fsync.
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
+        options += " -c full_page_writes=off -c autovacuum=off"
         self._run("pg_ctl", "start", "-o", options, "-l", self.folder / "log")
 
     def stop(self):

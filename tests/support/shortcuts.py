@@ -10,6 +10,8 @@ from werkzeug.routing import Rule
 
 from visavis.accounts import logins
 from visavis.figures import drawing
+from visavis.store import database
+from visavis.store.database import _configure_sqlite
 from visavis_stimuli import registry
 
 
@@ -25,11 +27,18 @@ def take_shortcuts():
         _once(Environment, "compile", lambda each: (each.autoescape is True, each.trim_blocks)),
         # Each data folder makes the registry look through every installed package.
         patch.object(registry, "entry_points", lambda group: _entry_points(group, *sys.path)),
+        patch.object(database, "_configure_sqlite", _without_fsync),
     ):
         shortcut.start()
 
 
 _quick_hash = partial(logins.generate_password_hash, method="pbkdf2:sha256:1")
+
+
+def _without_fsync(foreign_keys, connection, record):
+    """As for the tests' Postgres: a killed process loses nothing, and no test cuts the power."""
+    _configure_sqlite(foreign_keys, connection, record)
+    connection.execute("PRAGMA synchronous=OFF")
 
 
 @cache
