@@ -28,7 +28,7 @@ from visavis.web.app import create_app
 from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
-WAITING_WORKERS = 3
+WAITING_WORKERS = 4
 
 
 def pytest_configure():
@@ -38,9 +38,9 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests of a server mostly wait, and have workers of their own. Two more keep the cores busy.
+    """Tests of a server mostly wait, and are dealt out first. One more worker keeps the cores busy.
 
-    Those take a file at a time, since its tests share pictures and figures.
+    The other tests go a file at a time, since they share pictures and figures.
     """
     items.sort(key=lambda item: (not _waits(item), not item.get_closest_marker("long")))
     for at, item in enumerate(items):
