@@ -28,7 +28,7 @@ from visavis.web.app import create_app
 from visavis_stimuli.registry import paradigms, use_data_folder
 
 PLUGIN = ROOT / "tests/support/plugin"
-WAITING_WORKERS = 4
+WAITING = ("browser", "deployment")
 
 
 def pytest_configure():
@@ -36,26 +36,13 @@ def pytest_configure():
     gc.set_threshold(20_000)
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests of a server mostly wait, and are dealt out first. One more worker keeps the cores busy.
-
-    The other tests go a file at a time, since they share pictures and figures.
-    """
-    items.sort(key=lambda item: (not _waits(item), not item.get_closest_marker("long")))
-    for at, item in enumerate(items):
-        group = f"waiting{at % WAITING_WORKERS}" if _waits(item) else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
-
-
-def pytest_runtest_setup(item):
-    """Those that wait go first whenever they can run, or they would be the last to end."""
-    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "nice") and not _waits(item):
-        os.nice(max(5 - os.nice(0), 0))
-
-
-def _waits(item):
-    return item.path.parent.name in ("browser", "deployment") or "browser" in item.fixturenames
+    """Tests of a server mostly wait. Spread among those that compute, they leave no core idle."""
+    place = {}
+    for waits in (True, False):
+        alike = [item for item in items if (item.path.parent.name in WAITING) == waits]
+        place |= {item: at / len(alike) for at, item in enumerate(alike)}
+    items.sort(key=lambda item: (not item.get_closest_marker("long"), place[item]))
 
 
 def pytest_collection_finish():
