@@ -1,4 +1,7 @@
-"""Work that every test and every forked server would repeat, with the same result."""
+"""Work that every test and every forked server would repeat, and that few of them are about.
+
+`deployment/test_defaults.py` checks the real hashing and syncing.
+"""
 
 import sys
 from functools import cache, partial

@@ -11,6 +11,7 @@ from visavis_stimuli.array_types import Floats
 from visavis_stimuli.bayes.likelihood import (
     INTERVAL_LAPSE_PRIOR_B,
     LAPSE_PRIOR_B,
+    LAPSE_RATES,
     Likelihood,
     with_lapses,
 )
@@ -49,8 +50,9 @@ class PriorModel(FittedModel):
         f"no estimates. The population's mean and, given {MIN_SUBJECTS_FOR_SPREAD} subjects, its "
         "SD come from a random-effects model of each parameter, with variance between subjects "
         "and between trials (Paule–Mandel; 95% Hartung–Knapp and Q-profile intervals, widened "
-        "where subjects agree more than their trials allow). The mean's interval also spans every "
-        "lapse rate that the subjects could have in common. Priors on direction were von Mises, "
+        "where subjects agree more than their trials allow). The mean's interval also spans each "
+        f"common lapse rate, up to {LAPSE_RATES[-1]}, that their trials allow (profile "
+        "likelihood). Priors on direction were von Mises, "
         "with SD 1/√κ, and were averaged as log(1 + κ); probabilities were averaged as logits, "
         "and any other SD as its reciprocal."
     )
