@@ -60,14 +60,16 @@ def psi_for(shares: tuple[float, ...], signs: tuple[int, ...], guess: float | No
     `guess` the task is yes/no, and the threshold lies where d′ is 1 whatever the criterion.
     """
     # SciPy is imported late: every command imports this, and few need it.
-    from scipy.special import expit, logit, ndtr, ndtri
+    from scipy.special import expit, logit
+
+    from visavis.analysis.psychometric_fits import height_at_d_prime_1
 
     distances = np.subtract.outer(shares, _THRESHOLDS)
     towards_easy = np.hstack([sign * distances for sign in signs])
     with_blank = np.vstack([towards_easy, np.full(towards_easy.shape[1], -np.inf)])
     if guess is None:
         scale, lapse, floor = _cells(_SCALES[1::2], LAPSES[::2], FALSE_ALARM_RATES)
-        shift = logit(((ndtr(ndtri(floor) + 1) - floor) / (1 - floor - lapse)).clip(0.01, 0.99))
+        shift = logit(height_at_d_prime_1(floor, lapse))
     else:
         scale, lapse, floor = _cells(_SCALES, LAPSES, [guess])
         shift = np.zeros_like(floor)

@@ -129,7 +129,7 @@ def fit_yes_no(
     rescaled, count = Rescaled.of(present, excess_z, searched), len(excess_z)
     absent = (np.arange(count), np.full(count, FAR_BELOW), false_alarms, absent_trials)
     both = tally(*map(np.append, vars(rescaled.tallies).values(), absent))
-    form = _Form([*_YES_NO_AXES, Axis(-2.8, 0.7, 11)], lambda z: (ndtr(z), 0), _height_at_d_prime_1)
+    form = _Form([*_YES_NO_AXES, Axis(-2.8, 0.7, 11)], lambda z: (ndtr(z), 0), height_at_d_prime_1)
     return _for_everyone(rescaled, _fit(replace(rescaled, tallies=both), form, family))
 
 
@@ -158,7 +158,7 @@ def fit_yes_no_by_level(
 
 def _fit_criteria(rescaled: Rescaled, observer: int, criteria: OwnCriteria, family: Family) -> Fit:
     overall = Axis(criteria.false_alarm_rate, criteria.false_alarm_rate, 1)
-    form = _Form([*_YES_NO_AXES, overall], lambda rate: (rate, 0), _height_at_d_prime_1)
+    form = _Form([*_YES_NO_AXES, overall], lambda rate: (rate, 0), height_at_d_prime_1)
     model = partial(form.rates, from_below(family, rising=bool(rescaled.span[observer] > 0)))
 
     def log_posterior(grid: list[Axis]) -> Singles:
@@ -251,7 +251,7 @@ def _from_root(root_lapse: Any) -> tuple[Any, Any]:
     return lapse, 9 * np.log1p(-lapse) + np.log(root_lapse)
 
 
-def _height_at_d_prime_1(guess: Any, lapse: Any) -> Any:
+def height_at_d_prime_1(guess: Any, lapse: Any) -> Any:
     return np.clip((ndtr(ndtri(guess) + 1) - guess) / (1 - guess - lapse), 0.01, 0.99)
 
 

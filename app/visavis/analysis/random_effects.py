@@ -97,6 +97,14 @@ class RandomEffects:
         self.column_size = np.sqrt(np.bincount(own_sds, squares.mean(axis=0)))
         """For each SD: the size of its columns' effect on a trial, if it were 1."""
 
+    def own_blocks(self, entries: Floats) -> tuple[Floats, Floats]:
+        """Views of H's entries: a block for each level of the wide factor, and of the narrow."""
+        wide, narrow = self.wide.width, self.narrow.width
+        return (
+            entries[: self.wide_count * wide].reshape(-1, wide, wide),
+            entries[self.parts[-1].cross.stop :].reshape(-1, narrow, narrow),
+        )
+
     def _products(self, wide_effects: Indices, narrow_effects: Indices) -> sparse.csr_array:
         wide, narrow, end = self.wide, self.narrow, self.parts[-1].cross.stop
         part = np.searchsorted([each.wide.stop for each in self.parts], wide.level, side="right")
@@ -131,11 +139,10 @@ class Curvature:
         wide, narrow = effects.wide.width, effects.narrow.width
         # All is done on Λ⁻¹HΛ⁻¹ = Λ⁻² + Z′WZ, so that no long array has to be scaled.
         entries = effects.products_t @ weights
-        wide_blocks = entries[: effects.wide_count * wide].reshape(-1, wide, wide)
-        narrow_blocks = entries[effects.parts[-1].cross.stop :].reshape(-1, narrow, narrow)
+        wide_blocks, narrow_blocks = effects.own_blocks(entries)
         narrow_blocks += np.diag(scale[-narrow:] ** -2)
         roots = np.linalg.cholesky(wide_blocks + np.diag(scale[:wide] ** -2))
-        self._whitening = _inverse_of_triangles(roots)
+        self._whitening = _inverse_of_triangles(np.asarray(roots, np.float64))
         diagonals = [scale, roots.diagonal(axis1=1, axis2=2).ravel()]
         self._eliminated: list[tuple[Floats, Floats]] = []
         """For each part: its whitened cross products, and its complement's Cholesky factor."""
@@ -172,8 +179,7 @@ class Curvature:
         effects, whitening = self._effects, self._whitening
         wide, narrow = effects.wide.width, effects.narrow.width
         entries = np.empty(effects.products.shape[1])
-        wide_blocks = entries[: effects.wide_count * wide].reshape(-1, wide, wide)
-        narrow_blocks = entries[effects.parts[-1].cross.stop :].reshape(-1, narrow, narrow)
+        wide_blocks, narrow_blocks = effects.own_blocks(entries)
         for part, (cross, root) in zip(effects.parts, self._eliminated, strict=True):
             inverse, _ = lapack.dpotri(root, lower=True)
             inverse += np.tril(inverse, -1).T
