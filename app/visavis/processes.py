@@ -2,14 +2,19 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
+_MOST_PROCESSES = 32
 
 
 def core_count() -> int:
@@ -32,6 +37,36 @@ def made_ahead(
         yield from started
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def on_all_cores(
+    make: Callable[[Item], Made], items: Sequence[Item], *, fewest: int = 4, niceness: int = 0
+) -> Iterator[Iterator[Made]]:
+    """In their order, by processes that last as long as the block. All of it must pickle.
+
+    With fewer items than `fewest`, starting them would take longer than the work.
+    """
+    if len(items) < fewest:
+        yield map(make, items)
+        return
+    # A fork need not import anything again, but it would copy other threads' locks.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if may_fork else "spawn")
+    count = min(len(items), core_count(), _MOST_PROCESSES)
+    pool = futures.ProcessPoolExecutor(count, context, _join_pool, (niceness,))
+    try:
+        yield pool.map(make, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _join_pool(niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends the pool.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    end_with_parent()
 
 
 def end_with_parent() -> None:

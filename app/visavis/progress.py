@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterable
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
+from typing import TypeVar
 
+Item = TypeVar("Item")
 _NOTED_EVERY_S = 0.25
 
 
@@ -21,6 +23,13 @@ def follow(label: str, steps: Iterable[float], total: int) -> None:
         task = progress.add_task(label, total=total)
         for step in steps:
             progress.advance(task, step)
+
+
+def collect(label: str, items: Iterable[Item], total: int) -> list[Item]:
+    """For work that yields its results."""
+    made: list[Item] = []
+    follow(label, (1 for _ in map(made.append, items)), total)
+    return made
 
 
 def follow_shares(label: str, shares: Iterable[float]) -> None:

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -55,6 +56,30 @@ def test_guessers_have_nulls_and_stay_out_of_the_pool(tmp_path):
     assert [guesser[f"narrow_prior{part}"] for part in ("", "_low", "_high")] == [None] * 3
     assert (guesser["narrow_prior_flag"], guesser["lapse_rate"]) == ("not identifiable", None)
     assert guesser["guessing_p"] > 0.01 > mixed["fits"][0]["guessing_p"]
+
+
+OWN_PARADIGM = """
+from dataclasses import replace
+from visavis_stimuli.light import model, paradigm
+
+class Mirrored(model.LightModel):
+    def observer(self, orientation_deg, variant):
+        return super().observer(-orientation_deg, variant)
+
+presets = [replace(paradigm.PARADIGM.presets[0], name="mirrored", built_in="no")]
+PARADIGM = replace(paradigm.PARADIGM, name="mirrored", presets=presets, fitted_model=Mirrored())
+"""
+
+
+def test_new_processes_fit_a_labs_own_paradigm_in_the_subjects_order(tmp_path, monkeypatch):
+    (tmp_path / "paradigms").mkdir()
+    (tmp_path / "paradigms/mirrored.py").write_text(OWN_PARADIGM)
+    path = write(tmp_path / "t.csv", [12] * 15 + [0])
+    monkeypatch.setattr(threading, "active_count", lambda: 2)  # No fork then, as on macOS.
+    line = ["mirrored", str(path), "--json", "--resamples", "0", "--data", str(tmp_path)]
+    *seeing, guesser = json.loads(CliRunner().invoke(fit, line).stdout)["fits"]
+    assert [each["light_bias_deg"] for each in seeing] == pytest.approx([-23] * 15, abs=8)
+    assert (guesser["subject"], guesser["light_bias_deg"]) == ("P15", None)
 
 
 def test_subjects_who_saw_different_contrasts_are_pooled_apart(tmp_path):

@@ -1,6 +1,6 @@
 """Fitting a Bayesian observer's priors to a trial table."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,18 +15,20 @@ from visavis.cli.analysis import (
 )
 from visavis.cli.shared import (
     EXISTING_FILE,
-    follow,
+    data_option,
     json_option,
-    paradigms_option,
     print_json,
     print_table,
     say,
 )
 from visavis.errors import Refused
+from visavis.progress import collect
 
 if TYPE_CHECKING:
     from visavis.figures.charts import Width
     from visavis.results.dataset import Who
+    from visavis.results.fitting.priors import Answers
+    from visavis_stimuli.fitted_model import ObserverFit
 
 
 @click.command()
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
     default=1,
     help="0 leaves out the intervals. They need no resampling, so other numbers are all alike.",
 )
-@paradigms_option
+@data_option
 def fit(
     paradigm: str,
     file: Path,
@@ -53,8 +55,10 @@ def fit(
     width: "Width",
     each_subject: bool,
     resamples: int,
+    data: Path | None,
 ) -> None:
     """Fit the priors of PARADIGM's Bayesian observer to each subject of a table."""
+    from visavis.processes import on_all_cores
     from visavis.results.catalogue import Results
     from visavis.results.fitting import priors
     from visavis.results.reading.files import dataset_for_fit
@@ -65,14 +69,10 @@ def fit(
         raise Refused(f"There is no observer named {paradigm!r}. There are: {', '.join(fittable)}.")
     dataset = dataset_for_fit(file, fittable[paradigm], who, say)
     intervals = resamples > 0
-    by_observer = {}
-
-    def fit_each() -> Iterator[int]:
-        for at, name in enumerate(dataset.trials.observers):
-            by_observer[name] = priors.fit_observer(dataset, at, intervals)
-            yield 1
-
-    follow("Fitting", fit_each(), len(dataset.trials.observers))
+    names = dataset.trials.observers
+    answers = [priors.Answers.of(dataset, at) for at in range(len(names))]
+    with on_all_cores(partial(_fit_one, data, paradigm, intervals), answers, fewest=16) as fits:
+        by_observer = dict(zip(names, collect("Fitting", fits, len(names)), strict=True))
     fitted = priors.pool_subjects(dataset, by_observer, intervals)
     if as_json:
         own = priors.numbers_table(dataset, fitted.by_observer).records()
@@ -84,3 +84,16 @@ def fit(
         [dataset], singles=each_subject, fitted=fitted, with_agreement=False, width=width
     )
     write_results(results, out)
+
+
+def _fit_one(
+    data: Path | None, paradigm: str, intervals: bool, answers: "Answers"
+) -> list["ObserverFit"]:
+    """The paradigm goes by its name, since a new process could not unpickle one of a lab's own."""
+    from visavis.settings import find_data_folder
+    from visavis_stimuli.registry import paradigms, use_data_folder
+
+    use_data_folder(find_data_folder(data))
+    model = paradigms()[paradigm].fitted_model
+    assert model, "The command has checked that."
+    return answers.fit(model, intervals)

@@ -1,26 +1,19 @@
 """A power analysis under way: its runs so far, and more of them on every core."""
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Callable, Generator
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-
-from threadpoolctl import threadpool_limits
 
 from visavis.errors import Refused
 from visavis.power.assumptions import assume
 from visavis.power.request import MAX_SIZES, PowerRequest
 from visavis.power.runs import Run, Scenario, Size, simulate_run
 from visavis.power.stock import lay_out
-from visavis.processes import core_count, end_with_parent
+from visavis.processes import on_all_cores
 from visavis.results.dataset import Dataset
 from visavis.results.specification import Specification
 from visavis_stimuli.experiment import Experiment
 
 MAX_TRIALS_A_RUN = 250_000
-_MAX_PROCESSES = 32
 
 
 class Simulation:
@@ -73,20 +66,15 @@ class Simulation:
     def go_on(self, niceness: int = 0) -> Generator[int, None, None]:
         """Yields 1 after each run. The sizes take turns, so it can be closed at any time."""
         left = list(product(range(self.request.runs), self.scenarios))[self.done :]
-        if not left:
-            return
-        numbers, scenarios = zip(*left, strict=True)
-        context = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
-        processes = min(core_count(), _MAX_PROCESSES)
-        pool = ProcessPoolExecutor(processes, context, _prepare_process, (niceness,))
-        try:
-            for scenario, run in zip(
-                scenarios, pool.map(simulate_run, scenarios, numbers), strict=True
-            ):
+        with on_all_cores(_simulate, left, niceness=niceness) as runs:
+            for (_, scenario), run in zip(left, runs, strict=True):
                 self.runs[scenario.size].append(run)
                 yield 1
-        finally:
-            pool.shutdown(cancel_futures=True)
+
+
+def _simulate(numbered: tuple[int, Scenario]) -> Run:
+    number, scenario = numbered
+    return simulate_run(scenario, number)
 
 
 def _check_sizes(sizes: list[Size], test_trials: int) -> None:
@@ -97,11 +85,3 @@ def _check_sizes(sizes: list[Size], test_trials: int) -> None:
             f"{most:,} subjects would give {most * test_trials:,} trials, and the limit for a "
             f"simulated study is {MAX_TRIALS_A_RUN:,}."
         )
-
-
-def _prepare_process(niceness: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends the pool.
-    threadpool_limits(1)
-    if hasattr(os, "nice"):
-        os.nice(niceness)
-    end_with_parent()

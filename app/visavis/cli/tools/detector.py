@@ -1,17 +1,14 @@
 """The contour detector, and the check of its false-alarm bound."""
 
 import json
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 from visavis.cli.shared import (
     PATH,
     SEED,
-    follow,
     json_option,
     paradigms_option,
     print_json,
@@ -20,6 +17,7 @@ from visavis.cli.shared import (
 )
 from visavis.cli.studies import definition_from
 from visavis.errors import Refused
+from visavis.progress import collect
 from visavis.tools.angles import CONVENTIONS, UNITS, Angles
 
 _ARRAYS_AT_ONCE = 25
@@ -54,6 +52,8 @@ def detect(
     as_json: bool,
 ) -> None:
     """Find contours in images, in tables of x, y and theta_deg, or in folders of them."""
+    from visavis.processes import on_all_cores
+
     files = [file for path in paths for file in _files_in(path)]
     if overlay:
         overlay.mkdir(parents=True, exist_ok=True)
@@ -64,12 +64,13 @@ def detect(
         _detect_one, neighbours=neighbours, angles=angles, overlay=overlay, as_json=as_json
     )
     failed = False
-    for line in _on_all_cores(work, files) if len(files) > 3 else map(work, files):
-        if isinstance(line, Refused):
-            failed = True
-            say(f"Error: {line}")
-        else:
-            click.echo(line)
+    with on_all_cores(work, files) as lines:
+        for line in lines:
+            if isinstance(line, Refused):
+                failed = True
+                say(f"Error: {line}")
+            else:
+                click.echo(line)
     if failed:
         raise SystemExit(1)
 
@@ -85,23 +86,15 @@ def false_alarms(source: str, arrays: int, seed: int, as_json: bool) -> None:
 
     STUDY is an alignments preset or TOML file.
     """
+    from visavis.processes import on_all_cores
     from visavis.tools.false_alarms import count_batch, false_alarm_table
 
     count = partial(count_batch, definition_from(source).design, seed)
     batches = [
         (start, min(_ARRAYS_AT_ONCE, arrays - start)) for start in range(0, arrays, _ARRAYS_AT_ONCE)
     ]
-    results = _on_all_cores(count, batches)
-    counts = [next(results)]  # Workers are forked here, before the progress bar's thread starts.
-
-    def collect() -> Iterator[int]:
-        yield len(counts[0])
-        for batch in results:
-            counts.append(batch)
-            yield len(batch)
-
-    follow("Simulating", collect(), arrays)
-    table = false_alarm_table(counts)
+    with on_all_cores(count, batches) as counts:
+        table = false_alarm_table(collect("Simulating", counts, len(batches)))
     if as_json:
         print_json({"arrays": arrays, "false_alarms": table.records()})
     else:
@@ -140,12 +133,3 @@ def _detect_one(
     if as_json:
         return json.dumps(found.as_json())
     return " ".join([f"{name}:", found.verdict, *found.notes])
-
-
-def _on_all_cores(work: Any, items: list[Any]) -> Iterator[Any]:
-    from concurrent.futures import ProcessPoolExecutor
-
-    from visavis.processes import core_count
-
-    with ProcessPoolExecutor(min(len(items), core_count())) as pool:
-        yield from pool.map(work, items)

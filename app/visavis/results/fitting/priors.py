@@ -8,7 +8,9 @@ from visavis.figures.charts import Chart
 from visavis.results.dataset import Dataset
 from visavis.results.fitting.prior_panels import PriorPanels, parameter_label
 from visavis.tabular.writing import Cell, Heading, Table
+from visavis_stimuli.array_types import Flags
 from visavis_stimuli.fitted_model import (
+    Columns,
     Estimate,
     Fit,
     FittedModel,
@@ -38,17 +40,33 @@ class Priors:
     """How many observers have answered more trials since they were fitted."""
 
 
-def fit_observer(dataset: Dataset, observer: int, intervals: bool = True) -> list[ObserverFit]:
-    trials = dataset.trials.where(dataset.trials.observer == observer)
-    columns = {
-        name: values[trials.stimulus]
-        for name, values in trials.stimuli.items()
-        if name != "stimulus"
-    }
-    try:
-        return model_of(dataset).fit(columns, trials.outcome, intervals)
-    except ValueError as error:
-        raise Refused(f"{dataset.name}: {error}") from None
+@dataclass(frozen=True)
+class Answers:
+    """One observer's, with no more of the dataset than another process needs to fit them."""
+
+    source: str
+    columns: Columns
+    outcome: Flags
+
+    @classmethod
+    def of(cls, dataset: Dataset, observer: int) -> "Answers":
+        trials = dataset.trials.where(dataset.trials.observer == observer)
+        columns = {
+            name: values[trials.stimulus]
+            for name, values in trials.stimuli.items()
+            if name != "stimulus"
+        }
+        return cls(dataset.name, columns, trials.outcome)
+
+    def fit(self, model: FittedModel, intervals: bool) -> list[ObserverFit]:
+        try:
+            return model.fit(self.columns, self.outcome, intervals)
+        except ValueError as error:
+            raise Refused(f"{self.source}: {error}") from None
+
+
+def fit_observer(dataset: Dataset, observer: int) -> list[ObserverFit]:
+    return Answers.of(dataset, observer).fit(model_of(dataset), intervals=True)
 
 
 def pool_subjects(
