@@ -25,6 +25,7 @@ STUDIES = {
     "Sufficiency, a curve that is not logistic": partial(sufficiency, is_bent=True),
     "Sufficiency, two choices": partial(sufficiency, chance=0.5),
     "Yes/no, a cue that moves only the criterion, by 0.6": criterion,
+    "The same by 0.2, in 112 trials": partial(criterion, shift=0.2, repeats=8),
 }
 
 

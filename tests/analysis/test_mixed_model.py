@@ -78,6 +78,13 @@ def test_few_subjects_who_differ_give_few_false_alarms(draw, subjects):
     assert held >= 0.92
 
 
+@pytest.mark.parametrize("seed", [33, 61, 63, 70])
+def test_slopes_whose_variance_is_estimated_too_small_are_no_effect(seed):
+    """Read with Satterthwaite's degrees of freedom alone, these true nulls have p < 0.05."""
+    (test,) = examine(error_rates.category(3, np.random.default_rng(seed))).values()
+    assert test.p > 0.05
+
+
 @pytest.mark.parametrize(
     ("change", "tested", "reason"),
     [
@@ -100,7 +107,7 @@ def test_a_fit_stays_off_the_false_maximum_at_huge_sds(seed):
     assert test.lr < 1
 
 
-@pytest.mark.parametrize("seed", [0, 19, 39, 76])
+@pytest.mark.parametrize("seed", [19, 93, 95, 120])
 def test_an_interval_leaves_out_0_exactly_when_its_test_rejects(seed):
     """In these studies Wald's interval would contradict the test."""
     rng = np.random.default_rng(seed)

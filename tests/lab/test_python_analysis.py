@@ -118,6 +118,12 @@ def test_a_condition_that_only_moves_the_criterion_has_no_effect():
     assert (test.p > 0.05, abs(test.effect) < 0.25) == (True, True)
 
 
+def test_a_shift_of_criterion_too_small_to_show_in_the_false_alarms_has_no_effect():
+    """Here they do not differ reliably, and with one rate for both cues p would be under 0.05."""
+    trials = timed_trials(12, 0, np.random.default_rng(2), repeats=8, cue_shift=0.2)
+    assert visavis.analyze(trials, x="time_ms", by="cue").sufficiency.p.item() > 0.1
+
+
 def test_a_point_of_subjective_equality():
     rng, levels = np.random.default_rng(0), np.tile(np.linspace(-4, 4, 9), 200)
     side = np.repeat(["left", "right"], len(levels) // 2)

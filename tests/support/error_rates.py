@@ -104,9 +104,9 @@ def two_studies(subjects, rng):
     return hypothesis(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
 
 
-def criterion(subjects, rng):
-    """Yes or no, in 280 trials. A cue makes subjects say yes more often, and leaves their d′."""
-    trials, asked = timed_trials(subjects, 0, rng, cue_shift=0.6), []
+def criterion(subjects, rng, shift=0.6, repeats=20):
+    """Yes or no, at 7 times. A cue makes subjects say yes more often, and leaves their d′."""
+    trials, asked = timed_trials(subjects, 0, rng, repeats, shift), []
     sources = [partial(read_frame, trials, "trials")]
     results = AnalysisRequest(x="time_ms", by=["cue"]).results(sources, lambda _: None, "")
     finding_of(results.dataset, Claim.SUFFICIENCY, asked.append)

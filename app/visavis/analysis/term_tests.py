@@ -26,7 +26,7 @@ from visavis_stimuli.array_types import Flags, Floats, Indices
 ALPHA = 0.05
 MIN_OUTCOMES_PER_COEFFICIENT = 2
 _UNBOUNDED_SE_LOGITS = 5
-_NOISE_WEIGHT = 0.5
+_NOISE_WEIGHT = 0.4
 """How much of the binomial noise counts as a factor's own variance. With few levels that variance
 is often estimated as 0 when it is not, and at a weight of 0 the test would then trust it."""
 _MIN_SHOWINGS = 1.5
@@ -208,9 +208,12 @@ class NestedModels:
                 sizes.append((units.count, spare))
             if not units.is_between[columns].all():
                 # Satterthwaite's: the less that the slopes add to the variance, the more there are.
-                own = float((share + _NOISE_WEIGHT * noise).max())
-                left = min((units.count - 1) / max(own, 1e-3) ** 2, trials)
-                sizes.append((left + 1, left))
+                own = max(float((share + _NOISE_WEIGHT * noise).max()), 1e-3)
+                left = min((units.count - 1) / own**2, trials)
+                # Maximum likelihood finds their variance too small by one level's worth. With
+                # several coefficients, this gives Bartlett's factor for a test of each alone.
+                too_small = own / (units.count - 1) * (len(columns) + 1) / 2
+                sizes.append((left * (1 + too_small), left))
         return sizes
 
     def _effect(self, column: int, reach: float) -> Effect | None:

@@ -125,7 +125,7 @@ def _measure(dataset: Dataset, layout: Layout) -> dict[str, float]:
             return {}
         held = [(np.log2(x) if layout.is_log else x)[:, None]]
     centres = [float(each.mean()) for each in held]
-    outcomes = Outcomes(trials.outcome, floor_of(dataset, trials, []), LAPSE)
+    outcomes = Outcomes(trials.outcome, floor_of(dataset, trials), LAPSE)
     centred = [each - each.mean() for each in held]
     hypothesis = Hypothesis(outcomes, *units_of(dataset, trials), centred, [])
     if reason_against(hypothesis):

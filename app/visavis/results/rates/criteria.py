@@ -1,20 +1,21 @@
 """Whether a yes/no task's observers have one criterion, or one for each level."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
-from visavis.analysis.curves import make_levels
-from visavis.analysis.own_criteria import MAX_CRITERIA, criteria_differ, criteria_follow_tracks
+from visavis.analysis.criterion_shifts import criterion_shifts
+from visavis.analysis.own_criteria import criteria_differ, criteria_follow_tracks
+from visavis.analysis.terms import condition_term, free_curve
 from visavis.analysis.tested_levels import tally
-from visavis.analysis.trials import Trials, group_codes, is_text
+from visavis.analysis.trials import Trials, is_text
 from visavis.results.dataset import Dataset
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import absent_have
-from visavis_stimuli.array_types import Flags, Floats, Indices
+from visavis_stimuli.array_types import Flags, Floats
 
 MIDDLE_D_PRIME = 1.5
 
@@ -34,27 +35,39 @@ def has_own_criteria(study: Dataset, everyone: Trials, column: str) -> bool:
     return criteria_differ(tally(observer, rank, absent.outcome, np.ones(len(rank))))
 
 
-def false_alarm_rates(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Floats:
-    """For each of the subjects' trials: their own, within those conditions on which it depends."""
+def false_alarm_rates(
+    dataset: Dataset, trials: Trials, held: Sequence[str] = (), tested: Sequence[str] = ()
+) -> Floats:
+    """For each of the subjects' trials: their own, under its conditions.
+
+    A tested condition always counts. A shift too small to show in the false alarms alone would
+    still pass for an effect on the hits.
+    """
     absent = curve_trials(dataset, dataset.subjects).on_stimuli(dataset.lacks_target)
-    own = (name for name in conditions if has_own_criteria(dataset, dataset.subjects, name))
-    columns = [_grouped(trials.stimuli[name], dataset.showings) for name in own]
-    cell = group_codes(columns, trials.stimulus_count)
-    said_yes, shown = (
-        absent.tabulate(cell, cell.max() + 1, each) for each in (absent.outcome, None)
-    )
-    total = shown.sum(axis=1, keepdims=True)
-    overall = (said_yes.sum(axis=1, keepdims=True) + 0.5) / (total + 1) * (total > 0)
-    # One more trial at the overall rate fills an empty cell, and keeps a rate from 0 and 1.
-    rates = (said_yes + overall) / (shown + 1) if columns else overall
-    return np.asarray(rates[trials.observer, cell[trials.stimulus]])
+    said_yes, shown = absent.count_by_observer(absent.outcome), absent.count_by_observer()
+    usual = (said_yes + 0.5) / (shown + 1) * (shown > 0)
+    moving = [name for name in held if has_own_criteria(dataset, dataset.subjects, name)]
+    parts = [_columns(dataset, name, free_curve) for name in moving]
+    parts += [_columns(dataset, name, _slopes) for name in tested if absent_have(dataset, name)]
+    if not parts:
+        return np.asarray(usual[trials.observer])
+    columns = np.column_stack([np.ones(trials.stimulus_count), *parts])
+    shifts = criterion_shifts(absent.observer, columns[absent.stimulus], absent.outcome, usual)
+    shift = np.einsum("ij,ij->i", shifts[trials.observer], columns[trials.stimulus])
+    return np.asarray(expit(logit(usual)[trials.observer] + shift))
 
 
-def _grouped(values: NDArray[Any], showings: Floats) -> Indices:
-    rank = np.unique(values, return_inverse=True)[1]
-    if is_text(values):
-        return rank
-    return make_levels(rank.astype(np.float64), showings, MAX_CRITERIA).of_stimulus
+def _columns(dataset: Dataset, name: str, code: Callable[[NDArray[Any]], Floats]) -> Floats:
+    """Stimuli × columns, standardised. They are 0 for a stimulus that has no level."""
+    has_level = is_within(dataset, name)
+    coded = code(dataset.trials.stimuli[name][has_level])
+    columns = np.zeros((len(has_level), coded.shape[1]))
+    columns[has_level] = (coded - coded.mean(axis=0)) / coded.std(axis=0).clip(min=1e-12)
+    return columns
+
+
+def _slopes(values: NDArray[Any]) -> Floats:
+    return condition_term("", values).slopes
 
 
 def is_within(study: Dataset, column: str) -> Flags:

@@ -53,10 +53,7 @@ def _say_level(level: Any, unit: str) -> str:
 def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = True) -> str:
     floor = "each trial's chance rate (0 where unknown)"
     if specification.is_yes_no:
-        floor = (
-            "the subject's false-alarm rate (within any of its conditions on which that depends), "
-            "on trials with a target,"
-        )
+        floor = "the subject's false-alarm rate, on trials with a target,"
     elif not specification.has_right_answer:
         floor = "0"
     factors = "subjects and stimuli" if has_stimuli else "subjects"
@@ -67,8 +64,10 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
     ]
     if specification.is_yes_no:
         said.append(
-            "Where the false-alarm rate depended on a condition, an offset removed what such a "
-            f"change of criterion adds to the log odds of a hit at d′ = {MIDDLE_D_PRIME}."
+            "Where trials without a target had a tested condition too, each subject's false alarms "
+            "were regressed on it, and on any held one that they depended on. An offset removed "
+            "what such a change of criterion adds to the log odds of a hit at "
+            f"d′ = {MIDDLE_D_PRIME}."
         )
     if plan.held:
         said.append(

@@ -1,6 +1,6 @@
 """Which tests a table of trials gets, and what they find. A paradigm only gives the defaults."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -150,7 +150,7 @@ def finding_of(dataset: Dataset, claim: Claim, examiner: Examiner) -> Finding | 
     hypothesis = hypothesis_of(
         plan,
         columns,
-        _outcomes(dataset, trials, list(columns)),
+        _outcomes(dataset, trials, plan),
         units,
         difficulty(dataset) if specification.fitting.is_log else None,
     )
@@ -172,19 +172,19 @@ def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
     return subject, np.unique(trials.stimuli["stimulus"], return_inverse=True)[1][trials.stimulus]
 
 
-def _outcomes(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Outcomes:
+def _outcomes(dataset: Dataset, trials: Trials, plan: Plan) -> Outcomes:
     """Hits are freed of what a condition does to the criterion."""
-    floor = floor_of(dataset, trials, conditions)
     if not dataset.has_hits:
-        return Outcomes(trials.outcome, floor)
-    own, usual = (each.clip(1e-3, 0.9) for each in (floor, floor_of(dataset, trials, [])))
+        return Outcomes(trials.outcome, floor_of(dataset, trials))
+    floor = false_alarm_rates(dataset, trials, plan.held, plan.tested)
+    own, usual = (each.clip(1e-3, 0.9) for each in (floor, floor_of(dataset, trials)))
     return Outcomes(trials.outcome, floor, offset=criterion_logits(own) - criterion_logits(usual))
 
 
-def floor_of(dataset: Dataset, trials: Trials, conditions: Sequence[str]) -> Floats:
+def floor_of(dataset: Dataset, trials: Trials) -> Floats:
     """Each trial's rate for a guesser: chance, or in a yes/no task the subject's false alarms."""
     if dataset.has_hits:
-        return false_alarm_rates(dataset, trials, conditions)
+        return false_alarm_rates(dataset, trials)
     if dataset.chance is None:
         return np.zeros(len(trials.outcome))
     return np.nan_to_num(dataset.chance).clip(0, 0.99)[trials.stimulus]
