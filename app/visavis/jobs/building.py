@@ -53,10 +53,11 @@ def needed_at_start(lab: Lab) -> list[Study]:
 def build(lab: Lab, study: Study) -> Iterator[float]:
     """Yields the share done after each step."""
     with while_unchanged(lab, study):
+        answered = (step[-1] for step in _in_steps(run_own_models(lab, study), lambda _: 0))
         for share in chain(
             (_PLACING_SHARE * each for each in _place_all(lab, study)),
             (_PLACING_SHARE + _DRAWING_SHARE * each for each in _draw_all(lab, study)),
-            (1 - _MODELS_SHARE * (1 - each) for each in run_own_models(lab, study)),
+            (1 - _MODELS_SHARE * (1 - each) for each in answered),
         ):
             yield share
             check_reserve(lab)
