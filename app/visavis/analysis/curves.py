@@ -60,11 +60,17 @@ def make_levels(values: Floats, showings: Floats, bins: int = 0) -> Levels:
     distinct, level = np.unique(values, return_inverse=True)
     if not bins or len(distinct) <= bins:
         return Levels(distinct, level)
-    weight = np.bincount(level, showings)
-    middle = (np.cumsum(weight) - weight / 2) / weight.sum()
-    in_bin = np.minimum((middle * bins).astype(np.intp), bins - 1)[level]
+    in_bin = equal_bins(np.zeros(len(distinct), np.intp), np.bincount(level, showings), bins)[level]
     totals = np.bincount(in_bin, showings * values, bins)
     return Levels(ratio(totals, np.bincount(in_bin, showings, bins)), in_bin)
+
+
+def equal_bins(owner: Indices, trials: NDArray[Any], bins: int) -> Indices:
+    """For levels sorted by owner and value: each one's bin, of about equal trial count."""
+    own_total = np.bincount(owner, trials)
+    before = np.cumsum(trials) - trials - (np.cumsum(own_total) - own_total)[owner]
+    middle = (before + trials / 2) / own_total[owner]
+    return np.minimum((middle * bins).astype(np.intp), bins - 1)
 
 
 def rate_curve(

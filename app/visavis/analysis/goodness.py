@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
-from visavis.analysis.curves import make_levels
-from visavis.analysis.trials import renumbered, rows_by_group
+from visavis.analysis.curves import equal_bins
+from visavis.analysis.trials import renumbered
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
 MAX_GROUPS = 10
@@ -45,10 +45,13 @@ def goodness_of_fit(observer: Indices, x: Floats, outcome: Flags, predicted: Flo
 
 
 def _groups(observer: Indices, x: Floats) -> Indices:
-    group = np.empty_like(observer)
-    for own in rows_by_group(observer):
-        group[own] = make_levels(x[own], np.ones(len(own)), MAX_GROUPS).of_stimulus
-    return group
+    """Each trial's, among its observer's: its level, or its bin if those are many."""
+    levels, level = np.unique(x, return_inverse=True)
+    keys, entry = renumbered(observer * len(levels) + level)
+    owner = keys // len(levels)
+    rank = np.arange(len(keys)) - np.searchsorted(owner, owner)
+    binned = equal_bins(owner, np.bincount(entry), MAX_GROUPS)
+    return np.where(np.bincount(owner)[owner] > MAX_GROUPS, binned, rank)[entry]
 
 
 def _deviance(hits: Floats, trials: Floats, rate: Floats) -> Floats:

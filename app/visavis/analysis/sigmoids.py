@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ class Sigmoid:
         """The derivative of the height."""
         return float(self.height(z + 1e-4) - self.height(z - 1e-4)) / 2e-4
 
-    @property
+    @cached_property
     def stretch(self) -> float:
         """The scale at which it is as steep at its midpoint as a logistic of scale 1."""
         return round(4 * self.steepness(0), 6)

@@ -136,6 +136,8 @@ def _easiest_rates(study: Study, trials: Trials, is_catch: Flags) -> Floats:
 
 def _fast_limits_ms(lab: Lab, study: Study, trials: Trials) -> Floats:
     """For each stimulus."""
+    if not study.task.varies_by_trial:
+        return fast_limit_ms(np.full(trials.stimulus_count, study.task.locked_ms({})))
     locked_by_stimulus = {
         each.identity: study.task.locked_ms(each.conditions)
         for each in list_sequence_trials(lab, study)

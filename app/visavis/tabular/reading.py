@@ -121,34 +121,37 @@ class TextTable:
         column = self.columns[name]
         if column.numbers is not None and (allow_missing or not np.isnan(column.numbers).any()):
             return column.numbers[column.index]
-        cells = [_ungrouped(value.strip().replace("−", "-")) for value in column.values]
+        cells, numbers = list(column.values), _decimals(column.values)
+        odd = np.flatnonzero(np.isnan(numbers)).tolist()
+        for at in odd:
+            cells[at] = _ungrouped(cells[at].strip().replace("−", "-"))
         self._refuse_ambiguous_marks(name, cells)
-        numbers = np.full(len(cells), np.nan)
-        for at, cell in enumerate(cells):
-            plain = cell.replace(",", ".")
-            if _DECIMAL.fullmatch(plain) and abs(number := float(plain)) < 1e300:
-                numbers[at] = number
-            elif not (allow_missing and cell.lower() in MISSING):
+        numbers[odd] = _decimals([cells[at].replace(",", ".") for at in odd])
+        for at in np.flatnonzero(np.isnan(numbers)).tolist():
+            if not (allow_missing and cells[at].lower() in MISSING):
                 raise self._fault(name, at, "must be a number, without units")
         return numbers[column.index]
 
     def _refuse_ambiguous_marks(self, name: str, cells: list[str]) -> None:
         """Is 1,234 or 1.234 a decimal? Another number in the file may settle it, as 12,5 does."""
-        commas, points = ([at for at, cell in enumerate(cells) if mark in cell] for mark in ",.")
-        if commas and points:
-            raise self._fault(name, commas[0], "has a comma, while the column also uses points")
-        marked, mark = (commas, ",") if commas else (points, ".")
-        if not marked or not all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in marked):
+        every = "".join(cells)
+        mark = "," if "," in every else "."
+        marked = (at for at, cell in enumerate(cells) if mark in cell)
+        if (first := next(marked, None)) is None:
+            return
+        if mark == "," and "." in every:
+            raise self._fault(name, first, "has a comma, while the column also uses points")
+        if not all(_MAYBE_THOUSANDS.fullmatch(cells[at]) for at in chain([first], marked)):
             return
         if self._decimal_marks:
             is_decimal = mark in self._decimal_marks
         elif self.separator == ";":
             # 1.234 beside a plain 850 is how some spreadsheets write thousands.
-            is_decimal = mark == "," or len(marked) == len(cells)
+            is_decimal = mark == "," or every.count(mark) == len(cells)
         else:
             is_decimal = mark == "."
         if not is_decimal:
-            raise self._fault(name, marked[0], "could be decimals or thousands: save it as xlsx")
+            raise self._fault(name, first, "could be decimals or thousands: save it as xlsx")
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
@@ -189,6 +192,12 @@ def read_wanted(
         raise Refused(f'{source} is not UTF-8 text. Save it as "CSV UTF-8" or xlsx.') from None
     except (BadZipFile, KeyError, ParseError) as error:
         raise Refused(f"{source} cannot be read as a table: {error}.") from None
+
+
+def _decimals(cells: Sequence[str]) -> NDArray[np.float64]:
+    """NaN for each that is not written as a program would, or is too large to compute with."""
+    numbers = np.array([float(cell) if _DECIMAL.fullmatch(cell) else np.nan for cell in cells])
+    return np.where(np.abs(numbers) < 1e300, numbers, np.nan)
 
 
 def _ungrouped(cell: str) -> str:

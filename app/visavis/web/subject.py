@@ -1,5 +1,7 @@
 """The pages that subjects open."""
 
+from typing import Any
+
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -12,7 +14,7 @@ from visavis.sessions.recruitment import read_link, way_back
 from visavis.sessions.withdrawal import withdraw_by_code
 from visavis.sessions.wordings import current_wording
 from visavis.studies.markup import to_html
-from visavis.studies.records import Study, by_design, find_study
+from visavis.studies.records import Study, by_definition, find_study
 from visavis.studies.translation import direction_of
 from visavis.web.services import count_attempt, lab
 
@@ -25,44 +27,41 @@ def run(name: str) -> ResponseReturnValue:
     study = find_study(lab(), name)
     if study.problem:
         return _notice(study, "closed", "closed_title", "closed"), 409
-    definition, wording = study.definition, current_wording(lab(), study)
     try:
         arrival = read_link(lab(), study, request.args)
     except Refused:
         return _notice(study, "closed", "closed_title", "bad_link"), 403
     if arrival.recruitment_id:
         count_attempt(lab().settings.start_limit)  # The page tells whether an ID has been used.
-    plan = {
-        "study": name,
+    plan = _everyones_plan(lab(), study) | {
         "api": f"{request.script_root}/api",
-        "version": page_version(lab(), study),
         "door": door_for(lab(), study, arrival),
         "identity": arrival.recruitment_id,
         "pilot": arrival.is_pilot,
         "lacksId": arrival.lacks_id,
-        "mode": definition.recruitment.mode,
         "wayBack": way_back(study),
-        "questionnaire": definition.questionnaire,
-        "display": definition.display.model_dump(),
-        "codeAlphabet": CODE_ALPHABET,
-        "codeLength": CODE_LENGTH,
-        **_trial_plan(lab(), study),
-        **wording.for_runner(),
     }
     pictures = [
         (url_for(".illustration", name=name, index=index), caption, marks)
         for index, (_, caption, marks) in enumerate(illustrations(lab(), study))
-        if wording.texts[caption] or wording.text_format != "plain"
+        if plan["texts"][caption] or not plan["isPlain"]
     ]
     return render_template(
-        "subject/run.html", study=study, texts=wording.texts, plan=plan, pictures=pictures
+        "subject/run.html", study=study, texts=plan["texts"], plan=plan, pictures=pictures
     )
 
 
-@cached_in_lab(64, by_design)
-def _trial_plan(_lab: Lab, study: Study) -> dict[str, object]:
-    experiment, task = study.experiment, study.task
-    return {
+@cached_in_lab(32, by_definition)
+def _everyones_plan(own_lab: Lab, study: Study) -> dict[str, Any]:
+    definition, experiment, task = study.definition, study.experiment, study.task
+    return current_wording(own_lab, study).for_runner() | {
+        "study": study.name,
+        "version": page_version(own_lab, study),
+        "mode": definition.recruitment.mode,
+        "questionnaire": definition.questionnaire,
+        "display": definition.display.model_dump(),
+        "codeAlphabet": CODE_ALPHABET,
+        "codeLength": CODE_LENGTH,
         "imagePx": experiment.picture_px[0],
         "imageHeightPx": experiment.picture_px[1],
         "sizeStepsPx": offered_sizes_px(experiment),

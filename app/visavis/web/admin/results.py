@@ -36,8 +36,8 @@ def has_simulated_subjects() -> bool:
 
 @pages.app_template_global()
 def say_who_is_flagged() -> str:
-    everyone = list_sessions(lab(), study())
-    shown = (each for each in everyone if is_included(who(), each.kind, each.status))
+    everyone, chosen = list_sessions(lab(), study()), who()
+    shown = (each for each in everyone if is_included(chosen, each.kind, each.status))
     return say_flagged(each.quality_flags for each in shown).strip()
 
 
