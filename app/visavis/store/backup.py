@@ -65,7 +65,7 @@ def _restore(path: Path, database: Database, data_folder: Path) -> None:
                     )
                 if database.is_sqlite:
                     target.exec_driver_sql("ATTACH ? AS backup", (str(scratch),))
-                    _copy_tables(source, target, _copy_from_attached)
+                    _copy_from_attached(target)
                 else:
                     _copy_tables(source, target, _copy_into_postgres)
                     _continue_ids(target)
@@ -84,9 +84,10 @@ def _copy_rows(source: Connection, target: Connection, table: Table) -> None:
         target.execute(table.insert(), [dict(row) for row in some])
 
 
-def _copy_from_attached(_source: Connection, target: Connection, table: Table) -> None:
-    in_backup = table.to_metadata(MetaData(), schema="backup").alias()
-    target.execute(table.insert().from_select(table.c.keys(), select(in_backup)))
+def _copy_from_attached(target: Connection) -> None:
+    for table in tables.metadata.sorted_tables:
+        in_backup = table.to_metadata(MetaData(), schema="backup").alias()
+        target.execute(table.insert().from_select(table.c.keys(), select(in_backup)))
 
 
 def _copy_into_postgres(source: Connection, target: Connection, table: Table) -> None:
