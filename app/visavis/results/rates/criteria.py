@@ -79,10 +79,13 @@ def is_within(study: Dataset, column: str) -> Flags:
     return np.asarray((levels >= np.nanmin(of_targets)) & (levels <= np.nanmax(of_targets)))
 
 
-def criterion_logits(false_alarms: Floats) -> Floats:
-    """The log odds of a hit beyond guessing, which a looser criterion raises with no gain in d′.
+def criterion_offsets(false_alarms: Floats) -> Floats:
+    """How far each criterion raises the log odds of a hit beyond guessing, with no gain in d′.
 
-    How far it does so depends little on d′, so one in the middle of a curve stands for all.
+    That depends little on d′, so one in the middle of a curve stands for all. A rate of 0 is that
+    of a subject with no trial without a target, and is taken for the mean criterion.
     """
-    hits = ndtr(ndtri(false_alarms) + MIDDLE_D_PRIME)
-    return np.asarray(np.log((hits - false_alarms) / (1 - hits)))
+    is_known, rates = false_alarms > 0, false_alarms.clip(1e-3, 0.9)
+    hits = ndtr(ndtri(rates) + MIDDLE_D_PRIME)
+    logits = np.log((hits - rates) / (1 - hits))
+    return np.asarray((logits - logits @ is_known / max(is_known.sum(), 1)) * is_known)

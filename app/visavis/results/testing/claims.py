@@ -15,7 +15,7 @@ from visavis.analysis.trials import Trials, is_text
 from visavis.errors import Refused
 from visavis.results.dataset import Dataset, kept_with_dataset
 from visavis.results.persons import first_places
-from visavis.results.rates.criteria import criterion_logits, false_alarm_rates
+from visavis.results.rates.criteria import criterion_offsets, false_alarm_rates
 from visavis.results.rates.measures import curve_trials
 from visavis.results.slices import MAX_SPLITS, difficulty
 from visavis.results.specification import Specification
@@ -173,12 +173,11 @@ def units_of(dataset: Dataset, trials: Trials) -> tuple[Indices, Indices]:
 
 
 def _outcomes(dataset: Dataset, trials: Trials, plan: Plan) -> Outcomes:
-    """Hits are freed of what a condition does to the criterion."""
+    """Hits are freed of the criterion, which may differ between conditions, subjects or studies."""
     if not dataset.has_hits:
         return Outcomes(trials.outcome, floor_of(dataset, trials))
     floor = false_alarm_rates(dataset, trials, plan.held, plan.tested)
-    own, usual = (each.clip(1e-3, 0.9) for each in (floor, floor_of(dataset, trials)))
-    return Outcomes(trials.outcome, floor, offset=criterion_logits(own) - criterion_logits(usual))
+    return Outcomes(trials.outcome, floor, offset=criterion_offsets(floor))
 
 
 def floor_of(dataset: Dataset, trials: Trials) -> Floats:
