@@ -1,1 +1,5 @@
 """Speed, side by side with peers. Run `scripts/benchmark`."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.

@@ -1,6 +1,5 @@
 """Prints the table of docs/speed.md."""
 
-import os
 import sys
 import time
 from importlib import import_module
@@ -24,7 +23,6 @@ PARTS = (
     "release",
 )
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no benchmark {', '.join(unknown)}. There are: {', '.join(PARTS)}.")
 print("| Feature | Through | Input | Result | Peak memory | Against |\n|---|---|---|---|---|---|")

@@ -1,9 +1,5 @@
 """Prints a table of docs/accuracy.md: how often each 95% interval holds the truth."""
 
-import os
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, product

@@ -1,21 +1,31 @@
-"""Prints the table of error rates in docs/accuracy.md. It takes ten minutes on two cores."""
-
-import os
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
+"""Prints the table of error rates in docs/accuracy.md. It takes 15 minutes on two cores."""
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
-from tests.support.error_rates import category, criterion, repeat, sufficiency, two_studies, variant
+from tests.support.error_rates import (
+    category,
+    criterion,
+    repeat,
+    small_group,
+    sufficiency,
+    two_studies,
+    variant,
+)
+
+
+def _between_groups(subjects: int, rng: np.random.Generator) -> object:
+    return criterion(2 * subjects, rng, repeats=8, is_between=True)
+
 
 RUNS = 1000
 SIZES = (2, 3, 6, 12)
 STUDIES = {
     "Sufficiency": sufficiency,
     "Two studies, each of that many": two_studies,
+    "That many, who differ three times as much, against four times as many": small_group,
     "Four categories of picture": category,
     "Each of 40 pictures at three sizes": variant,
     "Sufficiency, one subject guesses": partial(sufficiency, guessers=1),
@@ -26,6 +36,7 @@ STUDIES = {
     "Sufficiency, two choices": partial(sufficiency, chance=0.5),
     "Yes/no, a cue that moves only the criterion, by 0.6": criterion,
     "The same by 0.2, in 112 trials": partial(criterion, shift=0.2, repeats=8),
+    "The same by 0.6, between two groups of that many": _between_groups,
 }
 
 

@@ -3,10 +3,6 @@
 Run it as `python -m benchmarks.flags [PRESET]...`. It takes about ten minutes.
 """
 
-import os
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does, before NumPy loads.
-
 import sys
 from collections import Counter
 from contextlib import closing

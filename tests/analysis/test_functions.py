@@ -65,6 +65,20 @@ def test_the_mean_threshold_allows_for_a_bias_that_many_subjects_do_not_remove()
     assert held[:, 0].mean() >= 0.92
 
 
+def test_two_choices_whose_chance_is_not_told_get_thresholds_that_cover():
+    """With a prior that favours a low guess rate, under half of these intervals would."""
+    first, second = simulated.population(Design(is_guess_known=False), 150)
+    assert simulated.own_coverage(first)[0] > 0.9
+    assert np.nanmean(simulated.group_coverage(first, second, 24, 60)[:, 0]) > 0.92
+
+
+@pytest.mark.parametrize("in_second", [{"width": 0.8}, {"most_lapses": 0.15}])
+def test_a_difference_allows_for_fits_that_are_biased_unequally(in_second):
+    """Student's interval alone would cover under 70% for the threshold, or else for the slope."""
+    held = simulated.group_coverage(*simulated.population(Design(), 600, **in_second), 40, 200)
+    assert np.nanmean(held, axis=0)[[1, 3]].min() > 0.9
+
+
 def test_subjects_beyond_the_tested_range_count_in_the_mean_and_in_a_difference():
     first, second = simulated.population(Design(thresholds=(0.7, 0.22)), 600)
     own = [fit.threshold for fit in first.fits if isinstance(fit, Psychometric)]

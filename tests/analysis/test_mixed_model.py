@@ -70,7 +70,11 @@ def test_the_sufficiency_test_of_the_reference_trials():
 
 @pytest.mark.parametrize(
     ("draw", "subjects"),
-    [(partial(error_rates.sufficiency, slope_spread=2), 3), (error_rates.variant, 3)],
+    [
+        (partial(error_rates.sufficiency, slope_spread=2), 3),
+        (error_rates.variant, 3),
+        (error_rates.small_group, 3),
+    ],
 )
 def test_few_subjects_who_differ_give_few_false_alarms(draw, subjects):
     rejected, held = np.nanmean(error_rates.repeat(draw, subjects, 80, seed=3), axis=0)

@@ -67,4 +67,4 @@ def test_a_fit_does_not_depend_on_the_other_observers():
     x, guess = np.array([X, 5 * X + 40, X]), [0.03, 0.3, 0.01]
     for at, together in enumerate(fit(hits, guess=guess, x=x)):
         (alone,) = fit(hits[at], guess=guess[at], x=x[at])
-        assert astuple(together)[:-2] == pytest.approx(astuple(alone)[:-2], rel=1e-4)
+        assert astuple(together)[:10] == pytest.approx(astuple(alone)[:10], rel=1e-4)

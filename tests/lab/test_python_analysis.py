@@ -111,11 +111,14 @@ def test_a_yes_no_threshold_discounts_a_criterion_that_changes_with_the_level(dr
     assert ("each level has its own rate" in found.note("thresholds")) == bool(drift)
 
 
-def test_a_condition_that_only_moves_the_criterion_has_no_effect():
+@pytest.mark.parametrize("is_between", [False, True])
+def test_a_condition_that_only_moves_the_criterion_has_no_effect(is_between):
     """Taken beyond the false alarms alone, its hits would be higher by 1.2 log odds."""
-    trials = timed_trials(30, 0, np.random.default_rng(0), repeats=30, cue_shift=0.8)
-    (test,) = visavis.analyze(trials, x="time_ms", by="cue").sufficiency.itertuples()
-    assert (test.p > 0.05, abs(test.effect) < 0.25) == (True, True)
+    trials = timed_trials(30, 0, np.random.default_rng(0), 30, 0.8, is_between)
+    found = visavis.analyze(trials, x="time_ms", by="cue")
+    (test,) = found.sufficiency.itertuples()
+    assert (test.p > 0.05, abs(test.effect) < 0.25 + 0.25 * is_between) == (True, True)
+    assert (found.threshold_differences.p > 0.05).tolist() == [True, True]
 
 
 def test_a_shift_of_criterion_too_small_to_show_in_the_false_alarms_has_no_effect():

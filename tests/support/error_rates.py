@@ -104,9 +104,18 @@ def two_studies(subjects, rng):
     return hypothesis(trials.assign(study=trials.subject % 2), ["log10_nfa"], ["study"])
 
 
-def criterion(subjects, rng, shift=0.6, repeats=20):
+def small_group(subjects, rng):
+    """That many subjects, beside four times as many who differ a third as much in skill."""
+    trials = Study(5 * subjects, stimuli=40).trials(rng)
+    is_few = trials.subject < subjects
+    skill = rng.normal(0, np.sqrt(8) * SUBJECT_SD, 5 * subjects)[trials.subject]
+    trials = trials.assign(group=is_few, logits=trials.logits + is_few * skill)
+    return hypothesis(answered(trials, rng), ["log10_nfa"], ["group"])
+
+
+def criterion(subjects, rng, shift=0.6, repeats=20, is_between=False):
     """Yes or no, at 7 times. A cue makes subjects say yes more often, and leaves their d′."""
-    trials, asked = timed_trials(subjects, 0, rng, repeats, shift), []
+    trials, asked = timed_trials(subjects, 0, rng, repeats, shift, is_between), []
     sources = [partial(read_frame, trials, "trials")]
     results = AnalysisRequest(x="time_ms", by=["cue"]).results(sources, lambda _: None, "")
     finding_of(results.dataset, Claim.SUFFICIENCY, asked.append)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from visavis.analysis.censored import Bounds
-from visavis.analysis.differences import paired, unpaired
+from visavis.analysis.function_differences import log_slopes_of, thresholds_of
 from visavis.analysis.goodness import goodness_of_fit
 from visavis.analysis.mean_threshold import counted, mean_of_one_study
 from visavis.analysis.psychometric import Psychometric
@@ -19,7 +18,6 @@ _SHAPES = {
     "weibull": lambda z: stats.gumbel_l.cdf(2 * z / np.log(2) + np.log(np.log(2))),
 }
 EFFECT = 0.08
-WIDTH = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,10 @@ class Design:
     """`guess` is then the false-alarm rate, from as many trials again."""
     thresholds: tuple[float, float] = (0.46, 0.09)
     """Their mean and SD."""
+    width: float = 0.4
+    """The median of one over the slope, as a share of the function's rise."""
+    most_lapses: float = 0.05
+    is_guess_known: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Fitted:
 def simulate(design, thresholds, widths, rng, shape=None):
     """`shape` replaces the true sigmoid, so that the fitted one is wrong."""
     count, x = len(thresholds), np.linspace(0, 1, design.levels)
-    lapse, floor = rng.uniform(0, 0.05, (2, count, 1))
+    lapse, floor = rng.uniform(0, design.most_lapses, (2, count, 1))
     floor = floor if design.guess is None else design.guess
     true_shape = shape or _SHAPES[design.family]
 
@@ -73,21 +75,28 @@ def simulate(design, thresholds, widths, rng, shape=None):
         absent = np.full(count, len(level))
         fits = fit_yes_no(*table, rng.binomial(absent, design.guess), absent, design.family)
     else:
-        fits = fit_psychometric(*table, np.full(count, design.guess), design.family)
+        known = np.full(count, design.guess) if design.is_guess_known else None
+        fits = fit_psychometric(*table, known, design.family)
     functions = [fit if isinstance(fit, Psychometric) else None for fit in fits]
     predicted = np.concatenate([fit.rate(level) if fit else 0 * level for fit in functions])
     fit_p = goodness_of_fit(*table[:3], predicted).p
     return Fitted(truth, slopes, fits, np.where([*map(bool, functions)], fit_p, np.nan))
 
 
-def population(design, count, seed=0, more_trials=1):
-    """The same subjects in two conditions, whose thresholds differ by EFFECT on average."""
+def population(design, count, seed=0, **in_second):
+    """The same subjects in two conditions, whose thresholds differ by EFFECT on average.
+
+    `in_second` is what else differs in the design.
+    """
     rng = np.random.default_rng(seed)
-    own, widths = rng.normal(*design.thresholds, count), WIDTH * rng.lognormal(0, 0.25, count)
+    own, widths = rng.normal(*design.thresholds, count), rng.lognormal(0, 0.25, count)
     shifts = rng.normal(EFFECT, 0.03, count)
     shifts += EFFECT - shifts.mean()
-    second = replace(design, trials=design.trials * more_trials)
-    return simulate(design, own, widths, rng), simulate(second, own + shifts, widths, rng)
+    second = replace(design, **in_second)
+    return (
+        simulate(design, own, design.width * widths, rng),
+        simulate(second, own + shifts, second.width * widths, rng),
+    )
 
 
 def own_coverage(found):
@@ -105,12 +114,10 @@ def group_coverage(first, second, subjects, runs):
     rng, held = np.random.default_rng(subjects), []
 
     def thresholds(found, chosen):
-        fits = counted({at: found.fits[at] for at in chosen})
-        return {at: fit.bounds for at, fit in fits.items()}
+        return thresholds_of(counted({at: found.fits[at] for at in chosen}))
 
     def log_slopes(found, chosen):
-        fits = {at: fit for at in chosen if isinstance(fit := found.fits[at], Psychometric)}
-        return {at: Bounds.at(fit.log10_slope) for at, fit in fits.items()}
+        return log_slopes_of({at: found.fits[at] for at in chosen}, of_d_prime=False)
 
     effect = np.mean(second.thresholds - first.thresholds)
     truths = first.thresholds.mean(), effect, effect, np.log10(second.slopes / first.slopes).mean()
@@ -118,9 +125,9 @@ def group_coverage(first, second, subjects, runs):
         some, others = rng.choice(len(first.fits), (2, subjects), replace=False)
         intervals = (
             mean_of_one_study({at: first.fits[at] for at in some}),
-            paired(thresholds(first, some), thresholds(second, some)),
-            unpaired(thresholds(first, some), thresholds(second, others)),
-            paired(log_slopes(first, some), log_slopes(second, some)),
+            thresholds(first, some).compare(thresholds(second, some), is_paired=True),
+            thresholds(first, some).compare(thresholds(second, others), is_paired=False),
+            log_slopes(first, some).compare(log_slopes(second, some), is_paired=True),
         )
         held.append(
             [

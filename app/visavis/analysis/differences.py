@@ -1,7 +1,7 @@
 """The mean difference between two conditions, from a value for each subject in each."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -11,6 +11,7 @@ from visavis_stimuli.array_types import Floats
 
 MIN_IN_A_GROUP = 3
 """Welch's interval is too short with two."""
+Key = TypeVar("Key")
 
 
 class Difference(NamedTuple):
@@ -24,19 +25,23 @@ class Difference(NamedTuple):
     p: float = np.nan
 
 
-def paired(first: Mapping[str, Bounds], second: Mapping[str, Bounds]) -> Difference:
-    """Student's test on the subjects who are in both."""
+def paired(
+    first: Mapping[Key, Bounds], second: Mapping[Key, Bounds], bias: float = 0
+) -> Difference:
+    """Student's test on the subjects who are in both. `bias` widens it, in quadrature."""
     gaps = (second[name].minus(own) for name, own in first.items() if name in second)
-    return _tested(*censored_mean(gaps))
+    return _tested(*censored_mean(gaps), bias)
 
 
-def unpaired(first: Mapping[str, Bounds], second: Mapping[str, Bounds]) -> Difference:
+def unpaired(
+    first: Mapping[Key, Bounds], second: Mapping[Key, Bounds], bias: float = 0
+) -> Difference:
     """Welch's test on two groups of subjects."""
     means, variances, df = np.transpose([censored_mean(each.values()) for each in (first, second)])
     value = float(means[1] - means[0])
     if not (df >= MIN_IN_A_GROUP - 1).all():
         return Difference(value)
-    return _tested(value, variances.sum(), variances.sum() ** 2 / sum(variances**2 / df))
+    return _tested(value, variances.sum(), variances.sum() ** 2 / sum(variances**2 / df), bias)
 
 
 def holm(p: Floats) -> Floats:
@@ -47,10 +52,11 @@ def holm(p: Floats) -> Floats:
     return corrected
 
 
-def _tested(value: float, variance: float, df: float) -> Difference:
+def _tested(value: float, variance: float, df: float, bias: float) -> Difference:
     if not variance > 0:
         return Difference(value)
-    error = float(np.sqrt(variance))
-    half, t = float(stdtrit(df, 0.975)) * error, value / error
+    critical = float(stdtrit(df, 0.975))
+    half = float(np.hypot(critical * np.sqrt(variance), bias))
+    t = critical * value / half
     p = 2 * float(stdtr(df, -abs(t)))
     return Difference(value, value - half, value + half, t, float(df), p)

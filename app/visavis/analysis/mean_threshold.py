@@ -10,8 +10,6 @@ from visavis.analysis.censored import Bounds, censored_mean
 from visavis.analysis.intervals import Interval, student_multiplier
 from visavis.analysis.psychometric import Fit, Psychometric
 
-SHARED_ERROR = 0.25
-"""Of a subject's own half-width: the allowance for bias, chosen by simulation."""
 Key = TypeVar("Key")
 
 
@@ -41,8 +39,8 @@ def mean_threshold(people: Sequence[Sequence[Fit]]) -> Interval:
     mean, variance, df = censored_mean(bounds)
     if np.isnan(variance):
         return Interval(mean, np.nan, np.nan)
-    width = fmean(fmean(fit.width for fit in own) for own in people)
-    half = float(np.hypot(student_multiplier(df + 1) * np.sqrt(variance), SHARED_ERROR * width / 2))
+    bias = fmean(fmean(fit.bias_share * fit.width / 2 for fit in own) for own in people)
+    half = float(np.hypot(student_multiplier(df + 1) * np.sqrt(variance), bias))
     return Interval(mean, mean - half, mean + half)
 
 

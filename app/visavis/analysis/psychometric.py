@@ -20,6 +20,10 @@ from visavis.analysis.censored import UNKNOWN, Bounds
 from visavis.analysis.sigmoids import Family, from_below
 from visavis_stimuli.array_types import Floats
 
+BIAS_SHARE, BIAS_SHARE_WITH_FREE_GUESS = 0.25, 0.5
+"""Of an interval's half-width: how far the priors may pull many fits the same way. Simulations
+gave these."""
+
 
 @dataclass(frozen=True)
 class Psychometric:
@@ -39,6 +43,7 @@ class Psychometric:
     family: Family = "logistic"
     shifts: tuple[tuple[float, float], ...] = ()
     """Where each level has its own criterion: the level, and its z(F) less that of `guess`."""
+    bias_share: float = BIAS_SHARE
 
     @property
     def bounds(self) -> Bounds:
@@ -89,6 +94,7 @@ class NoThreshold:
     width: float = np.nan
     """Of the posterior's 95% interval."""
     rising: bool | None = None
+    bias_share: float = BIAS_SHARE
 
 
 Fit = Psychometric | NoThreshold

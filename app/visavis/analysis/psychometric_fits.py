@@ -23,7 +23,13 @@ from visavis.analysis.posterior_grid import (
     summarise_posterior,
     summarise_posteriors,
 )
-from visavis.analysis.psychometric import Fit, NoThreshold, Psychometric, Reason
+from visavis.analysis.psychometric import (
+    BIAS_SHARE_WITH_FREE_GUESS,
+    Fit,
+    NoThreshold,
+    Psychometric,
+    Reason,
+)
 from visavis.analysis.sigmoids import SIGMOIDS, Family, Sigmoid, from_below
 from visavis.analysis.tested_levels import Rescaled, Searched, tally
 from visavis.analysis.trials import ratio, rows_by_group
@@ -81,8 +87,8 @@ def fit_psychometric(
 
     The first four arguments are the columns of a table of trials or of tallies; an `x` of −∞ is the
     log of zero. `guess` holds each observer's guess rate, if known. Priors: uniform for the
-    threshold (the tested range and a quarter more on each side) and for log scale; Beta(1, 10) for
-    the lapse and a free guess rate.
+    threshold (the tested range and a quarter more on each side), for log scale and for a free guess
+    rate; Beta(1, 10) for the lapse.
     """
     tallies, excess_z = tally(observer, x, hits, counts), None
     if guess is not None:
@@ -100,10 +106,12 @@ def fit_psychometric(
             Axis(0, np.sqrt(ADAPTIVE_MAX_LAPSE if searched else 0.3), 6),
             Axis(0, 0.6, 8) if guess is None else Axis(shared, shared, 1),
         ]
-        form = _Form(axes, lambda rate: (rate, 9 * np.log1p(-rate)))
+        form = _Form(axes, lambda rate: (rate, 0))
         for at, fit in _fit(rescaled, form, family, guesses == shared).items():
             fits[at] = fit
-            if guess is not None and isinstance(fit, Psychometric):
+            if guess is None:
+                fits[at] = replace(fit, bias_share=BIAS_SHARE_WITH_FREE_GUESS)
+            elif isinstance(fit, Psychometric):
                 fits[at] = replace(fit, guess=float(guess[at]))
     return _for_everyone(rescaled, fits)
 

@@ -29,6 +29,8 @@ _UNBOUNDED_SE_LOGITS = 5
 _NOISE_WEIGHT = 0.4
 """How much of the binomial noise counts as a factor's own variance. With few levels that variance
 is often estimated as 0 when it is not, and at a weight of 0 the test would then trust it."""
+_SMALL_GROUP_SHARE = 0.75
+"""Of the largest group's size. Between groups more alike in size, unequal SDs hardly matter."""
 _MIN_SHOWINGS = 1.5
 """Below this, a stimulus's own effect cannot be told from the noise of its one answer."""
 
@@ -87,6 +89,8 @@ class _Units:
     is_between: Flags
     """For each coefficient: whether its column has only one value in each unit."""
     too_few: NoTest
+    smallest_groups: dict[str, int]
+    """For each term that has a small group: how many units that has."""
 
 
 def examine(
@@ -150,7 +154,7 @@ class NestedModels:
         self._model = MixedModel(hypothesis.outcomes, self._fixed, effects, pause)
         self.full = self._model.fit
         self.subject_sds, self.stimulus_sds = np.split(self.full.sds, [by_subject.sd_count])
-        """The intercept's, then those of the slopes."""
+        """The intercept's, then those of the slopes, then those that small groups add."""
 
     def _factor(
         self, unit: Indices, terms: Sequence[Term], too_few: NoTest
@@ -163,9 +167,18 @@ class NestedModels:
         is_between = (self._fixed == self._fixed[first[level]]).all(axis=0)
         within = set(self._term_of_column[~is_between])
         columns = [np.ones((len(unit), 1)), *(term.slopes for term in terms if term.name in within)]
+        # If a small group varies more, as patients do, a common SD would overrate its mean.
+        smallest_groups = {}
+        for term in (each for each in terms if each.coding.levels and each.name not in within):
+            _, group, sizes = np.unique(
+                term.columns[first], axis=0, return_inverse=True, return_counts=True
+            )
+            if (is_small := (sizes > 1) & (sizes < _SMALL_GROUP_SHARE * sizes.max())).any():
+                columns.append(is_small[group][level, None].astype(np.float64))
+                smallest_groups[term.name] = int(sizes[is_small].min())
         sd_of_column = np.repeat(np.arange(len(columns)), [each.shape[1] for each in columns])
         factor = Factor(level, np.hstack(columns), sd_of_column)
-        return _Units(len(first), is_between, too_few), factor
+        return _Units(len(first), is_between, too_few, smallest_groups), factor
 
     def test_each(self, tested: Sequence[tuple[str, ...]]) -> Tests:
         dropped = [np.isin(self._term_of_column, names) for names in tested]
@@ -206,14 +219,13 @@ class NestedModels:
                 if (spare := units.count - int(units.is_between.sum())) < 1:
                     return units.too_few
                 sizes.append((units.count, spare))
+            own = max(float((share + _NOISE_WEIGHT * noise).max()), 1e-3)
             if not units.is_between[columns].all():
-                # Satterthwaite's: the less that the slopes add to the variance, the more there are.
-                own = max(float((share + _NOISE_WEIGHT * noise).max()), 1e-3)
-                left = min((units.count - 1) / own**2, trials)
-                # Maximum likelihood finds their variance too small by one level's worth. With
-                # several coefficients, this gives Bartlett's factor for a test of each alone.
-                too_small = own / (units.count - 1) * (len(columns) + 1) / 2
-                sizes.append((left * (1 + too_small), left))
+                sizes.append(_satterthwaite(units.count - 1, own, len(columns), trials))
+            for name in units.smallest_groups.keys() & set(self._term_of_column[columns]):
+                # Welch's: among several groups, one small one matters less.
+                spare = (units.smallest_groups[name] - 1) * len(columns) * (len(columns) + 2) // 3
+                sizes.append(_satterthwaite(spare, own, len(columns), trials))
         return sizes
 
     def _effect(self, column: int, reach: float) -> Effect | None:
@@ -223,6 +235,15 @@ class NestedModels:
         if error * self._fixed[:, column].std() > _UNBOUNDED_SE_LOGITS:
             return None
         return Effect(value, value - reach * error, value + reach * error)
+
+
+def _satterthwaite(spare: int, share: float, tested: int, trials: int) -> tuple[float, float]:
+    """The m and m − p where this share of the variance has `spare` degrees of freedom."""
+    left = min(spare / share**2, trials)
+    # Maximum likelihood finds it too small by one level's worth. With several coefficients tested,
+    # this gives Bartlett's factor for a test of each alone.
+    too_small = share / spare * (tested + 1) / 2
+    return left * (1 + too_small), left
 
 
 def _in_step_with_test(effect: Effect, f: float, residual_df: float) -> Effect:

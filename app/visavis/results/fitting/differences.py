@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from visavis.analysis.censored import UNKNOWN, Bounds
-from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm, paired, unpaired
+from visavis.analysis.censored import UNKNOWN
+from visavis.analysis.differences import MIN_IN_A_GROUP, Difference, holm
+from visavis.analysis.function_differences import Measured, log_slopes_of, thresholds_of
 from visavis.analysis.mean_threshold import counted, mostly_rise
 from visavis.results.dataset import Dataset, kept_with_dataset, number
 from visavis.results.fitting.threshold_words import WITHOUT_THEIR_OWN
 from visavis.results.fitting.thresholds import (
     fit_thresholds,
-    found,
     lacks_any,
     threshold_label,
 )
@@ -34,8 +34,8 @@ class Estimates:
 
     study: Dataset
     split: Split
-    values: Mapping[str, Mapping[str, Bounds]]
-    """By measure, then by subject. Those of a measure whose name ends in _ratio are log₁₀."""
+    values: Mapping[str, Measured[str]]
+    """By measure. Those of a measure whose name ends in _ratio are log₁₀."""
     tested: frozenset[str]
     """The subjects who had trials here, with a value or without."""
 
@@ -72,8 +72,8 @@ def threshold_differences(dataset: Dataset) -> Table | None:
     for each in fitted:
         fits = counted(each.subjects, rising)
         values = {
-            threshold: {name: fit.bounds for name, fit in fits.items()},
-            "slope_ratio": {name: Bounds.at(fit.log10_slope) for name, fit in found(fits).items()},
+            threshold: thresholds_of(fits),
+            "slope_ratio": log_slopes_of(fits, of_d_prime=dataset.has_hits),
         }
         estimates.append(Estimates(each.study, each.slice.split, values, frozenset(each.subjects)))
     return _table(dataset, estimates)
@@ -96,7 +96,7 @@ def _table(dataset: Dataset, estimates: Sequence[Estimates]) -> Table | None:
     labels: dict[Cell, str] = {
         "threshold_difference": f"{name}, difference",
         "threshold_ratio": f"{name}, ratio",
-        "slope_ratio": "Slope, ratio",
+        "slope_ratio": "Slope of d′, ratio" if dataset.has_hits else "Slope, ratio",
     }
     columns: dict[Cell, str] = {
         column: dataset.axis_label(column) for column, *_ in pairs if column
@@ -148,12 +148,13 @@ def _share_subjects(first: Estimates, second: Estimates) -> bool:
 def _compare(
     measure: str, column: str | None, first: Estimates, second: Estimates
 ) -> _Comparison | None:
-    before, after = first.values[measure], second.values[measure]
-    if is_paired := _share_subjects(first, second):
+    is_paired = _share_subjects(first, second)
+    difference = first.values[measure].compare(second.values[measure], is_paired=is_paired)
+    before, after = first.values[measure].values, second.values[measure].values
+    subjects = len(before) + len(after)
+    if is_paired:
         gaps = (after[name].minus(before[name]) for name in before.keys() & after.keys())
-        subjects, difference = sum(each != UNKNOWN for each in gaps), paired(before, after)
-    else:
-        subjects, difference = len(before) + len(after), unpaired(before, after)
+        subjects = sum(each != UNKNOWN for each in gaps)
     if np.isnan(difference.value):
         return None
     return _Comparison(measure, column, first, second, is_paired, subjects, difference)
@@ -211,7 +212,9 @@ def _say_method(pairs: Sequence[tuple[str | None, Estimates, Estimates]]) -> lis
     if any(column is _STUDY and _share_subjects(*two) for column, *two in pairs):
         said.append("Subjects with the same label in two studies are taken as the same person.")
     said.append(
-        "Intervals are for new subjects on these stimuli. Holm's p is corrected for the number of "
-        "comparisons of that measure."
+        "Where the subjects' own intervals differ in width between the two, so may the bias of "
+        "their fits, and the standard error is raised to allow for that. Intervals are for new "
+        "subjects on these stimuli. Holm's p is corrected for the number of comparisons of that "
+        "measure."
     )
     return said

@@ -41,7 +41,8 @@ _METHOD = (
 )
 _MEAN = (
     "The group's is the subjects' {mean}, with Student's interval for these stimuli, widened by a "
-    "quarter of their own intervals (in quadrature) for the bias that their fits share."
+    "quarter of their own intervals (in quadrature; half with a free guess rate) for the bias that "
+    "their fits share."
 )
 WITHOUT_THEIR_OWN = (
     "A subject with no threshold still counts, unless they saw fewer than three levels: at their "

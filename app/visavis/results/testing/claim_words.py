@@ -60,7 +60,8 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
     said = [
         f"A binomial mixed model, rising logistically from {floor} to 1, was fitted by Laplace's "
         f"approximation, with random intercepts for {factors} and uncorrelated random slopes for "
-        f"each tested term that varies within them, with SDs of at most {MOST_SD_LOGITS} logits."
+        f"each tested term that varies within them, with SDs of at most {MOST_SD_LOGITS} logits. "
+        "Where groups of unequal size were compared, the small ones could vary more."
     ]
     if specification.is_yes_no:
         said.append(
