@@ -20,6 +20,7 @@ from tests.support.programs import ROOT
 from tests.support.server import PASSWORD
 from tests.support.shortcuts import take_shortcuts
 from visavis.accounts.roster import add_account
+from visavis.interpreter import tune_interpreter
 from visavis.opening import open_lab
 from visavis.settings import load_settings
 from visavis.store.database import Database, parse_url, sqlite_url
@@ -32,8 +33,7 @@ WAITING = ("browser", "deployment")
 
 
 def pytest_configure():
-    # The collector would walk through every library again and again.
-    gc.set_threshold(20_000)
+    tune_interpreter()
 
 
 def pytest_collection_modifyitems(items):

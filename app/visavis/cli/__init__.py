@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import signal
 import sys
 from typing import Any
@@ -14,6 +13,7 @@ from visavis import __version__
 from visavis.cli import analysis, data, fitting, models, people, power, serving, studies
 from visavis.cli.tools import demon, detector
 from visavis.errors import Refused, Unavailable
+from visavis.interpreter import tune_interpreter
 
 
 class _Commands(click.Group):
@@ -49,12 +49,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Psychophysics in the browser, with model observers taking the same trials."""
-    # The matrices here are small. BLAS's threads would only spin, and take cores from subjects.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # The collector would walk through the libraries again and again as they load.
-    gc.set_threshold(20_000)
-    # At the default 5 ms, a thread in NumPy would mostly wait for one in Python.
-    sys.setswitchinterval(0.0005)
+    tune_interpreter()
     # As for Ctrl+C, so that half-written files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

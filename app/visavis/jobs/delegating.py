@@ -29,8 +29,10 @@ MAX_WAITING_CALLS = 24
 """Each holds one of the request threads, and subjects need the rest."""
 _LOOK_EVERY_S = 0.5
 _STOPS_WITHIN_S = 2
-# As in a command, the collector is kept from walking through the libraries while they load.
-_WORKER = "import gc; gc.set_threshold(20_000); from visavis.jobs.worker import main; main()"
+_WORKER = (
+    "from visavis.interpreter import tune_interpreter; tune_interpreter(); "
+    "from visavis.jobs.worker import main; main()"
+)
 
 
 class Worker:

@@ -107,8 +107,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     threading.excepthook = _die
-    # Beside a step that overruns its turn, a transaction waits this long at each row.
-    sys.setswitchinterval(0.0005)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a paradigm prints goes to the log.
     with suppress(EOFError):
