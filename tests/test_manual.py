@@ -202,6 +202,7 @@ def test_the_readmes_commands(tmp_path, page):
     assert (tmp_path / "results/curves.pdf").exists()
 
 
+@pytest.mark.long
 def test_one_file_is_enough_for_a_new_paradigm(tmp_path, page):
     (example, *_) = examples("docs/adding-a-paradigm.md", "python")
     assert len(example.splitlines()) <= 30

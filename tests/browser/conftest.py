@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.labs import add_study
+from tests.support.labs import SMALL, add_study
 
 
 @pytest.fixture
@@ -10,6 +10,12 @@ def database_url(request, url_of):
 
 
 @pytest.fixture
-def link(lab, server):
-    add_study(lab, recruitment={"completion_code": "DONE123"})
+def gap_ms():
+    """Short, unless a test acts during it."""
+    return SMALL["gap_ms"]
+
+
+@pytest.fixture
+def link(lab, server, gap_ms):
+    add_study(lab, design={"gap_ms": gap_ms}, recruitment={"completion_code": "DONE123"})
     return f"{server.url}/s/small"

@@ -91,9 +91,13 @@ def test_unsent_answers_survive_closing_the_tab(lab, page, link):
     page.goto(link)
     answer(page, 2)
     go_on_to(page, "stimulus")
-    page.route(SAVES, lambda route: route.abort())
+    eventually(lambda: page.wait_for_timeout(20) or len(stored_rows(lab)) == 2)
+    page.context.route(SAVES, lambda route: route.abort())
     answer(page, 2)
+    page.context.set_offline(True)  # Closing would free a request that is being intercepted.
     page.close()
+    page.context.unroute(SAVES)
+    page.context.set_offline(False)
     assert len(stored_rows(lab)) == 2
     page = page.context.new_page()
     page.goto(link)
@@ -138,6 +142,7 @@ def test_a_portals_page_is_not_taken_for_an_acknowledgement(lab, page, link):
     assert (finish(page), len(stored_rows(lab))) == (SMALL_TRIALS, SMALL_TRIALS)
 
 
+@pytest.mark.parametrize("gap_ms", [500])
 def test_a_late_failed_or_damaged_image_never_starts_the_clock(lab, page, link):
     late = hold(page, "**/api/image/2/*")
     once(page, "**/api/image/3/*", lambda route: route.abort())

@@ -14,6 +14,7 @@ KEYS = {"first": "ArrowLeft", "second": "ArrowRight"}
 OTHER = {"first": "second", "second": "first"}
 
 
+@pytest.mark.long
 def test_keys_reach_the_export_and_d_prime_through_a_reload_and_an_outage(lab, server, new_page):
     # Only the number of trials is cut: each still takes its 3.5 s.
     design = from_preset("field-1993").design.model_dump() | {"repeats": [2], "training_runs": []}

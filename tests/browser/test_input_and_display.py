@@ -104,7 +104,7 @@ def test_dark_mode_and_forced_colours_leave_one_grey(lab, new_page, link):
 
 
 def test_no_answer_is_given_by_accident(lab, server, page):
-    add_study(lab, design={"training_runs": [], "blocks": 1})
+    add_study(lab, design={"training_runs": [], "blocks": 1, "gap_ms": 500})
     page.goto(f"{server.url}/s/small")
     wait_for(page, "consent")
     page.dblclick(CONTINUE)
@@ -131,6 +131,7 @@ def test_no_answer_is_given_by_accident(lab, server, page):
     assert column(stored_rows(lab), "x") == [10, 20, 30, 248]
 
 
+@pytest.mark.parametrize("gap_ms", [500])
 def test_one_tap_is_one_answer(lab, new_page, link):
     page = new_page(
         has_touch=True,
@@ -148,6 +149,7 @@ def test_one_tap_is_one_answer(lab, new_page, link):
     assert column(rows, "y") == pytest.approx([300] * taps, abs=1)
 
 
+@pytest.mark.parametrize("gap_ms", [500])
 def test_hidden_time_is_stored_and_no_image_starts_unseen(lab, page, link):
     page.goto(link)
     go_on_to(page, "stimulus")
@@ -172,6 +174,7 @@ def test_hidden_time_is_stored_and_no_image_starts_unseen(lab, page, link):
     )
 
 
+@pytest.mark.parametrize("gap_ms", [500])
 def test_a_stalled_page_counts_late_frames(lab, page, link):
     page.goto(link)
     go_on_to(page, "stimulus")

@@ -32,6 +32,7 @@ def click(browser, image, dx, dy):
     ActionChains(browser, duration=0).move_to_element_with_offset(image, dx, dy).click().perform()
 
 
+@pytest.mark.long
 def test_a_session_in_firefox_with_the_tab_hidden_for_30_seconds(lab, link):
     options = webdriver.FirefoxOptions()
     options.binary_location = program("firefox-esr", "firefox")

@@ -26,16 +26,18 @@ from tests.support.labs import (
     stored_rows,
 )
 from tests.support.server import VISAVIS, Server, environment
+from tests.support.wheel import install_wheel
 from visavis.sessions.records import list_sessions
 from visavis.studies.stimuli import list_sequence_trials
 
 
 @pytest.mark.long
-def test_the_papers_experiment_on_a_first_start(tmp_path, page):
-    with Server(tmp_path / "data") as server:
+def test_the_papers_experiment_on_the_first_start_of_an_installed_wheel(tmp_path, page):
+    installed = install_wheel(tmp_path)
+    with Server(tmp_path / "data", command=(installed, "serve")) as server:
         delete_studies_still_building(tmp_path / "data")
         export = [
-            VISAVIS,
+            installed,
             "export",
             "alignments-200",
             "--format=stimuli",
@@ -75,6 +77,7 @@ def test_the_papers_experiment_on_a_first_start(tmp_path, page):
         cell = page.inner_text("#table-agreement-matrix tbody")
         page.click("nav >> text=Data")
         rows = read_csv(download(page, page.locator("text=Trials (CSV)")))
+        assert page.request.get(f"{server.url}/admin/studies/alignments-200/data/report").ok
 
     own = [row for row in rows if row["subject"] == "S001"]
     stored = np.transpose([column(own, name) for name in ("x", "y", "correct")])

@@ -32,6 +32,7 @@ SMALL = {
     "repeats": [1],
     "training_runs": [2],
     "blocks": 2,
+    "gap_ms": 100,
 }
 SMALL_TRIALS = 6
 _OF_A_BUILD = (

@@ -52,7 +52,7 @@ class AlignmentDesign(Design):
         **dict.fromkeys(
             ("position_jitter", "spacing_jitter"), Place(STIMULI, when=("layout", "scattered"))
         ),
-        "fixation_ms": Place(TIMING),
+        **dict.fromkeys(("gap_ms", "fixation_ms"), Place(TIMING)),
         "between_ms": Place(TIMING, when=("task", "intervals")),
         "answer_during": Place(TIMING, unless=("presentation_ms", "0")),
         "mask_ms": Place(unless=("presentation_ms", "0")),
@@ -136,6 +136,9 @@ class AlignmentDesign(Design):
         title="Spacing jitter",
         description="Makes each step along the path longer or shorter by up to this fraction.",
     )
+    gap_ms: int = Field(
+        500, ge=100, le=10_000, title="Gap (ms)", description="The grey before each trial."
+    )
     fixation_ms: int | None = Field(
         None,
         ge=0,
@@ -192,6 +195,7 @@ class AlignmentDesign(Design):
         usual_fixation_ms = FIXATION_MS if self.presentation_ms else 0
         shown_ms = self.presentation_ms
         return Timing(
+            gap_ms=self.gap_ms,
             fixation_ms=usual_fixation_ms if self.fixation_ms is None else self.fixation_ms,
             image_ms="presentation_ms" if isinstance(shown_ms, list) else shown_ms,
             mask_ms=self.mask_ms,
