@@ -117,7 +117,7 @@ def group_coverage(first, second, subjects, runs):
         return thresholds_of(counted({at: found.fits[at] for at in chosen}))
 
     def log_slopes(found, chosen):
-        return log_slopes_of({at: found.fits[at] for at in chosen}, of_d_prime=False)
+        return log_slopes_of(counted({at: found.fits[at] for at in chosen}), of_d_prime=False)
 
     effect = np.mean(second.thresholds - first.thresholds)
     truths = first.thresholds.mean(), effect, effect, np.log10(second.slopes / first.slopes).mean()

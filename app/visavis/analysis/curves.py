@@ -70,7 +70,7 @@ def equal_bins(owner: Indices, trials: NDArray[Any], bins: int) -> Indices:
     own_total = np.bincount(owner, trials)
     before = np.cumsum(trials) - trials - (np.cumsum(own_total) - own_total)[owner]
     middle = (before + trials / 2) / own_total[owner]
-    return np.minimum((middle * bins).astype(np.intp), bins - 1)
+    return np.asarray(np.minimum((middle * bins).astype(np.intp), bins - 1))
 
 
 def rate_curve(

@@ -6,9 +6,9 @@ Each of those also changes the width of the subjects' own intervals, so that tel
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Generic
 
 from scipy.special import ndtri
@@ -29,31 +29,30 @@ class Measured(Generic[Key]):
     """By subject."""
     bias: float
     """How far their mean may be off."""
-    width: float
-    """The mean of the thresholds' own intervals."""
+    widths: list[float]
+    """Of the thresholds' own intervals."""
 
     def compare(self, second: "Measured[Key]", *, is_paired: bool) -> Difference:
         """The second minus this."""
-        unlike = 2 * abs(second.width - self.width) / (second.width + self.width or 1)
-        bias = min(unlike / _UNLIKE_WIDTHS, 1) * math.hypot(self.bias, second.bias)
+        bias = _unlikeness(self.widths, second.widths) * math.hypot(self.bias, second.bias)
         return (paired if is_paired else unpaired)(self.values, second.values, bias)
 
 
 def thresholds_of(fits: Mapping[Key, Fit]) -> Measured[Key]:
-    own = _functions(fits).values()
-    bias = _mean([fit.bias_share * fit.width / 2 for fit in own])
-    return Measured({key: fit.bounds for key, fit in fits.items()}, bias, _width(own))
+    """Of `counted` fits."""
+    bias = _mean([fit.bias_share * fit.width / 2 for fit in fits.values()])
+    return Measured({key: fit.bounds for key, fit in fits.items()}, bias, _widths(fits.values()))
 
 
 def log_slopes_of(fits: Mapping[Key, Fit], *, of_d_prime: bool) -> Measured[Key]:
     """In log₁₀. A hit rate's slope changes with the criterion, and that of d′ does not."""
-    own = _functions(fits)
+    own = {key: fit for key, fit in fits.items() if isinstance(fit, Psychometric)}
     values = {
         key: Bounds.at(fit.log10_slope - (_log10_hits_per_d_prime(fit) if of_d_prime else 0))
         for key, fit in own.items()
     }
     half_width = _mean([math.log10(fit.scale_high / fit.scale_low) / 2 for fit in own.values()])
-    return Measured(values, BIAS_SHARE * half_width, _width(own.values()))
+    return Measured(values, BIAS_SHARE * half_width, _widths(fits.values()))
 
 
 def _log10_hits_per_d_prime(fit: Psychometric) -> float:
@@ -62,12 +61,18 @@ def _log10_hits_per_d_prime(fit: Psychometric) -> float:
     return math.log10(math.exp(-(z_of_hits**2) / 2) / math.sqrt(math.tau))
 
 
-def _functions(fits: Mapping[Key, Fit]) -> dict[Key, Psychometric]:
-    return {key: fit for key, fit in fits.items() if isinstance(fit, Psychometric)}
+def _widths(fits: Iterable[Fit]) -> list[float]:
+    """Also of those with no threshold: the others' are all narrow enough, and so more alike."""
+    return [fit.width for fit in fits]
 
 
-def _width(functions: Collection[Psychometric]) -> float:
-    return _mean([fit.width for fit in functions])
+def _unlikeness(first: list[float], second: list[float]) -> float:
+    """From 0 to 1, by how far the mean widths differ beyond one standard error."""
+    if min(len(first), len(second)) < 2:
+        return 0
+    error = math.sqrt(variance(first) / len(first) + variance(second) / len(second))
+    excess = max(abs(fmean(second) - fmean(first)) - error, 0)
+    return min(excess / fmean(first + second) / _UNLIKE_WIDTHS, 1)
 
 
 def _mean(values: list[float]) -> float:

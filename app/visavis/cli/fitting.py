@@ -27,7 +27,7 @@ from visavis.progress import collect
 if TYPE_CHECKING:
     from visavis.figures.charts import Width
     from visavis.results.dataset import Who
-    from visavis.results.fitting.priors import Answers
+    from visavis.results.fitting.priors import OwnTrials
     from visavis_stimuli.fitted_model import ObserverFit
 
 
@@ -70,7 +70,7 @@ def fit(
     dataset = dataset_for_fit(file, fittable[paradigm], who, say)
     intervals = resamples > 0
     names = dataset.trials.observers
-    answers = [priors.Answers.of(dataset, at) for at in range(len(names))]
+    answers = [priors.OwnTrials.of(dataset, at) for at in range(len(names))]
     with on_all_cores(partial(_fit_one, data, paradigm, intervals), answers, fewest=16) as fits:
         by_observer = dict(zip(names, collect("Fitting", fits, len(names)), strict=True))
     fitted = priors.pool_subjects(dataset, by_observer, intervals)
@@ -87,7 +87,7 @@ def fit(
 
 
 def _fit_one(
-    data: Path | None, paradigm: str, intervals: bool, answers: "Answers"
+    data: Path | None, paradigm: str, intervals: bool, answers: "OwnTrials"
 ) -> list["ObserverFit"]:
     """The paradigm goes by its name, since a new process could not unpickle one of a lab's own."""
     from visavis.settings import find_data_folder

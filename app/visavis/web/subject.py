@@ -33,7 +33,7 @@ def run(name: str) -> ResponseReturnValue:
         return _notice(study, "closed", "closed_title", "bad_link"), 403
     if arrival.recruitment_id:
         count_attempt(lab().settings.start_limit)  # The page tells whether an ID has been used.
-    plan = _everyones_plan(lab(), study) | {
+    plan: dict[str, Any] = _everyones_plan(lab(), study) | {
         "api": f"{request.script_root}/api",
         "door": door_for(lab(), study, arrival),
         "identity": arrival.recruitment_id,

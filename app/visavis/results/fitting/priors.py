@@ -41,7 +41,7 @@ class Priors:
 
 
 @dataclass(frozen=True)
-class Answers:
+class OwnTrials:
     """One observer's, with no more of the dataset than another process needs to fit them."""
 
     source: str
@@ -49,7 +49,7 @@ class Answers:
     outcome: Flags
 
     @classmethod
-    def of(cls, dataset: Dataset, observer: int) -> "Answers":
+    def of(cls, dataset: Dataset, observer: int) -> "OwnTrials":
         trials = dataset.trials.where(dataset.trials.observer == observer)
         columns = {
             name: values[trials.stimulus]
@@ -66,7 +66,7 @@ class Answers:
 
 
 def fit_observer(dataset: Dataset, observer: int) -> list[ObserverFit]:
-    return Answers.of(dataset, observer).fit(model_of(dataset), intervals=True)
+    return OwnTrials.of(dataset, observer).fit(model_of(dataset), intervals=True)
 
 
 def pool_subjects(

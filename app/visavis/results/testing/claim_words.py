@@ -61,14 +61,14 @@ def say_method(specification: Specification, plan: Plan, *, has_stimuli: bool = 
         f"A binomial mixed model, rising logistically from {floor} to 1, was fitted by Laplace's "
         f"approximation, with random intercepts for {factors} and uncorrelated random slopes for "
         f"each tested term that varies within them, with SDs of at most {MOST_SD_LOGITS} logits. "
-        "Where groups of unequal size were compared, the small ones could vary more."
+        "Where groups of unequal size were compared, the small ones were allowed to vary more."
     ]
     if specification.is_yes_no:
         said.append(
             "Where trials without a target had a tested condition too, each subject's false alarms "
             "were regressed on it, and on any held one that they depended on. An offset removed "
-            "what such a change of criterion adds to the log odds of a hit at "
-            f"d′ = {MIDDLE_D_PRIME}."
+            "what differences in criterion, within and between subjects, add to the log odds of a "
+            f"hit at d′ = {MIDDLE_D_PRIME}."
         )
     if plan.held:
         said.append(
