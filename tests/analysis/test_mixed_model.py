@@ -138,6 +138,15 @@ def test_answers_that_several_conditions_decide_for_certain_give_a_result():
             assert isinstance(test, NoTest) or 0 <= test.p <= 1
 
 
+def test_a_curvature_that_rounding_makes_singular_gives_a_result():
+    rng = np.random.default_rng((6, 2))
+    state = rng.bit_generator.state  # One such study in thousands: this is the 941st of that seed.
+    state["state"]["state"] = 203767621732521130939690788848256417843
+    rng.bit_generator.state = state | {"has_uint32": 1, "uinteger": 140568099}
+    for test in examine(error_rates.sufficiency(2, rng, stimuli=24)).values():
+        assert isinstance(test, NoTest) or 0 <= test.p <= 1
+
+
 def test_a_model_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(random_effects, "MAX_ENTRIES", 1000)
     assert set(examine(hypothesis(REFERENCE, [], ADDED)).values()) == {NoTest.TOO_LARGE}

@@ -127,6 +127,13 @@ def test_a_shift_of_criterion_too_small_to_show_in_the_false_alarms_has_no_effec
     assert visavis.analyze(trials, x="time_ms", by="cue").sufficiency.p.item() > 0.1
 
 
+def test_with_no_threshold_the_figure_keeps_no_room_for_any():
+    trials = timed_trials(2, 0, np.random.default_rng(0), repeats=2).assign(response="no")
+    figure = visavis.analyze(trials, x="time_ms", by="cue").plot("psychometric")
+    left, right = (axes.get_position() for axes in figure.axes)
+    assert (left.y0, left.x1 < right.x0) == (right.y0, True)
+
+
 def test_a_point_of_subjective_equality():
     rng, levels = np.random.default_rng(0), np.tile(np.linspace(-4, 4, 9), 200)
     side = np.repeat(["left", "right"], len(levels) // 2)

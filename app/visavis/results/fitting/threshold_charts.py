@@ -48,7 +48,11 @@ def thresholds_chart(dataset: Dataset, bars: Bars, singles: bool) -> Chart | Non
     if dataset.specification.search and dataset.has_subjects:
         points = _NOT_POOLED + _MODELS_ON_POOL * dataset.has_model
     caption = f"{points} {say_method(dataset)}"
-    return Chart("Psychometric functions", dataset.included, caption, panels, 2)
+    columns = 2
+    if not any(ranks.series for ranks in panels[1::2]):  # Half of the figure would be blank.
+        panels = panels[::2]
+        columns = min(len(panels), 3)
+    return Chart("Psychometric functions", dataset.included, caption, panels, columns)
 
 
 def _functions(
