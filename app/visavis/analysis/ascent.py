@@ -18,7 +18,6 @@ _NEAR_GAIN = 1
 """Further from the top, the curvature changes too much for one step to tell of the next."""
 _ROUGHNESS = 0.01
 """How far off a value may be, as a share of the gain that is expected from the step to it."""
-_LEAST_CURVATURE = 1e-14
 _MOST_LEFT = 1e-3
 """An ascent that is stuck has converged if it expects no greater gain than this."""
 
@@ -61,7 +60,11 @@ class Ascent(Generic[AnyPoint]):
         secants: list[tuple[Floats, Floats]] = []
         for _ in range(_MAX_STEPS):
             curvature = _corrected(point.information, secants[-_STEPS_REMEMBERED:])
-            step = self._step(point, curvature)
+            try:
+                step = self._step(point, curvature)
+            except np.linalg.LinAlgError:  # Where the answers hardly bound a parameter.
+                curvature, secants = point.information, []
+                step = self._step(point, curvature)
             gain = float(step @ (point.gradient - curvature @ step / 2))
             if max(gain, point.doubt) < tolerance:
                 return Top(point, point.parameters + step, point.value + gain, True)
@@ -118,7 +121,4 @@ def _corrected(information: Floats, secants: list[tuple[Floats, Floats]]) -> Flo
         if expected > 0:
             curvature = curvature + np.outer(fall, fall / found)
             curvature -= np.outer(expected_fall, expected_fall / expected)
-    # Where the answers bound a parameter hardly at all, rounding can undo Powell's damping.
-    roots = np.sqrt(information.diagonal())
-    strengths = np.linalg.eigvalsh(curvature / np.outer(roots, roots))
-    return curvature if strengths[0] > _LEAST_CURVATURE * strengths[-1] else information
+    return curvature
