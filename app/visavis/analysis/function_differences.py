@@ -2,7 +2,7 @@
 
 The priors pull each fit a little. Between conditions that are alike that cancels. It does not if
 they differ in slope, lapses, criterion or number of trials, and more subjects do not shrink it.
-Each of those also changes the width of the subjects' own intervals, so that tells how much is left.
+The width of the subjects' own intervals tells how much is left, though only weakly for a criterion.
 """
 
 import math
@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from visavis.analysis.censored import Bounds
 from visavis.analysis.differences import Difference, Key, paired, unpaired
-from visavis.analysis.psychometric import BIAS_SHARE, Fit, Psychometric
+from visavis.analysis.psychometric import BIAS_SHARE, Fit, Psychometric, bias_of
 
 _UNLIKE_WIDTHS = 1 / 8
 """If they differ by this share, none of the bias is taken to cancel. Simulations gave it."""
@@ -40,7 +40,7 @@ class Measured(Generic[Key]):
 
 def thresholds_of(fits: Mapping[Key, Fit]) -> Measured[Key]:
     """Of `counted` fits."""
-    bias = _mean([fit.bias_share * fit.width / 2 for fit in fits.values()])
+    bias = _mean([bias_of(fit) for fit in fits.values()])
     return Measured({key: fit.bounds for key, fit in fits.items()}, bias, _widths(fits.values()))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from visavis.analysis.curves import equal_bins
+from visavis.analysis.tested_levels import own_levels
 from visavis.analysis.trials import renumbered
 from visavis_stimuli.array_types import Flags, Floats, Indices
 
@@ -46,10 +47,8 @@ def goodness_of_fit(observer: Indices, x: Floats, outcome: Flags, predicted: Flo
 
 def _groups(observer: Indices, x: Floats) -> Indices:
     """Each trial's, among its observer's: its level, or its bin if those are many."""
-    levels, level = np.unique(x, return_inverse=True)
-    keys, entry = renumbered(observer * len(levels) + level)
-    owner = keys // len(levels)
-    rank = np.arange(len(keys)) - np.searchsorted(owner, owner)
+    owner, _, entry = own_levels(observer, x)
+    rank = np.arange(len(owner)) - np.searchsorted(owner, owner)
     binned = equal_bins(owner, np.bincount(entry), MAX_GROUPS)
     return np.where(np.bincount(owner)[owner] > MAX_GROUPS, binned, rank)[entry]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from visavis.analysis.censored import Bounds, censored_mean
 from visavis.analysis.intervals import Interval, student_multiplier
-from visavis.analysis.psychometric import Fit, Psychometric
+from visavis.analysis.psychometric import Fit, Psychometric, bias_of
 
 Key = TypeVar("Key")
 
@@ -39,7 +39,7 @@ def mean_threshold(people: Sequence[Sequence[Fit]]) -> Interval:
     mean, variance, df = censored_mean(bounds)
     if np.isnan(variance):
         return Interval(mean, np.nan, np.nan)
-    bias = fmean(fmean(fit.bias_share * fit.width / 2 for fit in own) for own in people)
+    bias = fmean(fmean(map(bias_of, own)) for own in people)
     half = float(np.hypot(student_multiplier(df + 1) * np.sqrt(variance), bias))
     return Interval(mean, mean - half, mean + half)
 

@@ -100,6 +100,11 @@ class NoThreshold:
 Fit = Psychometric | NoThreshold
 
 
+def bias_of(fit: Fit) -> float:
+    """How far the priors may have pulled its threshold."""
+    return fit.bias_share * fit.width / 2
+
+
 @lru_cache
 def _steepness_at(height: float, family: Family, rising: bool) -> float:
     sigmoid = from_below(family, rising=rising)

@@ -107,10 +107,16 @@ class Rescaled:
 
 
 def tally(observer: Indices, x: Floats, hits: NDArray[Any], counts: NDArray[Any]) -> Tallies:
+    owner, level, entry = own_levels(observer, x)
+    totals = (np.bincount(entry, each).astype(np.float64) for each in (hits, counts))
+    return Tallies(owner, level, *totals)
+
+
+def own_levels(observer: Indices, x: Floats) -> tuple[Indices, Floats, Indices]:
+    """The distinct pairs of observer and level, sorted by both; and each trial's pair."""
     levels, level = np.unique(x, return_inverse=True)
     keys, entry = renumbered(observer * len(levels) + level)
-    totals = (np.bincount(entry, each).astype(np.float64) for each in (hits, counts))
-    return Tallies(keys // len(levels), levels[keys % len(levels)], *totals)
+    return keys // len(levels), levels[keys % len(levels)], entry
 
 
 def _trend_z(tallies: Tallies, less: Tallies | None) -> Floats:
